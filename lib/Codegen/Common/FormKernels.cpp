@@ -155,6 +155,44 @@ static SizeTable resolveSizes(func::FuncOp function) {
   return sizes;
 }
 
+/// Tells whether `op` merges tensors that nothing else reads into one like
+/// them, and needs no check of sizes to have run.
+static bool isJoin(linalg::GenericOp op) {
+  if (op.getNumResults() != 1 || op.hasDynamicShape())
+    return false;
+  bool captures = false;
+  visitUsedValuesDefinedAbove(op->getRegions(),
+                              [&](OpOperand *) { captures = true; });
+  return !captures && llvm::count_if(op.getInputs(), [&](Value input) {
+                        return input.getDefiningOp<linalg::GenericOp>() &&
+                               input.hasOneUse() &&
+                               input.getType() == op.getType(0);
+                      }) > 1;
+}
+
+/// Moves each join up to its last operand. A sum of many terms then fuses with
+/// each term in turn, and does not keep them all in memory.
+static void hoistJoins(Block *block) {
+  // Moving an op would make `isBeforeInBlock` renumber the block. So a join
+  // goes to the end of its operand's group, and only groups have numbers.
+  DenseMap<Operation *, size_t> groupOf;
+  SmallVector<Operation *> groupEnds;
+  for (Operation &op : llvm::make_early_inc_range(*block)) {
+    std::optional<size_t> group;
+    if (auto generic = dyn_cast<linalg::GenericOp>(op);
+        generic && isJoin(generic))
+      for (Value operand : op.getOperands())
+        if (auto it = groupOf.find(operand.getDefiningOp());
+            it != groupOf.end())
+          group = std::max(group.value_or(0), it->second);
+    groupOf[&op] = group.value_or(groupEnds.size());
+    if (group)
+      op.moveAfter(std::exchange(groupEnds[*group], &op));
+    else
+      groupEnds.push_back(&op);
+  }
+}
+
 static void eraseDeadOps(func::FuncOp function) {
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (!isa<RegionBranchOpInterface>(op) && isOpTriviallyDead(op))
@@ -172,6 +210,7 @@ void FormKernelsPass::runOnOperation() {
     if (function.isExternal() || function->hasAttr(kKernelAttr))
       continue;
     generalize(function);
+    function.walk(hoistJoins);
     SizeTable sizes = resolveSizes(function);
     FusionPlan plan = FusionPlan::of(function, {forGPU, fuse});
     for (Operation *reduction : plan.rowReductions)

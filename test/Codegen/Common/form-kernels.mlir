@@ -94,3 +94,22 @@ func.func @loop(%x: tensor<8xf32>, %n: index) -> tensor<8xf32> {
   }
   return %1 : tensor<8xf32>
 }
+
+// -----
+
+// The first sum moves up to its terms, so they are not stored until the end.
+
+// CHECK-LABEL: func.func @sum_of_terms(
+//       CHECK:   %[[SUM:.*]] = call @map_1(
+//       CHECK:   %[[LAST:.*]] = call @map_2(
+//       CHECK:   return %[[SUM]], %[[LAST]]
+//       CHECK: func.func private @map_1(
+//       CHECK:   arith.addf
+func.func @sum_of_terms(%x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
+  %e = tensor.empty() : tensor<8xf32>
+  %0 = linalg.exp ins(%x : tensor<8xf32>) outs(%e : tensor<8xf32>) -> tensor<8xf32>
+  %1 = linalg.log ins(%x : tensor<8xf32>) outs(%e : tensor<8xf32>) -> tensor<8xf32>
+  %2 = linalg.tanh ins(%x : tensor<8xf32>) outs(%e : tensor<8xf32>) -> tensor<8xf32>
+  %3 = linalg.add ins(%0, %1 : tensor<8xf32>, tensor<8xf32>) outs(%e : tensor<8xf32>) -> tensor<8xf32>
+  return %3, %2 : tensor<8xf32>, tensor<8xf32>
+}

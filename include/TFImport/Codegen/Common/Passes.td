@@ -12,7 +12,7 @@ def FormKernelsPass : Pass<"tfimp-form-kernels", "::mlir::ModuleOp"> {
     they are read. It has at most one reduction, whose result it only uses
     elementwise. Views and tensors made from indices are copied into every
     kernel that reads them; other work is never repeated. Equal kernels are
-    merged.
+    merged. A long sum of static shape takes in each term as it is computed.
 
     For a GPU, a product also takes in the zero padding of its operands, and the
     kernels of a softmax or a normalisation become one. Its reductions are
