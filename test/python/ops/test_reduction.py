@@ -39,6 +39,11 @@ def rank_from(total):
     return lambda x: tf.zeros(tf.ones([total(tf.raw_ops.Shape(input=x)[1:])], tf.int32))
 
 
+def undo_broadcast(gradient, x):
+    axes, _ = tf.raw_ops.BroadcastGradientArgs(s0=tf.shape(x), s1=tf.shape(gradient))
+    return tf.reshape(tf.reduce_sum(gradient, axes), tf.shape(x))
+
+
 test_rows = table(
     reduction("Sum", f32, NUMBERS),
     reduction("Prod", f32, NUMBERS),
@@ -58,8 +63,10 @@ test_rows = table(
         i32.of([2, 0]),
         modes="dynamic",
         refused="number of axes",
-        limit="Without `keep_dims`, the number of axes must be known at compile time.",
+        limit="Without `keep_dims`, it needs a static number of axes, or to be only reshaped.",
     ),
+    Graph("Sum", undo_broadcast, f32(2, 3, 4), f32(3, 1)),
+    Graph("Sum", undo_broadcast, f32(1, 3), f32(1, 3)),
     Row("Sum", f32(2, 3), [0, -2], refused="axis 0 is given more than once"),
     Row("Sum", f32(2, 3), [0, -3], refused="axis -3 is out of range"),
     Row("Sum", f32(2, 3), [[0], [1]], refused="reduction_indices|operand #1", modes="static"),

@@ -1,6 +1,7 @@
 //===- Reduction.cpp - Ops that combine the elements along axes -----------===//
 
 #include "TFImport/Dialect/TFImp/Ops/Reduction.h"
+#include "TFImport/Dialect/TFImp/Ops/Shapes.h"
 
 #include "Common/Axes.h"
 #include "Expansion.h"
@@ -71,7 +72,35 @@ static Reduced reduceAlong(Combiner combiner, Tensor x, Tensor axes,
   return {convert(total, x.type()), count};
 }
 
-static Tensor expand(Expander &, SumOp op, Tensor x, Tensor axes) {
+namespace {
+/// The elements of a tensor whose rank is known only at run time.
+class Elements : public Handle {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Elements)
+
+  explicit Elements(Tensor elements)
+      : Handle(TypeID::get<Elements>()), elements(std::move(elements)) {}
+
+  std::optional<Shape> getShape() const override { return std::nullopt; }
+  Tensor read(Expander &) const override { return elements; }
+
+private:
+  Tensor elements;
+};
+} // namespace
+
+static bool isOnlyReshaped(Value value) {
+  return llvm::all_of(value.getUses(), [](OpOperand &use) {
+    return isa<tfimp::ReshapeOp>(use.getOwner()) && use.getOperandNumber() == 0;
+  });
+}
+
+static Binding expand(Expander &, SumOp op, Tensor x, Tensor axes) {
+  // The gradient of a broadcast sums over whichever axes turn out to be 1, and
+  // then reshapes, which needs no rank.
+  if (!op.getKeepDims() && !axes.size().getConstant() && isOnlyReshaped(op))
+    return {std::make_shared<Elements>(
+        reduceAlong(Combiner::Add, x, axes, /*keepDims=*/true).total)};
   return reduceAlong(Combiner::Add, x, axes, op.getKeepDims()).total;
 }
 
