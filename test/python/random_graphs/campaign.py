@@ -1,6 +1,6 @@
 """Compares compiled random graphs with TensorFlow, and shrinks those that fail.
 
-Usage: campaign.py FIRST_SEED COUNT [--path NAME...] [--keep FOLDER]
+Usage: campaign.py FIRST_SEED COUNT [--path NAME...] [--in-turn] [--keep FOLDER]
 """
 
 import argparse
@@ -87,14 +87,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
-    parser.add_argument("--path", nargs="+", choices=PATHS, default=PATHS)
+    parser.add_argument("--path", nargs="+", choices=PATHS, default=list(PATHS))
+    parser.add_argument("--in-turn", action="store_true", help="give each graph one of the paths")
     parser.add_argument("--keep", type=Path, default=TOOLS.parent / "random-graphs")
     args = parser.parse_args()
     args.keep.mkdir(parents=True, exist_ok=True)
     failures = 0
     for seed in range(args.first, args.first + args.count):
         program = Program.random(seed, RULES)
-        for path in args.path:
+        for path in [args.path[seed % len(args.path)]] if args.in_turn else args.path:
             with tempfile.TemporaryDirectory(dir=args.keep) as folder:
                 if report := investigate(program, Path(folder), PATHS[path]):
                     failures += 1

@@ -60,6 +60,7 @@ class Generator:
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
         self.nodes = []
+        self._seed = seed
         self._numbers = itertools.count()
         self._unknown_share = self.choose([0, 0, 0.3, 1])
         self._rule = ""
@@ -78,6 +79,10 @@ class Generator:
 
     def size(self):
         return self.choose([1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 13, 16, 17, 24, 33, 48])
+
+    def make_name(self):
+        """Returns a name that no other program has, as TensorFlow keeps resources for good."""
+        return f"resource_{self._seed}_{next(self._numbers)}"
 
     def source(self, value, constant=None):
         """Returns a constant or a fed tensor."""
