@@ -4,6 +4,7 @@ add_tfimp_library(TFImportPrimToLinalg
   Elementwise.cpp
   Formulas.cpp
   Indexing.cpp
+  LinalgBuilder.cpp
   Movement.cpp
   PrimToLinalg.cpp
   Reductions.cpp
@@ -11,7 +12,6 @@ add_tfimp_library(TFImportPrimToLinalg
   Scalars.cpp
   SizeProofs.cpp
   Sources.cpp
-  TensorBuilder.cpp
 
   LINK_LIBS
   TFImportPrimDialect

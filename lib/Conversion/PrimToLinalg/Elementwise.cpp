@@ -7,31 +7,31 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
-static Value buildElement(TensorBuilder &b, UnaryOp op, ValueRange in) {
+static Value buildElement(LinalgBuilder &b, UnaryOp op, ValueRange in) {
   return buildUnary(b, op.getKind(), getElementTypeOrSelf(op.getInput()),
                     in[0]);
 }
 
-static Value buildElement(TensorBuilder &b, BinaryOp op, ValueRange in) {
+static Value buildElement(LinalgBuilder &b, BinaryOp op, ValueRange in) {
   return buildBinary(b, op.getKind(), getElementTypeOrSelf(op.getLhs()), in[0],
                      in[1]);
 }
 
-static Value buildElement(TensorBuilder &b, CompareOp op, ValueRange in) {
+static Value buildElement(LinalgBuilder &b, CompareOp op, ValueRange in) {
   return buildCompare(b, op.getPredicate(), getElementTypeOrSelf(op.getLhs()),
                       in[0], in[1]);
 }
 
-static Value buildElement(TensorBuilder &b, SelectOp, ValueRange in) {
+static Value buildElement(LinalgBuilder &b, SelectOp, ValueRange in) {
   return arith::SelectOp::create(b, in[0], in[1], in[2]);
 }
 
-static Value buildElement(TensorBuilder &b, ConvertOp op, ValueRange in) {
+static Value buildElement(LinalgBuilder &b, ConvertOp op, ValueRange in) {
   return buildConvert(b, getElementTypeOrSelf(op.getInput()),
                       op.getType().getElementType(), in[0]);
 }
 
-static Value buildElement(TensorBuilder &b, BitcastOp op, ValueRange in) {
+static Value buildElement(LinalgBuilder &b, BitcastOp op, ValueRange in) {
   Type type = getSignless(op.getType().getElementType());
   if (type == in[0].getType())
     return in[0];
@@ -39,7 +39,7 @@ static Value buildElement(TensorBuilder &b, BitcastOp op, ValueRange in) {
 }
 
 template <typename OpTy>
-static Value lowerElementwise(TensorBuilder &b, OpTy op,
+static Value lowerElementwise(LinalgBuilder &b, OpTy op,
                               typename OpTy::Adaptor in, SizesRef sizes) {
   return b.map(
       sizes, op.getType().getElementType(), in.getOperands(),

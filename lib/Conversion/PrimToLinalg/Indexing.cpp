@@ -24,7 +24,7 @@ static linalg::GenericOp getGenerator(Value tensor) {
 }
 
 /// If `indices` is an iota that stays below `size`, returns its axis.
-static std::optional<int64_t> matchIota(TensorBuilder &b, Value indices,
+static std::optional<int64_t> matchIota(LinalgBuilder &b, Value indices,
                                         OpFoldResult size) {
   linalg::GenericOp op = getGenerator(indices);
   if (!op)
@@ -42,7 +42,7 @@ static std::optional<int64_t> matchIota(TensorBuilder &b, Value indices,
 
 /// Builds an element of `tensor`, from the bodies of up to `budget` of the ops
 /// that lead to it.
-static Value inlineElement(TensorBuilder &b, Value tensor, ValueRange position,
+static Value inlineElement(LinalgBuilder &b, Value tensor, ValueRange position,
                            unsigned &budget) {
   linalg::GenericOp op = getGenerator(tensor);
   auto isPlain = [](AffineMap map) {
@@ -75,18 +75,18 @@ static Value inlineElement(TensorBuilder &b, Value tensor, ValueRange position,
   return mapping.lookupOrDefault(op.getBody()->getTerminator()->getOperand(0));
 }
 
-static Value both(TensorBuilder &b, Value lhs, Value rhs) {
+static Value both(LinalgBuilder &b, Value lhs, Value rhs) {
   return lhs ? b.createOrFold<arith::AndIOp>(lhs, rhs) : rhs;
 }
 
 /// Builds `0 <= index < size`.
-static Value isBelow(TensorBuilder &b, Value index, OpFoldResult size) {
+static Value isBelow(LinalgBuilder &b, Value index, OpFoldResult size) {
   return b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, index,
                                        b.materialize(size));
 }
 
 /// Builds `condition ? buildThen() : otherwise`. A null condition holds.
-static Value guard(TensorBuilder &b, Value condition,
+static Value guard(LinalgBuilder &b, Value condition,
                    function_ref<Value()> buildThen, Value otherwise) {
   if (!condition)
     return buildThen();
@@ -100,7 +100,7 @@ static Value guard(TensorBuilder &b, Value condition,
   return op.getResult(0);
 }
 
-static Value lowerGather(TensorBuilder &b, GatherOp op, GatherOp::Adaptor in,
+static Value lowerGather(LinalgBuilder &b, GatherOp op, GatherOp::Adaptor in,
                          SizesRef sizes) {
   Type type = op.getType().getElementType();
   Value input = in.getInput();
@@ -148,7 +148,7 @@ static Value lowerGather(TensorBuilder &b, GatherOp op, GatherOp::Adaptor in,
 
 /// Builds loops over `[starts, ends)` in row-major order, in which `update`
 /// takes a position and the tensor, and returns the tensor's next value.
-static Value updateInLoops(TensorBuilder &b, Value tensor, SizesRef starts,
+static Value updateInLoops(LinalgBuilder &b, Value tensor, SizesRef starts,
                            SizesRef ends,
                            function_ref<Value(ValueRange, Value)> update) {
   auto toValues = [&](SizesRef bounds) {
@@ -167,7 +167,7 @@ static Value updateInLoops(TensorBuilder &b, Value tensor, SizesRef starts,
   return b.withSizes(nest.results[0], b.getSizes(tensor));
 }
 
-static Value lowerScatter(TensorBuilder &b, ScatterOp op, ScatterOp::Adaptor in,
+static Value lowerScatter(LinalgBuilder &b, ScatterOp op, ScatterOp::Adaptor in,
                           SizesRef sizes) {
   if (isEmpty(in.getUpdates()))
     return in.getInput();
@@ -198,7 +198,7 @@ static Value lowerScatter(TensorBuilder &b, ScatterOp op, ScatterOp::Adaptor in,
   return updateInLoops(b, in.getInput(), starts, ends, update);
 }
 
-static Value lowerScan(TensorBuilder &b, ScanOp op, ScanOp::Adaptor in,
+static Value lowerScan(LinalgBuilder &b, ScanOp op, ScanOp::Adaptor in,
                        SizesRef sizes) {
   Sizes starts(sizes.size(), b.getIndexAttr(0));
   starts[op.getAxis()] = b.getIndexAttr(1);

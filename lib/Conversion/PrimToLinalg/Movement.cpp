@@ -7,14 +7,14 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
-static Value copy(TensorBuilder &b, const Access &input, SizesRef sizes) {
+static Value copy(LinalgBuilder &b, const Access &input, SizesRef sizes) {
   if (isUniform(input.tensor))
     return b.fill(sizes, b.extract(input.tensor));
   return b.generate(sizes, getElementTypeOrSelf(input.tensor), input,
                     [](ValueRange elements) { return elements[0]; });
 }
 
-static Value lowerBroadcast(TensorBuilder &b, BroadcastOp op,
+static Value lowerBroadcast(LinalgBuilder &b, BroadcastOp op,
                             BroadcastOp::Adaptor in, SizesRef sizes) {
   Access input{in.getInput()};
   for (auto [axis, size] :
@@ -26,7 +26,7 @@ static Value lowerBroadcast(TensorBuilder &b, BroadcastOp op,
   return copy(b, input, sizes);
 }
 
-static Value lowerTranspose(TensorBuilder &b, TransposeOp op,
+static Value lowerTranspose(LinalgBuilder &b, TransposeOp op,
                             TransposeOp::Adaptor in, SizesRef sizes) {
   Access input{in.getInput(), SmallVector<AffineExpr>(sizes.size())};
   for (auto [loop, axis] : llvm::enumerate(op.getPermutation()))
@@ -34,12 +34,12 @@ static Value lowerTranspose(TensorBuilder &b, TransposeOp op,
   return copy(b, input, sizes);
 }
 
-static Value lowerReshape(TensorBuilder &b, ReshapeOp op, ReshapeOp::Adaptor in,
+static Value lowerReshape(LinalgBuilder &b, ReshapeOp op, ReshapeOp::Adaptor in,
                           SizesRef sizes) {
   return b.reshape(in.getInput(), sizes);
 }
 
-static Value slice(TensorBuilder &b, Value input, ValueRange offsets,
+static Value slice(LinalgBuilder &b, Value input, ValueRange offsets,
                    ValueRange strides, SizesRef sizes) {
   return b.generate(sizes, getElementTypeOrSelf(input), {}, [&](ValueRange) {
     SmallVector<Value> indices = b.buildLoopIndices(sizes.size());
@@ -50,7 +50,7 @@ static Value slice(TensorBuilder &b, Value input, ValueRange offsets,
   });
 }
 
-static Value lowerSlice(TensorBuilder &b, SliceOp op, SliceOp::Adaptor in,
+static Value lowerSlice(LinalgBuilder &b, SliceOp op, SliceOp::Adaptor in,
                         SizesRef sizes) {
   return slice(b, in.getInput(), in.getOffsets(), in.getStrides(), sizes);
 }
@@ -64,7 +64,7 @@ struct Placement {
 };
 } // namespace
 
-static Placement place(TensorBuilder &b, OpFoldResult inputSize, Value offset,
+static Placement place(LinalgBuilder &b, OpFoldResult inputSize, Value offset,
                        OpFoldResult resultSize) {
   using namespace arith;
   Value zero = ConstantIndexOp::create(b, 0);
@@ -93,7 +93,7 @@ static Placement place(TensorBuilder &b, OpFoldResult inputSize, Value offset,
           getAsOpFoldResult(getRest(low, count))};
 }
 
-static Value lowerPad(TensorBuilder &b, PadOp op, PadOp::Adaptor in,
+static Value lowerPad(LinalgBuilder &b, PadOp op, PadOp::Adaptor in,
                       SizesRef sizes) {
   Value input = in.getInput();
   Sizes inputSizes = b.getSizes(input);
@@ -125,7 +125,7 @@ static Value lowerPad(TensorBuilder &b, PadOp op, PadOp::Adaptor in,
       sizes);
 }
 
-static Value lowerConcat(TensorBuilder &b, ConcatOp op, ConcatOp::Adaptor in,
+static Value lowerConcat(LinalgBuilder &b, ConcatOp op, ConcatOp::Adaptor in,
                          SizesRef sizes) {
   SmallVector<Value> inputs =
       llvm::filter_to_vector(in.getInputs(), std::not_fn(isEmpty));
@@ -140,7 +140,7 @@ static Value lowerConcat(TensorBuilder &b, ConcatOp op, ConcatOp::Adaptor in,
                      sizes);
 }
 
-static Value lowerUpdateSlice(TensorBuilder &b, UpdateSliceOp op,
+static Value lowerUpdateSlice(LinalgBuilder &b, UpdateSliceOp op,
                               UpdateSliceOp::Adaptor in, SizesRef sizes) {
   if (isEmpty(in.getUpdate()))
     return in.getInput();

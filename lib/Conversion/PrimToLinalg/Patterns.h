@@ -3,15 +3,15 @@
 #ifndef TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_PATTERNS_H
 #define TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_PATTERNS_H
 
+#include "LinalgBuilder.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
-#include "TensorBuilder.h"
 
 #include "mlir/Transforms/DialectConversion.h"
 
 namespace mlir::tfimp::prim {
 
 /// Returns the sizes of `result`, given the lowered `operands` of its op.
-Sizes getResultSizes(TensorBuilder &b, OpResult result, ValueRange operands);
+Sizes getResultSizes(LinalgBuilder &b, OpResult result, ValueRange operands);
 
 /// Makes conversion patterns of functions that build an op's replacement.
 class Lowerings {
@@ -29,9 +29,9 @@ public:
   /// Adds the lowering of an op that gives a tensor, whose sizes it is told.
   /// It is not called for a statically empty one, which linalg would reject.
   template <typename OpTy>
-  void add(Value (*lower)(TensorBuilder &, OpTy, typename OpTy::Adaptor,
+  void add(Value (*lower)(LinalgBuilder &, OpTy, typename OpTy::Adaptor,
                           SizesRef)) {
-    add<OpTy>([lower](TensorBuilder &b, OpTy op, typename OpTy::Adaptor in) {
+    add<OpTy>([lower](LinalgBuilder &b, OpTy op, typename OpTy::Adaptor in) {
       Sizes sizes = getResultSizes(b, op->getResult(0), in.getOperands());
       if (isEmpty(op))
         return b.empty(sizes, op.getType().getElementType());
@@ -50,7 +50,7 @@ private:
     LogicalResult
     matchAndRewrite(OpTy op, typename OpTy::Adaptor adaptor,
                     ConversionPatternRewriter &rewriter) const override {
-      TensorBuilder b(op.getLoc(), rewriter, table);
+      LinalgBuilder b(op.getLoc(), rewriter, table);
       rewriter.replaceOp(op, ValueRange(lower(b, op, adaptor)));
       return success();
     }

@@ -23,7 +23,7 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
-Sizes prim::getResultSizes(TensorBuilder &b, OpResult result,
+Sizes prim::getResultSizes(LinalgBuilder &b, OpResult result,
                            ValueRange operands) {
   Sizes sizes;
   for (auto [axis, size] :
@@ -45,7 +45,7 @@ Sizes prim::getResultSizes(TensorBuilder &b, OpResult result,
 }
 
 /// Canonicalization makes these of `scf.if`, but `arith` is only for scalars.
-static Value lowerTensorSelect(TensorBuilder &b, arith::SelectOp,
+static Value lowerTensorSelect(LinalgBuilder &b, arith::SelectOp,
                                arith::SelectOp::Adaptor in) {
   auto yield = [](Value value) {
     return [value](OpBuilder &nested, Location loc) {

@@ -21,7 +21,7 @@ struct Accumulation {
 };
 } // namespace
 
-static Value buildNest(TensorBuilder &b, const Accumulation &nest,
+static Value buildNest(LinalgBuilder &b, const Accumulation &nest,
                        SizesRef sizes) {
   Type type = nest.elementType;
   if (llvm::any_of(nest.factors,
@@ -51,7 +51,7 @@ static Value buildNest(TensorBuilder &b, const Accumulation &nest,
   });
 }
 
-static Value lowerReduce(TensorBuilder &b, ReduceOp op, ReduceOp::Adaptor in,
+static Value lowerReduce(LinalgBuilder &b, ReduceOp op, ReduceOp::Adaptor in,
                          SizesRef sizes) {
   size_t rank = op.getInput().getType().getRank();
   Accumulation nest{op.getCombiner(), op.getType().getElementType()};
@@ -63,7 +63,7 @@ static Value lowerReduce(TensorBuilder &b, ReduceOp op, ReduceOp::Adaptor in,
   return buildNest(b, nest, sizes);
 }
 
-static Value lowerWindow(TensorBuilder &b, WindowOp op, WindowOp::Adaptor in,
+static Value lowerWindow(LinalgBuilder &b, WindowOp op, WindowOp::Adaptor in,
                          SizesRef sizes) {
   Accumulation nest{op.getCombiner(), op.getType().getElementType()};
   nest.output = b.getLoops(sizes.size());
@@ -88,7 +88,7 @@ static Value lowerWindow(TensorBuilder &b, WindowOp op, WindowOp::Adaptor in,
   return buildNest(b, nest, sizes);
 }
 
-static Value lowerContract(TensorBuilder &b, ContractOp op,
+static Value lowerContract(LinalgBuilder &b, ContractOp op,
                            ContractOp::Adaptor in, SizesRef sizes) {
   // The label of each loop. Those that are summed over may have gaps.
   SmallVector<int64_t> labels(op.getLhsLabels());
@@ -120,7 +120,7 @@ struct Loop {
 
 /// The loops are (batch, spatial..., group, out, window..., in). A plain
 /// convolution has no group; a grouped one has no `in` or `out` of size 1.
-static Value lowerConvolution(TensorBuilder &b, ConvolutionOp op,
+static Value lowerConvolution(LinalgBuilder &b, ConvolutionOp op,
                               ConvolutionOp::Adaptor in, SizesRef sizes) {
   Type type = op.getType().getElementType();
   if (isEmpty(in.getLhs()) || isEmpty(in.getRhs()))

@@ -131,7 +131,7 @@ LogicalResult Declarations::declare() {
   return success(isValid);
 }
 
-static ValueRange lowerCheck(TensorBuilder &b, CheckOp op, CheckOp::Adaptor in,
+static ValueRange lowerCheck(LinalgBuilder &b, CheckOp op, CheckOp::Adaptor in,
                              const Declarations &declared) {
   // Nothing comes between the calls and the assertion.
   auto values = llvm::map_to_vector(in.getValues(), [&](Value value) {
@@ -143,7 +143,7 @@ static ValueRange lowerCheck(TensorBuilder &b, CheckOp op, CheckOp::Adaptor in,
   return {};
 }
 
-static ValueRange lowerCall(TensorBuilder &b, CallOp op, CallOp::Adaptor in,
+static ValueRange lowerCall(LinalgBuilder &b, CallOp op, CallOp::Adaptor in,
                             const Declarations &declared) {
   SmallVector<Value> operands(in.getInputs());
   for (OpResult result : op->getResults())
@@ -157,13 +157,13 @@ static ValueRange lowerCall(TensorBuilder &b, CallOp op, CallOp::Adaptor in,
   return call.getResults();
 }
 
-static Value castTo(TensorBuilder &b, Value tensor, Type type) {
+static Value castTo(LinalgBuilder &b, Value tensor, Type type) {
   if (tensor.getType() == type)
     return tensor;
   return tensor::CastOp::create(b, type, tensor);
 }
 
-static Value lowerReadState(TensorBuilder &b, ReadStateOp op,
+static Value lowerReadState(LinalgBuilder &b, ReadStateOp op,
                             ReadStateOp::Adaptor,
                             const Declarations &declared) {
   ml_program::GlobalOp global = declared.globals.lookup(op.getNameAttr());
@@ -172,7 +172,7 @@ static Value lowerReadState(TensorBuilder &b, ReadStateOp op,
   return castTo(b, value, getSignless(op.getType()));
 }
 
-static ValueRange lowerWriteState(TensorBuilder &b, WriteStateOp op,
+static ValueRange lowerWriteState(LinalgBuilder &b, WriteStateOp op,
                                   WriteStateOp::Adaptor in,
                                   const Declarations &declared) {
   ml_program::GlobalOp global = declared.globals.lookup(op.getNameAttr());
@@ -184,7 +184,7 @@ static ValueRange lowerWriteState(TensorBuilder &b, WriteStateOp op,
 LogicalResult prim::addRuntimeLowerings(Lowerings &lowerings, ModuleOp module) {
   auto declared = std::make_shared<Declarations>(module);
   auto bind = [&](auto lower) {
-    return [lower, declared](TensorBuilder &b, auto op, auto in) {
+    return [lower, declared](LinalgBuilder &b, auto op, auto in) {
       return lower(b, op, in, *declared);
     };
   };

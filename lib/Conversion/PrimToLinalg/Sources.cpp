@@ -7,7 +7,7 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
-static Value lowerConstant(TensorBuilder &b, ConstantOp op, ConstantOp::Adaptor,
+static Value lowerConstant(LinalgBuilder &b, ConstantOp op, ConstantOp::Adaptor,
                            SizesRef sizes) {
   Type type = op.getType().getElementType();
   ElementsAttr value = reinterpret(op.getValue(), getTensorType(sizes, type));
@@ -18,7 +18,7 @@ static Value lowerConstant(TensorBuilder &b, ConstantOp op, ConstantOp::Adaptor,
   return arith::ConstantOp::create(b, value);
 }
 
-static Value lowerIota(TensorBuilder &b, IotaOp op, IotaOp::Adaptor,
+static Value lowerIota(LinalgBuilder &b, IotaOp op, IotaOp::Adaptor,
                        SizesRef sizes) {
   Type type = op.getType().getElementType();
   return b.generate(sizes, type, {}, [&](ValueRange) {
@@ -27,18 +27,18 @@ static Value lowerIota(TensorBuilder &b, IotaOp op, IotaOp::Adaptor,
   });
 }
 
-static Value lowerDim(TensorBuilder &b, DimOp op, DimOp::Adaptor in) {
+static Value lowerDim(LinalgBuilder &b, DimOp op, DimOp::Adaptor in) {
   return b.materialize(b.getSizes(in.getInput())[op.getAxis()]);
 }
 
-static Value lowerToIndex(TensorBuilder &b, ToIndexOp op,
+static Value lowerToIndex(LinalgBuilder &b, ToIndexOp op,
                           ToIndexOp::Adaptor in) {
   Value element = buildConvert(b, getElementTypeOrSelf(op.getInput()),
                                b.getI64Type(), b.extract(in.getInput()));
   return b.createOrFold<arith::IndexCastOp>(b.getIndexType(), element);
 }
 
-static Value lowerFromIndices(TensorBuilder &b, FromIndicesOp op,
+static Value lowerFromIndices(LinalgBuilder &b, FromIndicesOp op,
                               FromIndicesOp::Adaptor in, SizesRef sizes) {
   Type type = op.getType().getElementType();
   auto elements = llvm::map_to_vector(in.getElements(), [&](Value index) {

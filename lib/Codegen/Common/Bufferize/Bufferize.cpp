@@ -50,7 +50,7 @@ static NamedAttrList describeTensor(Builder &b, Type type,
 }
 
 static Attribute describeState(Builder &b, ml_program::GlobalOp state,
-                               Weights &weights) {
+                               Globals &weights) {
   NamedAttrList fields = describeTensor(
       b, state.getType(), state->getAttrDictionary(), state.getSymName());
   if (auto initial = cast_if_present<ElementsAttr>(state.getValueAttr())) {

@@ -14,7 +14,7 @@ struct ModuleSymbols {
   explicit ModuleSymbols(Operation *module) : table(module), weights(table) {}
 
   SymbolTable table;
-  Weights weights;
+  Globals weights;
   DenseMap<Operation *, int64_t> stateIndices;
   /// The weights that go to the device, numbered.
   DenseMap<Operation *, int64_t> deviceWeights;

@@ -91,7 +91,7 @@ MemoryPlan::StorageId MemoryPlan::getStorage(OpOperand &use) const {
 }
 
 void MemoryPlan::keepAlive(StorageId id, Position position) {
-  Interval &life = storages[id].life;
+  TimeSpan &life = storages[id].life;
   life = {std::min(life.begin, position), std::max(life.end, position)};
 }
 

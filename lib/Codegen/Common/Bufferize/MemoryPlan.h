@@ -63,7 +63,7 @@ private:
     Operation *allocator;
     RankedTensorType type;
     bool isOnDevice;
-    Interval life;
+    TimeSpan life;
     bool isSwapped = false;
     bool isReshaped = false;
     std::optional<Place> place;

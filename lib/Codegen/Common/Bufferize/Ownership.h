@@ -21,7 +21,7 @@ namespace mlir::tfimp {
 using Position = unsigned;
 
 /// The positions from `begin` up to and including `end`.
-struct Interval {
+struct TimeSpan {
   Position begin = 0;
   Position end = 0;
 };
@@ -52,7 +52,7 @@ public:
   Position getEnd(Value buffer) const;
 
   /// Returns the positions of `op` and of what it holds.
-  Interval getSpan(Operation *op) const { return spans.lookup(op); }
+  TimeSpan getSpan(Operation *op) const { return spans.lookup(op); }
 
 private:
   /// What the backward walk has seen of a buffer. Positions decrease.
@@ -73,7 +73,7 @@ private:
                  Position limit) const;
 
   Position nextPosition = 0;
-  DenseMap<Operation *, Interval> spans;
+  DenseMap<Operation *, TimeSpan> spans;
   /// A forest whose roots are the buffers. Lookups shorten its paths.
   mutable DenseMap<Value, Value> aliases;
   DenseMap<Value, Usage> usages;

@@ -44,7 +44,7 @@ static std::pair<Type, Attribute> flatten(Builder &b, ElementsAttr elements) {
                                           {bytes.data(), bytes.size()})};
 }
 
-LLVM::GlobalOp Weights::get(ElementsAttr elements, Location loc) {
+LLVM::GlobalOp Globals::get(ElementsAttr elements, Location loc) {
   LLVM::GlobalOp &global = globals[elements];
   if (global)
     return global;

@@ -8,9 +8,9 @@
 
 namespace mlir::tfimp {
 
-class Weights {
+class Globals {
 public:
-  explicit Weights(SymbolTable &symbols) : symbols(symbols) {}
+  explicit Globals(SymbolTable &symbols) : symbols(symbols) {}
 
   /// Returns the flat array that holds `elements`, and adds it the first time.
   LLVM::GlobalOp get(ElementsAttr elements, Location loc);

@@ -1,6 +1,6 @@
-//===- TensorBuilder.cpp - Builds ops on tensors of known sizes -----------===//
+//===- LinalgBuilder.cpp - Builds ops on tensors of known sizes -----------===//
 
-#include "TensorBuilder.h"
+#include "LinalgBuilder.h"
 
 #include "Scalars.h"
 #include "SizeProofs.h"
@@ -36,7 +36,7 @@ ElementsAttr prim::reinterpret(ElementsAttr elements, RankedTensorType type) {
       .reshape(type);
 }
 
-Sizes TensorBuilder::getSizes(Value tensor) {
+Sizes LinalgBuilder::getSizes(Value tensor) {
   auto [entry, isNew] = table.try_emplace(tensor);
   if (isNew) {
     // Here they dominate all the other uses of the tensor.
@@ -47,26 +47,26 @@ Sizes TensorBuilder::getSizes(Value tensor) {
   return entry->second;
 }
 
-Value TensorBuilder::withSizes(Value tensor, SizesRef sizes) {
+Value LinalgBuilder::withSizes(Value tensor, SizesRef sizes) {
   table[tensor] = Sizes(sizes);
   return tensor;
 }
 
-Value TensorBuilder::materialize(OpFoldResult size) {
+Value LinalgBuilder::materialize(OpFoldResult size) {
   return getValueOrCreateConstantIndexOp(*this, getLoc(), size);
 }
 
-SmallVector<AffineExpr> TensorBuilder::getLoops(size_t count) {
+SmallVector<AffineExpr> LinalgBuilder::getLoops(size_t count) {
   return SmallVector<AffineExpr>(getMultiDimIdentityMap(count).getResults());
 }
 
-SmallVector<Value> TensorBuilder::buildLoopIndices(size_t count) {
+SmallVector<Value> LinalgBuilder::buildLoopIndices(size_t count) {
   return llvm::map_to_vector(llvm::seq(count), [&](size_t loop) -> Value {
     return linalg::IndexOp::create(*this, loop);
   });
 }
 
-Value TensorBuilder::extract(Value tensor, ValueRange indices) {
+Value LinalgBuilder::extract(Value tensor, ValueRange indices) {
   Attribute constant;
   SplatElementsAttr splat;
   if (auto fill = tensor.getDefiningOp<linalg::FillOp>()) {
@@ -80,25 +80,25 @@ Value TensorBuilder::extract(Value tensor, ValueRange indices) {
   return buildConstant(*this, constant, getElementTypeOrSelf(tensor));
 }
 
-Value TensorBuilder::empty(SizesRef sizes, Type elementType) {
+Value LinalgBuilder::empty(SizesRef sizes, Type elementType) {
   return withSizes(
       tensor::EmptyOp::create(*this, sizes, getSignless(elementType)), sizes);
 }
 
-Value TensorBuilder::fill(SizesRef sizes, Value element) {
+Value LinalgBuilder::fill(SizesRef sizes, Value element) {
   Value init = empty(sizes, element.getType());
   return withSizes(linalg::FillOp::create(*this, element, init).result(),
                    sizes);
 }
 
-Value TensorBuilder::castTo(Value tensor, SizesRef sizes) {
+Value LinalgBuilder::castTo(Value tensor, SizesRef sizes) {
   Type type = getTensorType(sizes, getElementTypeOrSelf(tensor));
   if (type == tensor.getType())
     return tensor;
   return withSizes(tensor::CastOp::create(*this, type, tensor), sizes);
 }
 
-Value TensorBuilder::reshape(Value tensor, SizesRef sizes) {
+Value LinalgBuilder::reshape(Value tensor, SizesRef sizes) {
   Sizes from = getSizes(tensor);
   if (llvm::equal(from, sizes, isProvablyEqual))
     return castTo(tensor, sizes);
@@ -127,7 +127,7 @@ Value TensorBuilder::reshape(Value tensor, SizesRef sizes) {
                    sizes);
 }
 
-Value TensorBuilder::generic(ArrayRef<Access> inputs, const Access &output,
+Value LinalgBuilder::generic(ArrayRef<Access> inputs, const Access &output,
                              size_t loopCount, Body body) {
   SmallVector<Value> operands;
   SmallVector<AffineMap> maps;
@@ -150,14 +150,14 @@ Value TensorBuilder::generic(ArrayRef<Access> inputs, const Access &output,
   return withSizes(op.getResult(0), getSizes(output.tensor));
 }
 
-Value TensorBuilder::generate(SizesRef sizes, Type elementType,
+Value LinalgBuilder::generate(SizesRef sizes, Type elementType,
                               ArrayRef<Access> inputs, Body body) {
   return generic(
       inputs, {empty(sizes, elementType), getLoops(sizes.size())}, sizes.size(),
       [&](ValueRange elements) { return body(elements.drop_back()); });
 }
 
-Value TensorBuilder::map(SizesRef sizes, Type elementType, ValueRange inputs,
+Value LinalgBuilder::map(SizesRef sizes, Type elementType, ValueRange inputs,
                          Body body) {
   SmallVector<Access> accesses;
   for (Value input : inputs)

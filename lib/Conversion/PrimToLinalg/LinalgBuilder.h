@@ -1,7 +1,7 @@
-//===- TensorBuilder.h - Builds ops on tensors of known sizes ---*- C++ -*-===//
+//===- LinalgBuilder.h - Builds ops on tensors of known sizes ---*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_TENSORBUILDER_H
-#define TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_TENSORBUILDER_H
+#ifndef TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_LINALGBUILDER_H
+#define TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_LINALGBUILDER_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -21,12 +21,12 @@ struct Access {
   SmallVector<AffineExpr> indices;
 };
 
-class TensorBuilder : public ImplicitLocOpBuilder {
+class LinalgBuilder : public ImplicitLocOpBuilder {
 public:
   /// Builds the element that a `linalg.generic` yields, from those it reads.
   using Body = function_ref<Value(ValueRange)>;
 
-  TensorBuilder(Location loc, const OpBuilder &builder, SizeTable &table)
+  LinalgBuilder(Location loc, const OpBuilder &builder, SizeTable &table)
       : ImplicitLocOpBuilder(loc, builder), table(table) {}
 
   Sizes getSizes(Value tensor);
@@ -81,4 +81,4 @@ ElementsAttr reinterpret(ElementsAttr elements, RankedTensorType type);
 
 } // namespace mlir::tfimp::prim
 
-#endif // TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_TENSORBUILDER_H
+#endif // TFIMPORT_LIB_CONVERSION_PRIMTOLINALG_LINALGBUILDER_H
