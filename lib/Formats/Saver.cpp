@@ -76,6 +76,10 @@ static void readAssignment(const Node &assign, unsigned input, StringRef suffix,
                            const Scope &scope, Model &model) {
   const Node *variable = scope.getVariable(assign, 0);
   StringRef source = scope.index.getSource(assign, input);
+  // A saver that was made with `reshape=True` puts a Reshape in between.
+  if (const Node *node = scope.index.find(source);
+      node && node->op == "Reshape")
+    source = scope.index.getSource(*node, 0);
   const Node *restore = scope.index.find(source);
   if (!variable || !restore ||
       !is_contained({"Restore", "RestoreSlice", "RestoreV2"}, restore->op))
@@ -114,6 +118,13 @@ void tfimport::findStoredVariables(Model &model, StringRef restoreOp) {
   Scope &top = scopes.emplace_back(Scope{NodeIndex(graph.nodes)});
   const Node *root = top.index.find(restoreOp);
   top.nodes = root ? findAncestors(root, top.index) : getAddresses(graph.nodes);
+  // `tf.train.init_from_checkpoint` restores too, but with the keys of an
+  // earlier model, so the saver's own assignments go first.
+  std::stable_partition(
+      top.nodes.begin(), top.nodes.end(), [&](const Node *node) {
+        return !isAssignment(*node) || !top.index.getSource(*node, 1).contains(
+                                           "checkpoint_initializer");
+      });
 
   StringSet<> called;
   for (; !scopes.empty(); scopes.pop_front()) {

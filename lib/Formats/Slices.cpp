@@ -111,8 +111,13 @@ tfimport::joinSlices(TypeCode type, const Shape &shape,
 }
 
 Expected<Tensor> tfimport::extractSlice(const Tensor &whole, StringRef spec) {
+  auto [sizes, extents] = spec.rsplit(' ');
+  if (sizes != join(map_range(whole.shape.sizes, itostr), " "))
+    return makeError("its shape is {0}, but the saver's slice is \"{1}\"; is "
+                     "the checkpoint from another model?",
+                     whole.shape.str(), spec);
   Slice slice;
-  for (StringRef text : split(spec.rsplit(' ').second, ':')) {
+  for (StringRef text : split(extents, ':')) {
     auto [start, length] = text.split(',');
     Extent &extent = slice.emplace_back();
     if (text != "-" && (!to_integer(start, extent.start, 10) ||

@@ -57,11 +57,39 @@ def test_versions(tmp_path, version, sharded):
     assert_same(run(tmp_path / "model.meta", tmp_path / "model"), OUTPUTS)
 
 
+def test_saver_that_reshapes(tmp_path):
+    with tf.Graph().as_default(), v1.Session() as session:
+        plain, average = v1.Variable([1.0], name="w"), v1.Variable([9.0])
+        tf.identity(plain, "out")
+        session.run(v1.global_variables_initializer())
+        v1.train.Saver({"w": plain, "average": average}).save(session, str(tmp_path / "model"))
+        v1.train.Saver({"average": plain}, reshape=True).export_meta_graph(
+            str(tmp_path / "model.meta")
+        )
+    model = tfimp.compile(tmp_path / "model.meta", outputs="out")
+    assert_same(model.run({}), {"out": np.float32([9])})
+
+
 def test_ways_to_name_the_files(tmp_path):
     save(tmp_path, resources=True)
     assert_same(run(tmp_path / "model.meta"), OUTPUTS)
     assert_same(run(tmp_path / "graph.pb", tmp_path / "model.index"), OUTPUTS)
     assert_same(run(tmp_path / "graph.pb", tmp_path), OUTPUTS)
+
+
+def test_warm_start_does_not_choose_the_key(tmp_path):
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        a, b = (v1.get_variable(name, initializer=0.0) for name in "ab")
+        session.run([a.assign(5.0), b.assign(7.0)])
+        tf.identity(b, "out")
+        with tf.Graph().as_default(), v1.Session() as earlier:
+            earlier.run(v1.Variable(1.0, name="a").initializer)
+            v1.train.Saver().save(earlier, str(tmp_path / "earlier"))
+        v1.train.init_from_checkpoint(str(tmp_path / "earlier"), {"a": b})
+        v1.train.Saver().save(session, str(tmp_path / "model"))
+    (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    model = tfimp.compile(tmp_path / "graph.pb", outputs="out", checkpoint=tmp_path / "model")
+    assert_same(model.run({}), {"out": np.float32(7)})
 
 
 def test_graph_without_saver(tmp_path):
@@ -77,6 +105,17 @@ def test_graph_without_saver(tmp_path):
     assert_same(model.run({}), {"out": words})
     with pytest.raises(tfimp.CompileError, match="the checkpoint has no variable 'words'"):
         tfimp.compile(tmp_path / "graph.pb", outputs="out", checkpoint=tmp_path / "other")
+
+
+def test_parts_of_a_larger_variable(tmp_path):
+    for size in 4, 6:
+        with tf.Graph().as_default(), v1.Session() as session:
+            parts = v1.get_variable("e", [size], partitioner=v1.fixed_size_partitioner(2))
+            tf.identity(tf.convert_to_tensor(parts), "out")
+            session.run(v1.global_variables_initializer())
+            v1.train.Saver().save(session, str(tmp_path / f"model{size}"))
+    with pytest.raises(tfimp.CompileError, match=r"its shape is \[6\], but the saver's slice"):
+        tfimp.compile(tmp_path / "model4.meta", outputs="out", checkpoint=tmp_path / "model6")
 
 
 def ruin_footer(path):
