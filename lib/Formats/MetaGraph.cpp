@@ -6,6 +6,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -104,6 +105,30 @@ static std::vector<std::string> getInitOps(const proto::MetaGraph &meta) {
   return {};
 }
 
+/// Returns the constant that `assign` gives to its variable, or null. From 1000
+/// elements on, `tf.zeros` and `tf.ones` are a Fill.
+static TensorRef getInitialValue(const Node &assign, const NodeIndex &index) {
+  const Node *fill = index.find(index.getSource(assign, 1));
+  if (!fill || fill->op != "Fill")
+    return index.getConstant(assign, 1);
+  TensorRef sizes = index.getConstant(*fill, 0);
+  TensorRef item = index.getConstant(*fill, 1);
+  if (!sizes || !item || !item->shape.sizes.empty() ||
+      sizes->type.get() != DataType::Int32)
+    return nullptr;
+  StringRef bytes = sizes->bytes.data;
+  if (bytes.size() != cantFail(sizes->shape.countElements()) * sizeof(int32_t))
+    return nullptr;
+  Tensor value = *item;
+  value.abbreviated = true;
+  for (size_t i = 0; i < bytes.size(); i += sizeof(int32_t))
+    value.shape.sizes.push_back(
+        static_cast<int32_t>(support::endian::read32le(bytes.data() + i)));
+  if (errorToBool(value.verify()))
+    return nullptr;
+  return std::make_shared<const Tensor>(std::move(value));
+}
+
 /// Splits the init ops into what each variable and each table needs.
 static void findInitializers(const proto::MetaGraph &meta, Model &model) {
   NodeIndex index(model.graph.nodes);
@@ -120,7 +145,7 @@ static void findInitializers(const proto::MetaGraph &meta, Model &model) {
     }
     if (node && isAssignment(*node)) {
       const Node *variable = index.find(index.getSource(*node, 0));
-      TensorRef value = index.getConstant(*node, 1);
+      TensorRef value = getInitialValue(*node, index);
       if (variable && variable->isVariable() && value) {
         model.variables[variable->getSharedName()] = {.value = value};
         continue;

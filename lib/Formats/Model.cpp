@@ -42,6 +42,12 @@ Expected<Tensor> Model::readVariable(const StoredValue &variable) const {
 Expected<Bytes> Model::readAsset(StringRef path) const {
   // A graph may still hold the path that the file had where it was built.
   if (sys::path::is_absolute(path)) {
+    SmallString<256> realFolder, realPath;
+    if (!sys::fs::real_path(folder, realFolder) &&
+        !sys::fs::real_path(path, realPath))
+      if (StringRef inside = realPath;
+          inside.consume_front(realFolder) && inside.consume_front("/"))
+        return readFileInside(folder, inside);
     std::string name = sys::path::filename(path).str();
     for (const std::string &copy : {"assets/" + name, name})
       if (sys::fs::exists(folder + "/" + copy))

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
+#include <google/protobuf/empty.pb.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
@@ -28,6 +29,15 @@ struct FirstError : pb::io::ErrorCollector {
   }
 
   std::string text;
+};
+
+/// Text may expand an `Any`, under the name that TensorFlow gives its type.
+struct TypeFinder : pb::TextFormat::Finder {
+  const pb::Descriptor *FindAnyType(const pb::Message &, const std::string &,
+                                    const std::string &name) const override {
+    return name == "tensorflow.AssetFileDef" ? proto::Asset::descriptor()
+                                             : pb::Empty::descriptor();
+  }
 };
 } // namespace
 
@@ -119,7 +129,9 @@ Error tfimport::parseProtobuf(MemoryBufferRef file, ProtobufKind kind,
 
   constexpr int maxNesting = 100;
   FirstError error;
+  TypeFinder finder;
   pb::TextFormat::Parser parser;
+  parser.SetFinder(&finder);
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(true);
   parser.AllowUnknownExtension(true);

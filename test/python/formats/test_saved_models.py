@@ -63,6 +63,19 @@ def test_tags_and_keys(tmp_path, as_text):
         tfimp.compile(path, tags="eval")
 
 
+def test_large_local_variable_keeps_its_value(tmp_path):
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [1000], "x")
+        total = v1.Variable(tf.zeros([1000]), collections=[v1.GraphKeys.LOCAL_VARIABLES])
+        y = tf.convert_to_tensor(total.assign_add(x))
+        v1.saved_model.simple_save(
+            session, str(tmp_path / "model"), {"x": x}, {"y": y}, total.initializer
+        )
+    model, x = tfimp.compile(tmp_path / "model"), floats(1000)
+    for calls in 1, 2:
+        assert_same(model.run({"x": x}), {"y": x * calls})
+
+
 @pytest.fixture
 def lookup_model(tmp_path):
     """A model that looks words up by their line, and by a column."""
@@ -115,6 +128,20 @@ def test_frozen_graph_with_a_table(tmp_path):
     (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
     model = tfimp.compile(tmp_path / "graph.pb", outputs=[ids])
     assert_same(model.run({"w": np.array([b"b", b"c"])}), {ids: [5, -1]})
+
+
+def test_absolute_path_inside_the_folder(tmp_path):
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target" / "words.txt").write_text("b\na\n")
+    (tmp_path / "words.txt").write_text("a\nb\n")
+    with tf.Graph().as_default() as graph:
+        path = str(tmp_path / "target" / "words.txt")
+        words = tf.lookup.TextFileInitializer(path, tf.string, -2, tf.int64, -1)
+        table = v1.lookup.StaticHashTable(words, -1)
+        ids = table.lookup(v1.placeholder(tf.string, [None], "w")).name
+    (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    model = tfimp.compile(tmp_path / "graph.pb", outputs=[ids])
+    assert_same(model.run({"w": np.array([b"a", b"b"])}), {ids: [1, 0]})
 
 
 def test_bad_vocabulary(lookup_model):
