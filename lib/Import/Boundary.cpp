@@ -2,6 +2,7 @@
 
 #include "EntryPoints.h"
 #include "Nodes.h"
+#include "TFImport/Formats/Limits.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -61,6 +62,9 @@ SmallVector<NodeResult> tfimp::findSinks(const NodeTable &nodes) {
 
   SmallVector<NodeResult> sinks, leftovers;
   for (const Node &node : nodes.getNodes()) {
+    // These are enough for the model to be refused.
+    if (sinks.size() > limits::kMaxNodes)
+      break;
     if (used.contains(node.name) || isHousekeeping(node))
       continue;
     size_t count = countResults(node, nodes.getContext()).value_or(1);

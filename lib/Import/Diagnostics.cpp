@@ -46,6 +46,10 @@ std::string tfimp::quoteNames(ArrayRef<StringRef> names) {
 
 std::string tfimp::suggestNames(StringRef name,
                                 ArrayRef<StringRef> candidates) {
+  // An edit distance costs the product of the two lengths.
+  constexpr size_t maxLength = 512;
+  if (name.size() > maxLength)
+    return "";
   constexpr size_t maxSuggestions = 3;
   unsigned maxDistance = std::max<unsigned>(2, name.size() / 3);
   auto measure = [&](StringRef candidate) {

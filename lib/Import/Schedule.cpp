@@ -9,6 +9,7 @@
 #include "Schedule.h"
 
 #include "Conditions.h"
+#include "TFImport/Formats/Limits.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/IntEqClasses.h"
@@ -30,6 +31,8 @@ struct SharedState {
   /// The vertices that have run, in this region or one around it.
   BitVector available;
   SetVector<unsigned> live;
+  /// How often vertices have been scheduled, in all the regions.
+  size_t scheduledCount = 0;
 };
 
 /// Schedules one region. A "position" is a vertex's index in `order`.
@@ -175,6 +178,7 @@ void RegionScheduler::release(unsigned position) {
 void RegionScheduler::makeAvailable(unsigned vertex) {
   shared.available.set(vertex);
   shared.live.insert(vertex);
+  ++shared.scheduledCount;
   madeAvailable.push_back(vertex);
 }
 
@@ -266,6 +270,13 @@ LogicalResult RegionScheduler::addConditionals(Group &group) {
 FailureOr<Steps>
 RegionScheduler::run(ArrayRef<unsigned> roots, ArrayRef<unsigned> arguments,
                      std::optional<ArrayRef<unsigned>> initializers) {
+  // What two regions share is repeated, which doubles at each level of nesting.
+  // A Merge is scheduled a few times in any case.
+  if (shared.scheduledCount >
+      tfimport::limits::kMaxNodes + 4 * graph.vertices.size())
+    return graph.emitError(roots.front())
+           << "the nodes that branches and loops share are repeated more than "
+           << tfimport::limits::kMaxNodes << " times";
   for (unsigned argument : arguments)
     makeAvailable(argument);
   auto isNeeded = [&](unsigned root) { return !shared.available[root]; };

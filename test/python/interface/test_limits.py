@@ -56,8 +56,22 @@ def compile_capped(folder, graph, file_bytes=resource.RLIM_INFINITY, output="gra
     return subprocess.run(command, preexec_fn=cap, capture_output=True, text=True)
 
 
+def share_branches(depth):
+    """Two conditionals at each level, which both need the next level."""
+    graph = placeholder("x", [1]) + node(f"r{depth}", "Neg", f"s{depth - 1}:1")
+    for i in range(depth):
+        graph += placeholder(f"p{i}", [], "BOOL")
+        graph += node(f"s{i}", "Switch", f"s{i - 1}:1" if i else "x", f"p{i}")
+        graph += node(f"m{i}", "Merge", f"s{i}", f"r{i + 1}")
+        graph += node(f"t{i}", "Switch", f"m{i}", f"p{i}")
+        graph += node(f"a{i}", "AddV2", f"t{i}:1", f"r{i + 1}")
+        graph += node(f"r{i}", "Merge", f"t{i}", f"a{i}")
+    return graph + node("y", "Neg", "r0")
+
+
 AXIS = constant("axis", [], [0], "INT32")
 REFUSALS = {
+    "' is not in the graph": placeholder("a" * MEGA, [1]) + node("y", "Neg", "a" * MEGA + "b"),
     "a tensor of rank 100000 is over the limit of 64": placeholder("y", [1] * 100000),
     "node 'y' (Reshape): a tensor of rank 60000": placeholder("x", [1])
     + constant("shape", [60000], [1], "INT32")
@@ -71,6 +85,7 @@ REFUSALS = {
     "more than the limit of 500000 nodes": placeholder("x", [16384])
     + "".join(node(f"u{i}", "Unpack", "x", num=16384) for i in range(200))
     + add_all([f"u{i}" for i in range(200)]),
+    "are repeated more than 500000 times": share_branches(30),
     "has too many elements": placeholder("y", [1 << 31, 1 << 31]),
     "[1048576, 500], which is too large to fill": constant("y", [MEGA, 500], [1, 2]),
     "[1048576], which is too large to fill": constant("y", [MEGA], ["", "b" * 9999], "STRING"),
@@ -86,6 +101,15 @@ def test_refusals(tmp_path, message):
     result = compile_capped(tmp_path, REFUSALS[message])
     assert result.returncode == 1
     assert message in result.stderr
+
+
+def test_unused_results_are_not_all_listed(tmp_path):
+    graph = placeholder("x", [MEGA])
+    graph += "".join(node(f"u{i}", "Unpack", "x", num=MEGA) for i in range(1000))
+    (tmp_path / "graph.pbtxt").write_text(graph)
+    command = [COMPILER, tmp_path / "graph.pbtxt", "-o", tmp_path / "graph.so"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert "node 'u0' (Unpack): its 1048576 results are over the limit" in result.stderr
 
 
 def test_a_terabyte_is_not_expanded(tmp_path):
