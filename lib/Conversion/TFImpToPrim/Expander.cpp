@@ -198,6 +198,15 @@ SmallVector<std::pair<Value, Binding>> Expander::readReferences(Operation *op) {
   return originals;
 }
 
+/// Whether `value` is the result of a branch or a loop, or a loop's variable.
+static bool crossesRegion(Value value, Operation *function) {
+  while (auto identity = value.getDefiningOp<IdentityOp>())
+    value = identity.getInput();
+  Operation *op = value.getDefiningOp();
+  return op ? op->getNumRegions() > 0
+            : value.getParentRegion()->getParentOp() != function;
+}
+
 LogicalResult Expander::apply(Operation *op, Expansion expansion) {
   const OpSchema *schema = getSchema(op);
   SmallVector<std::pair<Value, Binding>> originals = readReferences(op);
@@ -207,6 +216,12 @@ LogicalResult Expander::apply(Operation *op, Expansion expansion) {
                 "choose outputs that do not need it");
   else if (!isReady && obstacles.empty())
     unsupported("needs the rank of an operand at compile time");
+  // A reference variable was read there, so a write would change only a copy.
+  for (Value value : getWrittenOperands(op))
+    if (obstacles.empty() && !hasFailed() &&
+        !bindings.lookup(value).isHandle() && crossesRegion(value, function))
+      unsupported("writes a variable that a branch or a loop gives; which one "
+                  "that is must be known at compile time");
 
   Results results;
   if (isReady && !hasFailed()) {

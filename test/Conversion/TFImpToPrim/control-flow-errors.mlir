@@ -12,6 +12,23 @@ func.func @ranks(%x: tensor<2xf32>, %y: tensor<f32>, %p: tensor<i1>) -> tensor<*
 
 // -----
 
+func.func @either_reference(%x: tensor<f32>, %p: tensor<i1>) {
+  %a = tfimp.VariableV2() {shape = #tfimp.shape<>, shared_name = "a"} : () -> tensor<f32>
+  %b = tfimp.VariableV2() {shape = #tfimp.shape<>, shared_name = "b"} : () -> tensor<f32>
+  %0 = tfimp.Assign(%a, %x) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  %1 = tfimp.Assign(%b, %x) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  %either = tfimp.If(%p) : (tensor<i1>) -> tensor<f32> {
+    tfimp.Yield %a : tensor<f32>
+  } else {
+    tfimp.Yield %b : tensor<f32>
+  }
+  // expected-error @below {{writes a variable that a branch or a loop gives}}
+  %2 = tfimp.AssignAdd(%either, %x) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return
+}
+
+// -----
+
 func.func @condition(%p: tensor<2xi1>) {
   %q = tfimp.Identity(%p) : (tensor<2xi1>) -> tensor<*xi1>
   // expected-error @below {{its condition must be a scalar, but has the shape [2]}}

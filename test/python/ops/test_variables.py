@@ -68,6 +68,18 @@ def described(x, is_resource):
     return variable.apply("IsVariableInitialized")
 
 
+def as_loop_variable(x):
+    reference = raw.Assign(ref=raw.VariableV2(dtype=x.dtype, shape=[2]), value=x)
+    _, last = tf.compat.v1.while_loop(
+        lambda i, _: i < 3,
+        lambda i, ref: (i + 1, raw.AssignAdd(ref=ref, value=x)),
+        [0, reference],
+        parallel_iterations=1,
+    )
+    with tf.control_dependencies([last]):
+        return reference + 1
+
+
 def in_regions(p, x):
     """Writes in a loop's condition, in its body, and on one path of a branch."""
     variable = Variable(x, True)
@@ -140,6 +152,7 @@ test_rows = table(
     Graph("IsVariableInitialized", described, f32(2), is_resource=False),
     *(Graph("While If", in_regions, boolean.of(p), f32(2)) for p in (False, True)),
     Graph("Enter Switch", in_regions, boolean.of(True), f32(2), v1=True),
+    Graph("AssignAdd", as_loop_variable, fixed(f32(2)), v1=True),
     *(
         Graph(op, functools.partial(gathered, op), f32(2, 4, 3), indices, **options)
         for op, indices, options in [

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "TFImport/Dialect/TFImp/OpSchema.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"
 #include "TFImport/Dialect/TFImp/Transforms/Passes.h"
@@ -14,11 +15,22 @@
 using namespace mlir;
 using namespace mlir::tfimp;
 
+/// Whether `op` gives its first operand back, as one that changes a reference
+/// variable does.
+static bool passesOn(Operation *op) {
+  if (isa<IdentityOp>(op))
+    return true;
+  const OpSchema *schema = getSchema(op);
+  return schema && op->getNumOperands() > 0 && op->getNumResults() == 1 &&
+         schema->operands.front().typeAttr == "T" &&
+         hasEffect<MemoryEffects::Write>(op, op->getOperand(0));
+}
+
 /// Returns the source of what `region` yields at `index`.
 static Value getYieldedSource(Region &region, unsigned index) {
   Value value = region.front().getTerminator()->getOperand(index);
-  while (auto identity = value.getDefiningOp<IdentityOp>())
-    value = identity.getInput();
+  while (value.getDefiningOp() && passesOn(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
   return value;
 }
 
