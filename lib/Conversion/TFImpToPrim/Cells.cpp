@@ -34,8 +34,14 @@ Cell Cells::getShared(StringRef name, Binding initial) {
 
 Cell Cells::getPersistent(const StateSpec &state) {
   auto [known, isNew] = persistent.try_emplace(state.name);
-  if (!isNew)
+  if (!isNew) {
+    Type own = entries[unsigned(known->second)].state->type.getElementType();
+    if (own != state.type.getElementType())
+      b.fail("variable '{0}' is declared as both {1} and {2}", state.name,
+             getDataTypeName(own),
+             getDataTypeName(state.type.getElementType()));
     return known->second;
+  }
 
   Entry entry = {.state = state};
   if (state.initial) {

@@ -1,5 +1,17 @@
 // RUN: tfimp-opt %s --split-input-file --tfimp-to-prim --verify-diagnostics
 
+!handle = tensor<!tfimp.resource>
+
+func.func @two_types(%x: tensor<f32>) {
+  %a = tfimp.VarHandleOp() {dtype = f32, shape = #tfimp.shape<>, shared_name = "v"} : () -> !handle
+  // expected-error @below {{variable 'v' is declared as both float32 and int32}}
+  %b = tfimp.VarHandleOp() {dtype = i32, shape = #tfimp.shape<>, shared_name = "v"} : () -> !handle
+  tfimp.AssignVariableOp(%a, %x) : (!handle, tensor<f32>) -> ()
+  return
+}
+
+// -----
+
 func.func @ranks(%x: tensor<2xf32>, %y: tensor<f32>, %p: tensor<i1>) -> tensor<*xf32> {
   // expected-error @below {{one path gives a value the shape [2], and another []; its rank must be known at compile time}}
   %z = tfimp.If(%p) : (tensor<i1>) -> tensor<*xf32> {
@@ -36,6 +48,24 @@ func.func @condition(%p: tensor<2xi1>) {
     tfimp.Yield %q : tensor<*xi1>
   } do {
     tfimp.Yield
+  }
+  return
+}
+
+// -----
+
+!optional = tensor<!tfimp.variant>
+
+func.func @optional_in_itself(%p: tensor<i1>) {
+  %none = tfimp.OptionalNone() : () -> !optional
+  %last = tfimp.While(%none) : (!optional) -> !optional {
+  ^bb0(%inner: !optional):
+    tfimp.Yield %p : tensor<i1>
+  } do {
+  ^bb0(%inner: !optional):
+    // expected-error @below {{an optional holds more than 256 others}}
+    %outer = tfimp.OptionalFromValue(%inner) : (!optional) -> !optional
+    tfimp.Yield %outer : !optional
   }
   return
 }

@@ -33,6 +33,7 @@ test_rows = table(
     ),
     channels_first("MaxPool", tf.nn.max_pool2d),
     Row("MaxPool", IMAGE, **SAME | {"ksize": [1, 3, 1]}, refused="4 positive window sizes"),
+    Row("MaxPool", IMAGE, **SAME | {"ksize": [1, 2**63 - 1, 1, 1]}, refused="do not fit int32"),
     Row("MaxPool3D", f32(1, 4, 5, 3, 2), **VOLUME),
     Row("MaxPoolV2", IMAGE, [1, 3, 2, 1], [1, 2, 2, 1], padding="SAME"),
     Row("MaxPoolWithArgmax", T(2, 5, 6, 2), **SAME, over=(f32, i32)),

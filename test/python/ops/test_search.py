@@ -26,6 +26,7 @@ test_rows = table(
     Row("TopKV2", f32(3, 2, 40), i64.literal(40), index_type=i16),
     Row("TopKV2", f32(3), 0),
     Row("TopKV2", f32(3), 4, refused="top 4 of 3"),
+    Row("TopKV2", f32(40000), 1, index_type=i16, refused="cannot count 40000"),
     Row("TopK", f32(2, 5), k=2, reference=lambda x: tuple(tf.math.top_k(x, 2))),
     Row("NthElement", T(2, 7), 2, over=(f16, f32, i32)),
     Row("NthElement", f32(7), 6, reverse=True),

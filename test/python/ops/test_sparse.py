@@ -26,6 +26,8 @@ test_rows = table(
     Row("SparseReshape", SHUFFLED, SHAPE, i64.of([2, -1, 4])),
     Row("SparseReshape", i64(0, 2), SHAPE, i64.literal([16])),
     Row("SparseReshape", ORDERED, SHAPE, i64.literal([5, -1]), refused="16 elements"),
+    Row("SparseReshape", i64(0, 2), i64.of([-2, 3]), i64.of([-1]), refused="negative size"),
+    Row("SparseReshape", i64(0, 2), i64.of([2**32, 2**32]), i64.of([-1]), refused="too many"),
     Row("SparseFillEmptyRows", SHUFFLED, T(3), SHAPE, T(), over=(f32, i64, string)),
     Row("SparseFillEmptyRows", i64(0, 3), f32(0), i64.of([2, 1, 1]), f32()),
     Row("SparseFillEmptyRows", ORDERED, f32(3), i64.of([2, 4]), f32(), refused="row 2"),

@@ -13,6 +13,10 @@ static bool checkSpec(TensorBuilder &b, size_t rank, const WindowSpec &spec) {
       isValid = isValid && value > 0;
     b.check(isValid, "expected {0} positive {1}, but found {2}", rank, name,
             list);
+    // TensorFlow reads attributes as int32; larger ones overflow below.
+    for (Dim value : list)
+      if (value.getConstant() > INT32_MAX)
+        b.fail("the {0} {1} do not fit int32", name, list);
   };
   checkPositive("window sizes", spec.sizes);
   checkPositive("strides", spec.strides);

@@ -136,7 +136,25 @@ static Binding expand(Expander &, OptionalNoneOp) {
   return OptionalHandle::get();
 }
 
+/// Returns the number of optionals among `components`, at any depth.
+static int64_t countOptionals(ArrayRef<Binding> components) {
+  int64_t count = 0;
+  for (const Binding &component : components) {
+    const auto *optional = component.getIf<OptionalHandle>();
+    if (!optional)
+      continue;
+    ++count;
+    for (const auto &alternative : optional->alternatives)
+      count += countOptionals(alternative.components);
+  }
+  return count;
+}
+
 static Binding expand(Expander &b, OptionalFromValueOp, Bindings components) {
+  // A loop that wraps its own variable would be widened for ever.
+  constexpr int64_t kMaxNested = 256;
+  if (countOptionals(components) > kMaxNested)
+    return b.fail("an optional holds more than {0} others", kMaxNested);
   Form form;
   for (Binding &component : components) {
     if (component.getIf<OptionalHandle>()) {

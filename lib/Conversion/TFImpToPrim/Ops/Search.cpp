@@ -21,6 +21,10 @@ static Tensor takeFromRows(Tensor x, Tensor indices) {
 static Results takeHighest(Expander &b, Tensor x, Dim k, Type indexType) {
   b.check(k >= 0 && k <= x.dim(-1), "cannot take the top {0} of {1} elements",
           k, x.dim(-1));
+  if (indexType.isInteger(16))
+    b.check(x.dim(-1) <= INT16_MAX,
+            "'index_type' is int16, which cannot count {0} elements",
+            x.dim(-1));
   Tensor indices = findHighest(getSortKeys(x), k);
   return {takeFromRows(x, indices), convert(indices, indexType)};
 }

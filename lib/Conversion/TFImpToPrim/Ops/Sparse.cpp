@@ -73,6 +73,11 @@ static Results expand(Expander &b, SparseReshapeOp, Tensor indices,
   b.checkAll((reduceAll(Combiner::Min, requested) >= -1) &
                  (reduceAll(Combiner::Add, convert(isWildcard, b.i64())) <= 1),
              "new_shape may have one -1, and no other negative size");
+  b.checkAll(shape >= 0, "input_shape has a negative size");
+  // The products are checked in floats, where they cannot wrap.
+  for (const Tensor &sizes : {shape, requested})
+    b.checkAll(reduceAll(Combiner::Mul, abs(convert(sizes, b.f64()))) < 0x1p63,
+               "a shape has too many elements for int64");
   Tensor total = reduceAll(Combiner::Mul, shape);
   Tensor others = reduceAll(Combiner::Mul, select(isWildcard, 1, requested));
   Tensor newShape = select(isWildcard, total / others, requested);
