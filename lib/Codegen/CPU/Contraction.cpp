@@ -279,15 +279,16 @@ void ContractionEmitter::emitTile(const Strip &strip, const Index &number) {
   auto getOffset = [&](int64_t sum) {
     return strip.offset + sum / tile.vectors * getGroupWidth() + getColumn(sum);
   };
+  // Each slab starts afresh, to bound the rounding error.
+  Values partial = multiplySlab(
+      strip, number, Values(numSums, b.getZero(b.getVaryingType(type))));
+  auto addEarlierSlabs = [&](int64_t sum) -> Value {
+    return arith::AddFOp::create(b, b.load(sumBuffer, getOffset(sum), type),
+                                 partial[sum]);
+  };
   Values sums = b.choose(
-      b.isInRange(slabNumber, 1),
-      [&] { return Values(numSums, b.getZero(b.getVaryingType(type))); },
-      [&] {
-        return llvm::map_to_vector(llvm::seq(numSums), [&](int64_t sum) {
-          return b.load(sumBuffer, getOffset(sum), type);
-        });
-      });
-  sums = multiplySlab(strip, number, sums);
+      b.isInRange(slabNumber, 1), [&] { return partial; },
+      [&] { return llvm::map_to_vector(llvm::seq(numSums), addEarlierSlabs); });
   b.choose(
       finishesInRegisters ? isLastSlab() : b.isInRange(0, 0),
       [&] {

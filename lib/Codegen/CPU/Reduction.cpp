@@ -9,6 +9,7 @@
 #include "Schedules.h"
 #include "TFImport/Codegen/Common/LinalgForms.h"
 
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -78,6 +79,18 @@ std::optional<unsigned> ReductionEmitter::findLaneLoop() {
   return loop;
 }
 
+/// Returns the op that adds each term, if `op` sums floats or complex numbers.
+static Operation *findRoundedSum(linalg::GenericOp op) {
+  Operation *last = op.getBody()->getTerminator()->getPrevNode();
+  BlockArgument accumulator = op.getRegionOutputArgs().front();
+  if (op.getNumResults() != 1 ||
+      !isa_and_nonnull<arith::AddFOp, complex::AddOp>(last) ||
+      !last->hasOneUse() || !accumulator.hasOneUse() ||
+      *accumulator.user_begin() != last)
+    return nullptr;
+  return last;
+}
+
 Values ReductionEmitter::reduceLoops(ArrayRef<unsigned> remaining,
                                      ValueRange accumulators) {
   if (remaining.empty()) {
@@ -103,16 +116,17 @@ Values ReductionEmitter::reduceLoops(ArrayRef<unsigned> remaining,
       b.getBounds(b.product(pick(loopSizes, remaining))).max, 1,
       kTermsPerPartialSum);
   int64_t blockSize = lanes * (kTermsPerPartialSum / innerTerms);
-  if (!isa_and_nonnull<arith::AddFOp>(combiner) ||
-      b.getBounds(size).max <= blockSize)
+  Operation *add = findRoundedSum(op);
+  if (!add || b.getBounds(size).max <= blockSize)
     return reduceRange(0, size, accumulators);
   return b.repeat(
       b.ceilDiv(size, blockSize), accumulators,
       [&](const Index &block, ValueRange total) {
         Index start = block * blockSize;
         Index count = b.min(size - start, blockSize);
-        Values partial = reduceRange(start, count, b.getNeutral(combiner));
-        return Values{b.combine(combiner, total.front(), partial.front())};
+        Value zero = b.getZero(total.front().getType());
+        Values partial = reduceRange(start, count, zero);
+        return Values{b.combine(add, total.front(), partial.front())};
       });
 }
 

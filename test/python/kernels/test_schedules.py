@@ -79,6 +79,13 @@ def test_products_of_inputs(graph, cpu, tmp_path):
     graph.check(tmp_path, cpu)
 
 
+def test_deep_product(graph, tmp_path):
+    x = graph.input(np.full((1_000_003, 4), 0.1, np.float32))
+    y = graph.add("MatMul", [x, x], x.value.T @ x.value, transpose_a=True)
+    graph.expect(y, rtol=1e-4)
+    graph.check(tmp_path, "native")
+
+
 def test_convolutions(graph, cpu, tmp_path):
     for image, kernel, stride, dilation, padding in [
         ((2, 13, 11, 3), (5, 5, 3, 19), 2, 1, "SAME"),
@@ -177,6 +184,12 @@ def test_reductions(graph, cpu, tmp_path):
     for axis in [0, 1]:
         graph.expect(graph.add("Any", [flags, graph.constant(axis)], flags.value.any(axis), T=None))
     graph.check(tmp_path, cpu)
+
+
+def test_long_complex_sum(graph, tmp_path):
+    x = graph.input(np.full(1_000_003, 0.1 + 0.1j, np.complex64))
+    graph.expect(graph.add("Sum", [x, graph.constant(0)], x.value.sum(dtype=complex)), rtol=1e-4)
+    graph.check(tmp_path, "native")
 
 
 def test_data_movement(graph, cpu, tmp_path):
