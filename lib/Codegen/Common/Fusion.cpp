@@ -22,6 +22,8 @@ static constexpr unsigned kMaxKernelOps = 64;
 /// The most ops that are duplicated to generate a tensor, or to view one.
 static constexpr unsigned kMaxGeneratorOps = 32;
 static constexpr unsigned kMaxViewDepth = 8;
+/// The most scalars that a kernel chooses among, rather than load one.
+static constexpr unsigned kMaxListedElements = 8;
 /// Rows of a multiple of this many elements hold whole vectors on any target.
 static constexpr int64_t kVectorMultiple = 16;
 
@@ -152,13 +154,20 @@ static bool repeatsReads(linalg::GenericOp op, OpOperand &use) {
   });
 }
 
+/// Tells whether kernels take the elements of `op` as scalars. They always do
+/// those of a shape, because they cannot take their sizes from memory.
+static bool isListedInKernels(Operation *op) {
+  auto list = dyn_cast<tensor::FromElementsOp>(op);
+  return list && (list.getNumOperands() <= kMaxListedElements ||
+                  list.getType().getElementType().isIndex());
+}
+
 void Planner::noteIfGenerated(Operation *op) {
   SplatElementsAttr splat;
   auto generic = dyn_cast<linalg::GenericOp>(op);
-  auto elements = dyn_cast<tensor::FromElementsOp>(op);
   if (!isa<tensor::EmptyOp>(op) && !matchPattern(op, m_Constant(&splat)) &&
-      !(elements && elements.getNumOperands() <= kMaxViewDepth) &&
-      !(generic && hasCheapBody(generic)) && !(isReshape(op) && keepsRows(op)))
+      !isListedInKernels(op) && !(generic && hasCheapBody(generic)) &&
+      !(isReshape(op) && keepsRows(op)))
     return;
   unsigned cost = isa<tensor::EmptyOp>(op) ? 0 : 1;
   forEachTensorUse(op, [&](OpOperand &use) {

@@ -23,3 +23,18 @@ func.func private @kernel(%in: memref<f32>, %out: memref<?x4xf32>, %count: index
   }
   return
 }
+
+// A size is captured, and not the buffers that it comes from.
+// CHECK-LABEL: func.func private @sizes(
+// CHECK: host.parallel %{{.*}}, @sizes.task(%{{[^,]*}}, %{{[^,]*}} : index, memref<?xindex>)
+func.func private @sizes(%a: memref<?xf32>, %b: memref<?xf32>, %out: memref<?xindex>) attributes {tfimp.kernel} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %m = memref.dim %a, %c0 : memref<?xf32>
+  %n = memref.dim %b, %c0 : memref<?xf32>
+  %total = arith.addi %m, %n : index
+  scf.parallel (%i) = (%c0) to (%total) step (%c1) {
+    memref.store %total, %out[%i] : memref<?xindex>
+  }
+  return
+}

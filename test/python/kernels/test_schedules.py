@@ -166,6 +166,15 @@ def test_windows(graph, cpu, tmp_path):
     graph.check(tmp_path, cpu)
 
 
+def test_fused_reshape_of_high_rank(graph, cpu, tmp_path):
+    x = graph.input(graph.random(3, 128, 16), static_axes=[2])
+    x = graph.add("Abs", [x], abs(x.value))
+    shape = [2, -1, 2, 2, 2, 2, 2, 2, 16]
+    x = graph.add("Reshape", [x, graph.constant(shape)], x.value.reshape(shape))
+    graph.expect(graph.add("Max", [x, graph.constant(0)], x.value.max(0)))
+    graph.check(tmp_path, cpu)
+
+
 def test_reductions(graph, cpu, tmp_path):
     x = graph.random(5, 37, 83)
     x[3, 20, 81] = np.nan

@@ -26,9 +26,12 @@ static bool isSharedAmongThreads(scf::ParallelOp loop) {
 }
 
 /// A task redoes these rather than capture their results. It then sees the
-/// constants, and its memrefs are whole buffers that do not overlap.
+/// constants, and its memrefs are whole buffers that do not overlap. Other
+/// indices are captured: one size may follow from all the kernel's arguments.
 static bool isRepeatedInTask(Operation *op) {
-  return op && op->getNumRegions() == 0 && isMemoryEffectFree(op);
+  return op && op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+         (op->hasTrait<OpTrait::ConstantLike>() ||
+          llvm::none_of(op->getResultTypes(), llvm::IsaPred<IndexType>));
 }
 
 static void outline(scf::ParallelOp loop, SymbolTable &symbols) {
