@@ -71,6 +71,22 @@ func.func @before_a_step(%x: tensor<1x2xf32>) -> tensor<1x1xi32> {
   return %3 : tensor<1x1xi32>
 }
 
+// CHECK-LABEL: @in_a_branch_before_a_step
+// CHECK: prim.binary div
+func.func @in_a_branch_before_a_step(%x: tensor<1x1xf32>, %taken: i1) -> tensor<1x1xf32> {
+  %w = prim.constant dense<2.0> : tensor<1x1xf32>
+  %three = prim.constant dense<3.0> : tensor<1x1xf32>
+  %0 = scf.if %taken -> tensor<1x1xf32> {
+    %1 = prim.contract %x [0, 2], %w [2, 1] : tensor<1x1xf32>, tensor<1x1xf32> -> tensor<1x1xf32>
+    %2 = prim.binary div %1, %three : tensor<1x1xf32> -> tensor<1x1xf32>
+    scf.yield %2 : tensor<1x1xf32>
+  } else {
+    scf.yield %x : tensor<1x1xf32>
+  }
+  %3 = prim.unary floor %0 : tensor<1x1xf32> -> tensor<1x1xf32>
+  return %3 : tensor<1x1xf32>
+}
+
 // The resource that @batch_norm gave up is still used here.
 // CHECK: shared: "0x040000000000803F00000040"
 {-#

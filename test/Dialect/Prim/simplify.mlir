@@ -15,6 +15,16 @@ func.func @constants(%n: index) -> tensor<?x2xf32> {
   return %3 : tensor<?x2xf32>
 }
 
+// As at run time, rounding to f32 makes a tie of 2^24 + 2^16 + 1.
+// CHECK-LABEL: @narrowed_twice
+// CHECK: prim.constant dense<16777216> : tensor<i32>
+func.func @narrowed_twice() -> tensor<i32> {
+  %a = prim.constant dense<16842753> : tensor<i32>
+  %0 = prim.convert %a : tensor<i32> -> tensor<bf16>
+  %1 = prim.convert %0 : tensor<bf16> -> tensor<i32>
+  return %1 : tensor<i32>
+}
+
 // CHECK-LABEL: @constant_slices
 // CHECK: prim.constant dense<[3, 1]>
 // CHECK: prim.slice

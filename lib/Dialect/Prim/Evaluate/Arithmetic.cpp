@@ -16,11 +16,12 @@ using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
 namespace {
-/// A 16-bit float, which APFloat converts.
+/// A 16-bit float, which APFloat converts. As at run time, a value is rounded
+/// to f32 first.
 template <const llvm::fltSemantics &(*Semantics)()>
 struct Half {
   Half() = default;
-  explicit Half(double value) {
+  explicit Half(float value) {
     APFloat narrow(value);
     bool losesInfo = false;
     narrow.convert(Semantics(), APFloat::rmNearestTiesToEven, &losesInfo);

@@ -4,6 +4,7 @@
 #include "Sizes.h"
 #include "TFImport/Dialect/Prim/Transforms/Passes.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -207,15 +208,25 @@ static bool isStep(Operation *op) {
          getType(op->getResult(0)).getElementType().isInteger();
 }
 
+/// Tells whether `op` gives a value in `stepped`, as a result or to a region.
+/// A terminator gives what the branch or the loop around it does.
+static bool givesAnyOf(Operation *op, const DenseSet<Value> &stepped) {
+  if (isa<scf::YieldOp, scf::ConditionOp>(op))
+    op = op->getParentOp();
+  auto isStepped = [&](Value value) { return stepped.contains(value); };
+  return llvm::any_of(op->getResults(), isStepped) ||
+         llvm::any_of(op->getRegions(), [&](Region &region) {
+           return llvm::any_of(region.getArguments(), isStepped);
+         });
+}
+
 /// Lists the products but for those that a step follows. A product of integers
 /// is exact, so `floor(x @ w / 3)` must not see weights that were rounded.
 static SmallVector<Operation *> listFoldableProducts(ModuleOp module) {
   SmallVector<Operation *> products;
   DenseSet<Value> stepped;
   module.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    bool isStepped = llvm::any_of(op->getResults(), [&](Value result) {
-      return stepped.contains(result);
-    });
+    bool isStepped = givesAnyOf(op, stepped);
     if (isa<ContractOp, ConvolutionOp>(op)) {
       if (!isStepped)
         products.push_back(op);

@@ -69,11 +69,16 @@ static void hoist(ContractOp product, scf::WhileOp loop) {
       type.getDimSize(0) > kMaxRows)
     return;
 
-  // A step may have fewer rows than the sequence, but is otherwise whole.
-  for (auto [axis, label] : llvm::enumerate(product.getLhsLabels()))
-    if (llvm::is_contained(product.getRhsLabels(), label) &&
-        !haveSameSize(slice, axis + 1, slice.getInput(), axis + 1))
+  // A step may have fewer rows than the sequence, but is otherwise whole. The
+  // weights must fit it without the help of a check, which stays in the loop.
+  ArrayRef<int64_t> rhsLabels = product.getRhsLabels();
+  for (auto [axis, label] : llvm::enumerate(product.getLhsLabels())) {
+    size_t rhsAxis = llvm::find(rhsLabels, label) - rhsLabels.begin();
+    if (rhsAxis < rhsLabels.size() &&
+        !(haveSameSize(slice, axis + 1, slice.getInput(), axis + 1) &&
+          haveSameSize(slice, axis + 1, product.getRhs(), rhsAxis)))
       return;
+  }
 
   // The steps become label 0.
   auto shift = [](int64_t label) { return label + 1; };
