@@ -21,7 +21,7 @@ Value DimEmitter::emitBinary(Dim lhs, Dim rhs) {
 }
 
 Value DimEmitter::emit(Dim size) {
-  std::pair key(size.getTerms(), size.getOffset());
+  Key key(size.getTerms(), size.getOffset(), /*width=*/64);
   if (Value known = emitted.lookup(key))
     return known;
   Value value;
@@ -107,6 +107,16 @@ Value DimEmitter::emit(Cond condition) {
   if (condition.isTrue() || condition.isFalse())
     return arith::ConstantOp::create(builder, loc,
                                      builder.getBoolAttr(condition.isTrue()));
+  Dim flag = condition.asDim();
+  Key key(flag.getTerms(), flag.getOffset(), /*width=*/1);
+  if (Value known = emitted.lookup(key))
+    return known;
+  Value value = emitUndecided(condition);
+  emitted.insert({key, value});
+  return value;
+}
+
+Value DimEmitter::emitUndecided(Cond condition) {
   if (getAsAtom((!condition).asDim())) {
     Value opposite = emit(!condition);
     return arith::XOrIOp::create(builder, loc, opposite, emit(Cond(true)));

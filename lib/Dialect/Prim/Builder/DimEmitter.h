@@ -26,6 +26,10 @@ public:
   void forgetSince(size_t mark);
 
 private:
+  /// The terms and the offset of a size, and the width that it is emitted in.
+  using Key = std::tuple<const Polynomial *, int64_t, unsigned>;
+
+  Value emitUndecided(Cond condition);
   Value emitTerms(const Polynomial &polynomial);
   Value emitAtom(const Atom &atom);
   Value emitFloorDiv(Dim lhs, Dim rhs);
@@ -36,7 +40,7 @@ private:
 
   OpBuilder &builder;
   const Location &loc;
-  llvm::MapVector<std::pair<const Polynomial *, int64_t>, Value> emitted;
+  llvm::MapVector<Key, Value> emitted;
 };
 
 } // namespace mlir::tfimp::prim

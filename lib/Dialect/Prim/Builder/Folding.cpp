@@ -13,6 +13,9 @@ using namespace mlir::tfimp::prim;
 static_assert(sizeof(Dim) == Literal::kSymbolicBytes &&
               std::is_trivially_copyable_v<Dim>);
 
+/// Arithmetic on deeper sizes is left to ops on tensors, to spare the stack.
+static constexpr unsigned kMaxNesting = 1000;
+
 bool prim::isSmall(ShapeRef shape) {
   return getConstants(shape) &&
          product(shape).getConstant() <= kMaxSymbolicElements;
@@ -66,6 +69,7 @@ std::optional<Shape> prim::getSizeContents(const Tensor &x) {
   Shape elements = getDims(*x.getContents());
   for (Dim element : elements)
     if (getProvenance(element).fromData ||
+        getProvenance(element).nesting > kMaxNesting ||
         !llvm::isInt<24>(element.getOffset()))
       return std::nullopt;
   return elements;

@@ -104,6 +104,7 @@ Dim DimContext::getAtom(Atom::Kind kind, ArrayRef<Dim> operands,
     key.insert(key.end(), {number, offset});
     atom.provenance.merge(getProvenance(operand));
   }
+  ++atom.provenance.nesting;
   auto [entry, isNew] = atomsByKey.try_emplace(std::move(key));
   if (isNew)
     entry->second = addAtom(std::move(atom));

@@ -32,10 +32,13 @@ struct Provenance {
   unsigned depth = 0;
   /// Whether one of its symbols is a tensor's element rather than a size.
   bool fromData = false;
+  /// How deep its atoms nest, and so how deep emitting it may recurse.
+  unsigned nesting = 0;
 
   void merge(Provenance other) {
     depth = std::max(depth, other.depth);
     fromData |= other.fromData;
+    nesting = std::max(nesting, other.nesting);
   }
 };
 
