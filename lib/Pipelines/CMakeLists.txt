@@ -1,5 +1,6 @@
 add_tfimp_library(TFImportPipelines
   LinalgToLLVM.cpp
+  OutputFile.cpp
   Registration.cpp
   ToLinalg.cpp
   Tool.cpp
@@ -21,7 +22,6 @@ add_tfimp_library(TFImportDriver
   Compile.cpp
   Describe.cpp
   Graphviz.cpp
-  OutputFile.cpp
   Report.cpp
   Translate.cpp
 

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Cache.h"
-#include "OutputFile.h"
+
+#include "TFImport/Pipelines/OutputFile.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "llvm/ADT/StringExtras.h"
@@ -73,13 +74,24 @@ static void addHost(KeyStream &key) {
   key.addField(llvm::join(features, ","));
 }
 
-/// Adds a word of the command line, and the file that it names if there is one.
-static void addFlag(KeyStream &key, StringRef word) {
-  key.addField(word);
-  StringRef value = word.starts_with("-") ? word.split('=').second : word;
-  if (fs::is_regular_file(value))
-    if (auto file = llvm::MemoryBuffer::getFile(value))
-      key.addField((*file)->getBuffer());
+/// Returns null unless the file holds all that it gives to a link. A thin
+/// archive and a linker script only name other files.
+static std::unique_ptr<llvm::MemoryBuffer> readLinkedFile(StringRef path) {
+  if (!fs::is_regular_file(path))
+    return nullptr;
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return nullptr;
+  StringRef bytes = (*file)->getBuffer();
+  if (!bytes.starts_with("\177ELF") && !bytes.starts_with("!<arch>\n"))
+    return nullptr;
+  return std::move(*file);
+}
+
+bool CacheEntry::canHold(const CompileOptions &options) {
+  return llvm::all_of(options.target.linkedFiles, [](StringRef linked) {
+    return readLinkedFile(linked) != nullptr;
+  });
 }
 
 CacheEntry::CacheEntry(ModuleOp module, const CompileOptions &options,
@@ -91,7 +103,10 @@ CacheEntry::CacheEntry(ModuleOp module, const CompileOptions &options,
   key.addField(kind == BinaryKind::Object ? "object" : "library");
   key.addField(options.target.name);
   for (StringRef word : options.cache.flags)
-    addFlag(key, word);
+    key.addField(word);
+  for (StringRef linked : options.target.linkedFiles)
+    if (std::unique_ptr<llvm::MemoryBuffer> contents = readLinkedFile(linked))
+      key.addField(contents->getBuffer());
   // It fails only when asked for an older version.
   (void)writeBytecodeToFile(module, key);
   // `pruneCache` touches no file without this prefix.

@@ -24,6 +24,9 @@ public:
   /// took from any of the model's files, wherever those are.
   CacheEntry(ModuleOp module, const CompileOptions &options, BinaryKind kind);
 
+  /// Tells whether a key can cover all that the result depends on.
+  static bool canHold(const CompileOptions &options);
+
   /// Returns nothing if the entry is missing or damaged. The result lasts as
   /// long as this object.
   std::optional<Products> read();

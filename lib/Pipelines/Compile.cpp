@@ -2,11 +2,12 @@
 
 #include "TFImport/Pipelines/Compile.h"
 #include "Cache.h"
-#include "OutputFile.h"
 #include "Report.h"
 
+#include "TFImport/Codegen/Common/Machine.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Pipelines/Graphviz.h"
+#include "TFImport/Pipelines/OutputFile.h"
 #include "TFImport/Pipelines/ToLinalg.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -40,6 +41,22 @@ static FailureOr<BinaryKind> getBinaryKind(StringRef outputPath,
   return emitError(UnknownLoc::get(context))
          << "cannot tell what to write to '" << outputPath
          << "': expected a name that ends in .so, .o or .dot, or --emit";
+}
+
+/// Fails if writing `outputPath` would destroy a file that is to be read.
+static LogicalResult checkIsNoInput(StringRef outputPath, StringRef modelPath,
+                                    const CompileOptions &options,
+                                    MLIRContext *context) {
+  auto isOutput = [&](StringRef input) {
+    return llvm::sys::fs::equivalent(input, outputPath);
+  };
+  if (!llvm::sys::fs::is_regular_file(outputPath) ||
+      (!isOutput(modelPath) &&
+       llvm::none_of(options.import.customOps, isOutput) &&
+       llvm::none_of(options.target.linkedFiles, isOutput)))
+    return success();
+  return emitError(UnknownLoc::get(context))
+         << "cannot write '" << outputPath << "': it is also an input";
 }
 
 static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
@@ -90,12 +107,42 @@ struct StepAnnouncer : PassInstrumentation {
 };
 } // namespace
 
+/// Fails for an option of a pass that the IR has been through.
+static LogicalResult checkOptionsApply(ModuleOp module, Stage stage,
+                                       const CompileOptions &options) {
+  auto refuse = [&](StringRef flag) -> LogicalResult {
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "the IR is past the stage at which " << flag << " applies";
+  };
+  if (stage >= Stage::Prim && !options.expansion.keepVariables.empty())
+    return refuse("--keep-variable");
+  if (stage != Stage::LLVM)
+    return success();
+  const LinalgToLLVMOptions &codegen = options.codegen;
+  StringRef target = codegen.target.getValue();
+  if (target != kCPUTarget && target != Machine::of(module).device)
+    return refuse("--target");
+  if (!codegen.cpu.getValue().empty())
+    return refuse("--cpu");
+  if (!codegen.triple.getValue().empty())
+    return refuse("--triple");
+  if (!codegen.optimize.getValue())
+    return refuse("--no-optimize");
+  if (!codegen.winograd.getValue())
+    return refuse("--no-winograd");
+  if (codegen.allowTF32.getValue())
+    return refuse("--allow-tf32");
+  return success();
+}
+
 static LogicalResult lower(ModuleOp module, Stage goal,
                            const CompileOptions &options) {
   Stage stage = getStage(module);
   if (stage > goal)
     return emitError(module.getLoc(),
                      "the IR is past the stage that was asked for");
+  if (failed(checkOptionsApply(module, stage, options)))
+    return failure();
   if (stage == goal)
     return success();
   PassManager pm(module.getContext());
@@ -188,11 +235,13 @@ LogicalResult Compilation::buildOrReuse(ModuleOp module) {
 FailureOr<std::string> Compilation::run(StringRef modelPath) {
   // What is wrong with the command is reported before the slow work.
   if (failed(verifyModelName(options.target.name, context)) ||
+      failed(checkIsNoInput(outputPath, modelPath, options, context)) ||
       fails(binary.open()) || fails(header.open()))
     return failure();
   OwningOpRef<ModuleOp> module = readModel(modelPath, options.import, context);
-  if (!module || failed(options.cache.folder.empty() ? build(*module)
-                                                     : buildOrReuse(*module)))
+  bool usesCache =
+      !options.cache.folder.empty() && CacheEntry::canHold(options);
+  if (!module || failed(usesCache ? buildOrReuse(*module) : build(*module)))
     return failure();
   header.getStream() << headerText;
   if (fails(header.flush()) || fails(binary.commit()) || fails(header.commit()))
@@ -224,7 +273,8 @@ printStage(StringRef modelPath, StringRef outputPath, Stage stage,
            const CompileOptions &options, MLIRContext *context,
            function_ref<void(ModuleOp, raw_ostream &)> print) {
   tfimport::OutputFile output(outputPath);
-  if (failed(report(output.open(), context)))
+  if (failed(checkIsNoInput(outputPath, modelPath, options, context)) ||
+      failed(report(output.open(), context)))
     return failure();
   OwningOpRef<ModuleOp> module = readModel(modelPath, options.import, context);
   if (!module || failed(lower(*module, stage, options)))

@@ -1,6 +1,6 @@
 //===- OutputFile.cpp - Writes a file whole or not at all -----------------===//
 
-#include "OutputFile.h"
+#include "TFImport/Pipelines/OutputFile.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

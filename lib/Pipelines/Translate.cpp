@@ -1,9 +1,9 @@
 //===- Translate.cpp - The translation driver -----------------------------===//
 
 #include "TFImport/Pipelines/Translate.h"
-#include "OutputFile.h"
 
 #include "TFImport/Import/Import.h"
+#include "TFImport/Pipelines/OutputFile.h"
 #include "TFImport/Pipelines/Registration.h"
 #include "TFImport/Pipelines/Tool.h"
 #include "TFImport/Target/Target.h"

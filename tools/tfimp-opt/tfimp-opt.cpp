@@ -1,5 +1,6 @@
 //===- tfimp-opt.cpp - Runs passes and pipelines on IR --------------------===//
 
+#include "TFImport/Pipelines/OutputFile.h"
 #include "TFImport/Pipelines/Registration.h"
 #include "TFImport/Pipelines/Tool.h"
 
@@ -10,6 +11,13 @@ static constexpr const char *kOverview = R"(Runs passes and pipelines on IR
 
   tfimp-opt model.mlir --tfimp-infer-shapes --tfimp-to-linalg -o linalg.mlir
 )";
+
+static bool fails(llvm::Error error) {
+  if (!error)
+    return false;
+  llvm::errs() << "error: " << llvm::toString(std::move(error)) << '\n';
+  return true;
+}
 
 int main(int argc, char **argv) {
   mlir::tfimp::initializeTool();
@@ -22,6 +30,10 @@ int main(int argc, char **argv) {
                                 "pass-pipeline"});
   auto [input, output] = mlir::parseCLIOptions(argc, argv, kOverview);
   mlir::tfimp::printLocationsByDefault();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, input, output, registry));
+  // MLIR's driver empties its output at once, and removes it on a failure.
+  tfimport::OutputFile file(output);
+  return fails(file.open()) ||
+         mlir::failed(
+             mlir::MlirOptMain(argc, argv, input, file.getPath(), registry)) ||
+         fails(file.commit());
 }

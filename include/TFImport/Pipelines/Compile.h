@@ -14,7 +14,7 @@ struct CacheOptions {
   /// Where compiled models are kept. If it is empty, none are.
   std::string folder;
   /// The words of the command line that the other options were set from. They
-  /// are part of the key, and so is any file that one of them names.
+  /// are part of the key.
   std::vector<std::string> flags;
 };
 

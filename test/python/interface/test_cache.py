@@ -50,6 +50,18 @@ def test_options_are_in_the_key(graph):
         assert is_reused(graph, "@flags") == (flag == "--cpu=generic")
 
 
+@pytest.mark.parametrize("linked", ["-part.o", "whole.a", "thin.a", "script.ld"])
+def test_linked_code_is_never_stale(graph, linked):
+    Path("script.ld").write_text("INPUT(./-part.o)")
+    for value in 1, 2:
+        Path("part.c").write_text(f"int part = {value};")
+        subprocess.run(["cc", "-c", "-fPIC", "part.c", "-o", "./-part.o"], check=True)
+        subprocess.run(["ar", "rcD", "whole.a", "./-part.o"], check=True)
+        subprocess.run(["ar", "rcDT", "thin.a", "./-part.o"], check=True)
+        assert not is_reused(graph, "--link", linked)
+    assert is_reused(graph, "--link", linked) == (linked in ["-part.o", "whole.a"])
+
+
 def test_the_compilers_build_is_in_the_key(graph):
     assert not is_reused(graph)
     contents = bytearray(COMPILER.read_bytes())

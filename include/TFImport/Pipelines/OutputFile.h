@@ -1,7 +1,7 @@
 //===- OutputFile.h - Writes a file whole or not at all ---------*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_PIPELINES_OUTPUTFILE_H
-#define TFIMPORT_LIB_PIPELINES_OUTPUTFILE_H
+#ifndef TFIMPORT_PIPELINES_OUTPUTFILE_H
+#define TFIMPORT_PIPELINES_OUTPUTFILE_H
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Error.h"
@@ -42,4 +42,4 @@ private:
 
 } // namespace tfimport
 
-#endif // TFIMPORT_LIB_PIPELINES_OUTPUTFILE_H
+#endif // TFIMPORT_PIPELINES_OUTPUTFILE_H
