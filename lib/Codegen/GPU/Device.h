@@ -10,6 +10,11 @@ namespace mlir::tfimp::cuda {
 inline constexpr llvm::StringLiteral kTriple = "nvptx64-nvidia-cuda";
 inline constexpr llvm::StringLiteral kArchitecture = "sm_80";
 inline constexpr llvm::StringLiteral kFeatures = "+ptx70";
+/// The most that the parameters of a kernel may take.
+inline constexpr uint64_t kMaxParameterBytes = 4096;
+/// PTX 8.1 allows more, but needs a driver for CUDA 12.1.
+inline constexpr llvm::StringLiteral kLargeParameterFeatures = "+ptx81";
+inline constexpr uint64_t kMaxLargeParameterBytes = 32764;
 
 inline constexpr int64_t kWarpThreads = 32;
 inline constexpr int64_t kMaxBlocks = INT32_MAX;

@@ -35,7 +35,8 @@ alignas(4) static constexpr unsigned char kMathBitcode[] = {
 #embed "DeviceMath.bc"
 };
 
-static std::unique_ptr<llvm::TargetMachine> createTargetMachine() {
+static std::unique_ptr<llvm::TargetMachine>
+createTargetMachine(StringRef features = cuda::kFeatures) {
   [[maybe_unused]] static bool initialized = [] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
@@ -47,7 +48,7 @@ static std::unique_ptr<llvm::TargetMachine> createTargetMachine() {
   std::string message;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, message)
-          ->createTargetMachine(triple, cuda::kArchitecture, cuda::kFeatures,
+          ->createTargetMachine(triple, cuda::kArchitecture, features,
                                 llvm::TargetOptions(), std::nullopt));
 }
 
@@ -97,6 +98,20 @@ static LogicalResult linkMath(llvm::Module &module, Location loc) {
   return success();
 }
 
+/// Returns the most bytes that the parameters of any kernel take.
+static uint64_t measureParameters(const llvm::Module &module) {
+  const llvm::DataLayout &layout = module.getDataLayout();
+  uint64_t most = 0;
+  for (const llvm::Function &function : module) {
+    uint64_t bytes = 0;
+    for (llvm::Type *type : function.getFunctionType()->params())
+      bytes = llvm::alignTo(bytes, layout.getABITypeAlign(type)) +
+              layout.getTypeAllocSize(type).getFixedValue();
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
 void tfimp::registerDeviceTranslations(DialectRegistry &registry) {
   registerGPUDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
@@ -110,12 +125,23 @@ tfimp::translateDeviceModule(gpu::GPUModuleOp module,
       translateModuleToLLVMIR(module, context, module.getName());
   if (!translated || failed(linkMath(*translated, module.getLoc())))
     return nullptr;
+  if (uint64_t bytes = measureParameters(*translated);
+      bytes > cuda::kMaxLargeParameterBytes) {
+    emitError(module.getLoc())
+        << "a GPU kernel needs " << bytes << " bytes of parameters, but may "
+        << "have " << cuda::kMaxLargeParameterBytes
+        << "; static shapes need fewer";
+    return nullptr;
+  }
   runPasses(*translated, kPasses, createTargetMachine().get());
   return translated;
 }
 
 FailureOr<std::string> tfimp::emitPTX(llvm::Module &module, Location loc) {
-  std::unique_ptr<llvm::TargetMachine> target = createTargetMachine();
+  std::unique_ptr<llvm::TargetMachine> target =
+      createTargetMachine(measureParameters(module) > cuda::kMaxParameterBytes
+                              ? cuda::kLargeParameterFeatures
+                              : cuda::kFeatures);
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);
   llvm::legacy::PassManager passes;

@@ -114,7 +114,13 @@ void *Queue::reserve(DeviceBuffer &buffer, int64_t bytes) {
   }
   // The slack keeps a tensor that grows in a loop from allocating each time.
   int64_t wanted = std::max(bytes, buffer.capacity + buffer.capacity / 2);
-  void *data = allocations[index] = program.allocate(wanted, error);
+  void *data = program.allocate(wanted, error);
+  if (!data && wanted > bytes) {
+    error.clear();
+    wanted = bytes;
+    data = program.allocate(wanted, error);
+  }
+  allocations[index] = data;
   buffer = {data, data ? wanted : 0};
   return data;
 }

@@ -44,7 +44,7 @@ def compile_to_ptx(model, *flags):
     """Returns a file beside the model, with the PTX that its object holds."""
     binary, ptx = model.with_suffix(".o"), model.with_suffix(".ptx")
     subprocess.run([COMPILER, model, "-o", binary, "--target=cuda", *flags], check=True)
-    (text,) = re.findall(rb"\.version 7\.0[^\0]*", binary.read_bytes())
+    (text,) = re.findall(rb"\.version \d\.\d[^\0]*", binary.read_bytes())
     ptx.write_bytes(text)
     return ptx
 

@@ -53,3 +53,11 @@ def test_nothing_spills(name, batch, precision, tmp_path):
     assert ("mma.sync" in ptx.read_text()) == (precision == "tf32")
     for architecture in ["sm_80", "sm_90"]:
         assemble(ptx, architecture, "--warn-on-spills", "--warn-on-local-memory-usage")
+
+
+def test_many_parameters(tmp_path):
+    with tf.Graph().as_default() as graph:
+        inputs = [tf.compat.v1.placeholder(tf.float32, [None] * 4) for _ in range(64)]
+        tf.add_n([x[:, i : i + 8, 1:9, :16] for i, x in enumerate(inputs)])
+    (tmp_path / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    assemble(compile_to_ptx(tmp_path / "model.pb"), "sm_80", "-O0")

@@ -9,6 +9,7 @@
 #include "TFImport/Runtime/DeviceABI.h"
 
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -25,10 +26,14 @@ struct Counts {
 static thread_local Counts counts;
 /// The call that fails, counting down.
 static thread_local int callsUntilFailure = -1;
+static thread_local size_t largestAllocation = SIZE_MAX;
 
 template <auto function, auto count, typename... Arguments>
 static cuda::Result spy(Arguments... arguments) {
   ++(counts.*count);
+  if constexpr (count == &Counts::allocate)
+    if (std::get<1>(std::tuple(arguments...)) > largestAllocation)
+      return cuda::kOutOfMemory;
   // What undoes something has no failure that could be reported.
   bool mayFail = true;
   for (auto exempt :
@@ -186,6 +191,14 @@ static void testSizesChange() {
   }
 }
 
+static void testGrowsWithNoRoomForSlack() {
+  Instance instance;
+  largestAllocation = 1100 * sizeof(float);
+  for (size_t size : {1000, 1100})
+    CHECK(instance.run("reverse", Floats(size, 1)) == Floats(size, 1));
+  largestAllocation = SIZE_MAX;
+}
+
 static void testStateStaysOnDevice() {
   Instance instance;
   CHECK(instance.run("accumulate", kInput) == kInput);
@@ -280,6 +293,7 @@ int main() {
   testDevicePointers();
   testFeedsBackAcrossStreams();
   testSizesChange();
+  testGrowsWithNoRoomForSlack();
   testStateStaysOnDevice();
   testThreads();
   testEveryFailure();
