@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -118,9 +119,14 @@ def export(model: object) -> Iterator[ModelFiles]:
     elif isinstance(model, str | os.PathLike):
         yield ModelFiles(os.fspath(model))
     else:
-        with tempfile.TemporaryDirectory(prefix="tfimp-") as folder:
+        folder, owner = tempfile.mkdtemp(prefix="tfimp-"), os.getpid()
+        try:
             try:
                 files = _save(model, os.path.join(folder, type(model).__name__))
             except (AssertionError, TypeError, ValueError) as error:
                 raise CompileError(f"TensorFlow cannot save the model: {error}") from error
             yield files
+        finally:
+            # A session still needs its files when the child of a fork ends.
+            if os.getpid() == owner:
+                shutil.rmtree(folder, ignore_errors=True)

@@ -7,8 +7,8 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self, cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Self, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
@@ -23,6 +23,8 @@ from tfimp._tensors import (
     TensorSpec,
     read_spec,
 )
+
+_T = TypeVar("_T")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -155,9 +157,10 @@ class Model:
         self._library: _capi.Library | None = library
         self._threads = threads
         self._device = device
-        # With variables there is one instance, which the lock guards.
+        # With variables there is one instance, which stays in the list and which the lock guards.
         self._idle = [self._create_instance(library)]
-        self._lock = threading.Lock() if self.variables else contextlib.nullcontext()
+        self._lock = threading.RLock()
+        self._is_busy = False
         self._origin: Origin | None = None
         if self.variables:
             _FORK_GUARD.add(self)
@@ -190,10 +193,10 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the code, the weights and the variables' values, and refers to no file."""
         values = {}
-        with self._borrow_instance() as instance:
-            for spec in self.variables.values():
+        with self._lock:
+            for name in self.variables:
                 try:
-                    values[spec.name] = _read_variable(instance, spec)
+                    values[name] = self.get_variable(name)
                 except RunError as error:
                     if "is uninitialised" not in str(error):
                         raise
@@ -228,7 +231,8 @@ class Model:
         options = ctypes.byref(_capi.RunOptions(ctypes.sizeof(_capi.RunOptions), stream))
         tensors = (_capi.Tensor * len(sources))(*(source.tensor for source in sources))
         results = (_capi.Tensor * len(destinations))(*(each.tensor for each in destinations))
-        with self._borrow_instance() as instance:
+
+        def compute(instance: _capi.Instance) -> dict[str, Any]:
             address = self._entry_addresses[entry.name]
             instance.call("run", address, tensors, len(tensors), results, len(results), options)
             return {
@@ -238,45 +242,40 @@ class Model:
                 )
             }
 
+        return self._use_instance(compute)
+
     def get_variable(self, name: str) -> Array:
         """Returns a copy of a variable's value."""
         spec = find_spec("variable", self.variables, name)
-        with self._borrow_instance() as instance:
-            return _read_variable(instance, spec)
+        return self._use_instance(lambda instance: _read_variable(instance, spec))
 
     def set_variable(self, name: str, value: ArrayLike) -> None:
         """Copies `value` to a variable."""
         spec = find_spec("variable", self.variables, name)
         source = Source("variable", spec, value)
-        with self._borrow_instance() as instance:
-            instance.call("set_variable", _capi.encode(spec.name), source.tensor)
+        self._call("set_variable", _capi.encode(spec.name), source.tensor)
 
     def reset_variables(self) -> None:
         """Gives each variable its initial value, or no value if it has none."""
-        with self._borrow_instance() as instance:
-            instance.call("reset_variables")
+        self._call("reset_variables")
 
     def save_variables(self, prefix: str | os.PathLike[str]) -> None:
         """Writes the variables as a TensorFlow V2 checkpoint, atomically."""
-        with self._borrow_instance() as instance:
-            instance.call("save_variables", os.fsencode(prefix))
+        self._call("save_variables", os.fsencode(prefix))
 
     def restore_variables(self, prefix: str | os.PathLike[str]) -> None:
         """Sets all the variables from a V2 checkpoint, or none of them."""
-        with self._borrow_instance() as instance:
-            instance.call("restore_variables", os.fsencode(prefix))
+        self._call("restore_variables", os.fsencode(prefix))
 
     def share_variables(self, source: "Model") -> None:
         """Makes each variable one and the same as the variable of that name in `source`."""
         if source is self:
             return
         # Locks are taken in one order, so that two threads cannot deadlock.
-        with contextlib.ExitStack() as stack:
-            instances = {
-                model: stack.enter_context(model._borrow_instance())
-                for model in sorted((self, source), key=id)
-            }
-            instances[self].call("share_variables", instances[source].handle)
+        first, second = sorted((self, source), key=id)
+        with first._lock, second._lock:
+            theirs = source._use_instance(lambda instance: instance)
+            self._call("share_variables", theirs.handle)
 
     def new_instance(self) -> "Model":
         """Returns a model with the same code and weights, and fresh variables of its own."""
@@ -311,18 +310,32 @@ class Model:
         problem = "choose a signature" if name is None else f"there is no signature '{name}'"
         raise InputError(f"{problem}; the model's entry points are: {_list_names(self.entries)}")
 
-    @contextlib.contextmanager
-    def _borrow_instance(self) -> Iterator[_capi.Instance]:
-        with self._lock:
-            idle, library = self._idle, self._get_library()
+    def _call(self, function: str, *arguments: Any) -> None:
+        self._use_instance(lambda instance: instance.call(function, *arguments))
+
+    def _use_instance(self, work: Callable[[_capi.Instance], _T]) -> _T:
+        """Not a context manager, which a KeyboardInterrupt could leave holding the lock."""
+        idle, library = self._idle, self._get_library()
+        if not self.variables:
             try:
                 instance = idle.pop()
             except IndexError:
                 instance = self._create_instance(library)
             try:
-                yield instance
+                return work(instance)
             finally:
                 idle.append(instance)
+        with self._lock:
+            instance, was_busy = idle[0], self._is_busy
+            if was_busy:
+                # A signal handler has interrupted a call, whose results are still in the instance.
+                instance = self._create_instance(library)
+                instance.call("share_variables", idle[0].handle)
+            try:
+                self._is_busy = True
+                return work(instance)
+            finally:
+                self._is_busy = was_busy
 
 
 def load(path: str | os.PathLike[str], *, threads: int | None = None, device: int = 0) -> Model:

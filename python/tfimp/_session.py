@@ -38,6 +38,12 @@ def _map_fetches(function: Callable[[str], Any], fetches: Any) -> Any:
     return getattr(fetches, "_make", type(fetches))(items)
 
 
+def _make_absolute(paths: Any) -> Any:
+    if isinstance(paths, str | os.PathLike):
+        return os.path.join(os.getcwd(), paths)
+    return None if paths is None else [_make_absolute(path) for path in paths]
+
+
 def _cast(value: Any, spec: TensorSpec) -> Any:
     """A session gives an array of numbers the declared type, where a `Model` would refuse it."""
     if not isinstance(value, np.ndarray | np.generic) or value.dtype.kind not in "biuf":
@@ -58,6 +64,11 @@ class Session:
 
     def __init__(self, graph: Any, *, checkpoint: _Path | None = None, **options: Any) -> None:
         self._options = {"checkpoint": checkpoint, "keep_variables": "*", **options}
+        # Compiling comes later, perhaps in another working directory.
+        for key in self._options.keys() & {"checkpoint", "custom_ops", "link"}:
+            self._options[key] = _make_absolute(self._options[key])
+        if isinstance(graph, str | os.PathLike):
+            graph = _make_absolute(graph)
         self._models: dict[object, Model] | None = {}
         self._lock = threading.RLock()
         exported = contextlib.ExitStack()

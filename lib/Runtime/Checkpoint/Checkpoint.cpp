@@ -72,6 +72,12 @@ static int64_t countShards(const char *prefix) {
 
 bool runtime::saveVariables(const tfimp_model &model, State &state,
                             const char *prefix, Error &error) {
+  // An empty checkpoint would replace the one that the weights came from.
+  if (state.size() == 0)
+    return error.set(TFIMP_INVALID_ARGUMENT,
+                     "model '%s' has no variables to save; --keep-variable "
+                     "keeps those that no entry point writes",
+                     model.name);
   Array<IndexEntry> storage;
   if (!storage.growTo(state.size(), error))
     return false;

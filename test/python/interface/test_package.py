@@ -1,6 +1,7 @@
 import multiprocessing
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -237,6 +238,26 @@ def test_variables(service):
         model.get_variable("memo")
 
 
+def test_signals_during_calls(service):
+    model, seen = tfimp.load(service), []
+    model.set_variable("total", 500)
+
+    def interrupt(*_):
+        seen.append(int(model.get_variable("total")))
+        raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        for step in range(2000):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 5e-5 + step * 1e-7)
+                while len(seen) == step:
+                    model.run({"amount": 0}, signature="add")
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert seen == [500] * 2000
+
+
 def test_shared_variables_outlive_their_library(service, tmp_path):
     copy = shutil.copy(service, tmp_path / "copy.so")
     model = tfimp.load(service)
@@ -249,6 +270,12 @@ def test_shared_variables_outlive_their_library(service, tmp_path):
     assert model.get_variable("memo").tolist() == [b"kept"]
     with pytest.raises(tfimp.Error, match="closed"):
         source.get_variable("total")
+
+
+def test_a_model_with_no_variables_saves_nothing(graph, tmp_path):
+    with pytest.raises(tfimp.InputError, match="no variables to save"):
+        tfimp.compile(graph).save_variables(tmp_path / "saved")
+    assert not list(tmp_path.glob("saved*"))
 
 
 def test_sharing_checks_types(service, service_source, tmp_path):

@@ -1,6 +1,7 @@
 """Training graphs, against TensorFlow's own session."""
 
 import collections
+import os
 
 import numpy as np
 import pytest
@@ -96,6 +97,21 @@ def test_fetches_and_feeds(monkeypatch):
     session.close()
     with pytest.raises(tfimp.Error, match="closed"):
         session.run("z", {"y": [5]})
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_session_keeps_its_graph(tmp_path, monkeypatch):
+    with tf.Graph().as_default() as graph:
+        tf.constant(3, name="y")
+    (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    monkeypatch.chdir(tmp_path)
+    from_file, from_memory = tfimp.Session("graph.pb"), tfimp.Session(graph)
+    monkeypatch.chdir("..")
+    if not (child := os.fork()):
+        from_memory.close()
+        os._exit(0)
+    os.waitpid(child, 0)
+    assert [from_file.run("y"), from_memory.run("y")] == [3, 3]
 
 
 def test_gradients_are_of_the_weights_before_any_update():
