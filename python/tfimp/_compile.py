@@ -112,7 +112,13 @@ def build(
     # A library stays loaded after its file is removed.
     with tempfile.TemporaryDirectory(prefix="tfimp-") as folder:
         library = os.path.join(folder, "model.so") if path is None else os.fspath(path)
-        _run_compiler(files, [*flags, "-o", library])
+        try:
+            _run_compiler(files, [*flags, "-o", library])
+        except CompileError as error:
+            if path is None:
+                # The folder is about to be removed.
+                error.command = ["model.so" if word == library else word for word in error.command]
+            raise
         return load(library, **options)
 
 

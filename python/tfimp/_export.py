@@ -36,11 +36,16 @@ def _describe_saved_model(path: str, input_names: Sequence[str]) -> ModelFiles:
         Path(path, "saved_model.pb").read_bytes()
     )
     signature = saved_model.meta_graphs[0].signature_def["serving_default"]
-    # TensorFlow makes identifiers of the names.
-    positions = {_simplify(name): position for position, name in enumerate(input_names)}
+    # TensorFlow makes identifiers of the names that are not.
+    exact = {name: position for position, name in enumerate(input_names)}
+    similar = {_simplify(name): position for name, position in exact.items()}
+
+    def locate(key: str) -> tuple[int, str]:
+        return exact.get(key, similar.get(_simplify(key), 0)), _count(key)
+
     return ModelFiles(
         path,
-        sorted(signature.inputs, key=lambda key: (positions.get(_simplify(key), 0), _count(key))),
+        sorted(signature.inputs, key=locate),
         sorted(signature.outputs, key=_count),
     )
 

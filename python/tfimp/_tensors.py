@@ -76,7 +76,13 @@ def _convert_literal(value: ArrayLike, spec: TensorSpec) -> Array:
     wanted = np.dtype("float32") if spec.dtype == "bfloat16" else _STORAGE[spec.dtype]
     if array.size == 0 or (wanted.kind in "fc" and np.can_cast(array.dtype, wanted, "same_kind")):
         return array.astype(wanted)
-    if wanted.kind in "iu" and array.dtype.kind in "iu":
+    is_integral = array.dtype.kind in "iu"
+    if wanted.kind in "iu" and array.dtype.kind in "fO":
+        # NumPy finds no integer type for a list such as [2**63, 1].
+        items = np.asarray(value, object)
+        if is_integral := all(isinstance(item, int) for item in items.flat):
+            array = items
+    if wanted.kind in "iu" and is_integral:
         limits = np.iinfo(wanted.name)
         if int(array.min()) < limits.min or int(array.max()) > limits.max:
             raise ValueError(f"a value is out of the range of {spec.dtype}")

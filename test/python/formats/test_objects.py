@@ -32,6 +32,11 @@ def test_a_function_keeps_its_order_and_what_it_captures():
         assert_allclose(found, value, rtol=1e-6)
 
 
+def test_arguments_with_similar_names_keep_their_order():
+    function = tf.function(lambda x_1, x1: x_1 - x1, input_signature=[tf.TensorSpec([])] * 2)
+    assert tfimp.compile(function)(3, 1) == 2
+
+
 def test_a_function_with_a_signature_and_state():
     total = tf.Variable(10)
     specs = [tf.TensorSpec(None, tf.int32), tf.TensorSpec(None, tf.int32)]

@@ -143,6 +143,7 @@ def test_errors_name_the_node(graph):
     with pytest.raises(tfimp.CompileError, match=r"^node 'layer/fold' \(Reshape\)") as caught:
         tfimp.compile(graph, inputs={"x": [3]})
     assert "--input=x=3" in caught.value.command
+    assert "model.so" in caught.value.command
     with pytest.raises(tfimp.RunError, match=r"^node 'layer/fold' \(Reshape\)"):
         tfimp.compile(graph).run({"x": [1, 2, 3]})
 
@@ -162,6 +163,12 @@ def test_quantized_values_are_integers(identities):
     assert_array_equal(
         echo(identities, "quint8", [[[0, 255]]]), np.uint8([[[0, 255]]]), strict=True
     )
+
+
+def test_lists_of_large_integers(identities):
+    assert echo(identities, "uint64", [[[2**63 + 1, 1]]]).tolist() == [[[2**63 + 1, 1]]]
+    with pytest.raises(tfimp.InputError, match="out of the range of uint64"):
+        echo(identities, "uint64", [[[2**64, 1]]])
 
 
 def test_bfloat16_travels_as_float32(identities):
