@@ -38,6 +38,8 @@ target_compile_options(TFImportRuntime PRIVATE
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-addrsig -fno-ident
   -fno-math-errno -fcomplex-arithmetic=improved -Werror=global-constructors)
 target_compile_definitions(TFImportRuntime PRIVATE NDEBUG)
+# RE2 reports a lack of memory by throwing, and its users link libstdc++ anyway.
+set_source_files_properties(Ops/Regex.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 target_link_libraries(TFImportRuntime PRIVATE Eigen3::Eigen)

@@ -111,6 +111,11 @@ linkReachable(const RuntimeChoice &runtime, ArrayRef<ObjectCode> objects,
   Arguments files, linked;
   if (Error error = addCode(runtime, objects, usersFiles, temporaries, files))
     return error;
+  // A relocatable link collects the unwind tables, and Regex.cpp needs its own
+  // to catch what RE2 throws.
+  if (Error error = temporaries.add(
+          files, "SECTIONS { .eh_frame : { KEEP(*Regex.cpp.o(.eh_frame)) } }"))
+    return error;
   if (Error error = temporaries.add(linked))
     return error;
   // Without their groups, the inline functions of one model cannot be dropped

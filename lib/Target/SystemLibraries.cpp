@@ -35,6 +35,8 @@ static constexpr SystemLibraries::Library kLibraries[] = {
      "libicu-dev"},
     {"tfimpRegex", "-lre2", TFIMP_RE2_SONAME, "libre2-dev"},
     {"tfimpRegex", "-lstdc++", "libstdc++.so.6", "g++"},
+    // The unwinder, which C compilers link unasked.
+    {"tfimpRegex", "", LIBGCC_S_SO, "libgcc-s1"},
 };
 
 SystemLibraries::SystemLibraries(ModuleOp module, bool usesThreads) {

@@ -22,6 +22,22 @@ static re2::StringPiece toPiece(std::string_view text) {
   return {text.data(), text.size()};
 }
 
+/// Returns `body()`, or fails if RE2 runs out of memory. RE2 may then leak the
+/// part of an expression that it has built.
+template <typename Body>
+static bool catchOutOfMemory(Call *call, Body body) {
+  try {
+    return body();
+  } catch (...) {
+    // An expression whose search was cut short is not used again.
+    if (auto *cache = call->regexes.get<RegexCache>(call->error))
+      for (std::optional<RE2> &regex : cache->regexes)
+        regex.reset();
+    return call->error.set(TFIMP_OUT_OF_MEMORY,
+                           "out of memory in a regular expression");
+  }
+}
+
 /// Returns the compiled expression, or fails and returns null.
 static const RE2 *getRegex(Call *call, const TensorView &operand) {
   auto *cache = call->regexes.get<RegexCache>(call->error);
@@ -59,21 +75,27 @@ appendReplaced(TextBuilder &builder, std::string_view text, const RE2 &regex,
 /// matches or only the first.
 extern "C" bool tfimpRegexReplace(Call *call, const TensorView *operands,
                                   const TensorView *results) {
-  const RE2 *regex = getRegex(call, operands[1]);
-  re2::StringPiece replacement = toPiece(Strings(call, operands[2])[0]);
-  auto replace = [&](std::string_view text, TextBuilder &builder) {
-    appendReplaced(builder, text, *regex, replacement, getInteger(operands[3]));
-    return true;
-  };
-  return regex && rewriteStrings(call, operands[0], results[0], replace);
+  return catchOutOfMemory(call, [&] {
+    const RE2 *regex = getRegex(call, operands[1]);
+    re2::StringPiece replacement = toPiece(Strings(call, operands[2])[0]);
+    bool isGlobal = getInteger(operands[3]);
+    auto replace = [&](std::string_view text, TextBuilder &builder) {
+      appendReplaced(builder, text, *regex, replacement, isGlobal);
+      return true;
+    };
+    return regex && rewriteStrings(call, operands[0], results[0], replace);
+  });
 }
 
 /// Takes strings and a pattern.
 extern "C" bool tfimpRegexFullMatch(Call *call, const TensorView *operands,
                                     const TensorView *results) {
-  const RE2 *regex = getRegex(call, operands[1]);
-  auto matches = [&](std::string_view text) {
-    return RE2::FullMatch(toPiece(text), *regex);
-  };
-  return regex && measureStrings<bool>(call, operands[0], results[0], matches);
+  return catchOutOfMemory(call, [&] {
+    const RE2 *regex = getRegex(call, operands[1]);
+    auto matches = [&](std::string_view text) {
+      return RE2::FullMatch(toPiece(text), *regex);
+    };
+    return regex &&
+           measureStrings<bool>(call, operands[0], results[0], matches);
+  });
 }
