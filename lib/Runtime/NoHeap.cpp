@@ -57,6 +57,7 @@ public:
                      "a model with no heap cannot share its variables");
   }
 
+  bool hasValue(int64_t index) const { return variables[index].hasValue; }
   const TensorView *readVariable(int64_t index);
   /// Returns where the variable's next value goes.
   void *stageVariable(int64_t index) {
@@ -232,6 +233,14 @@ bool runtime::tfimpWriteState(Call *call, int64_t index,
 
 void *runtime::tfimpAllocateState(Call *call, int64_t index, const int64_t *) {
   return PlacedInstance::of(call).stageVariable(index);
+}
+
+extern "C" bool tfimpHasState(Call *call, const TensorView *operands,
+                              const TensorView *results) {
+  int64_t index = call->state.find(static_cast<char *>(operands[0].data));
+  *static_cast<bool *>(results[0].data) =
+      index >= 0 && PlacedInstance::of(call).hasValue(index);
+  return true;
 }
 
 extern "C" bool tfimpWriteRows(Call *call, const TensorView *operands,
