@@ -22,6 +22,7 @@ add_library(TFImportFormats STATIC
   Saver.cpp
   Slices.cpp
   Support.cpp
+  SwitchN.cpp
   Tensor.cpp
   TFJS.cpp
   TFJSWeights.cpp

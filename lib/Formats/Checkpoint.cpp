@@ -116,6 +116,12 @@ static std::vector<std::string> findV1Shards(StringRef prefix) {
   return shards;
 }
 
+bool Checkpoint::exists(StringRef prefix) {
+  return !prefix.empty() &&
+         (sys::fs::exists(prefix + ".index") ||
+          sys::fs::is_regular_file(prefix) || !findV1Shards(prefix).empty());
+}
+
 Expected<std::unique_ptr<Checkpoint>> Checkpoint::open(StringRef path) {
   std::string prefix =
       Regex(R"(\.(index|meta|data-[0-9]+-of-[0-9]+)$)").sub("", path);

@@ -84,6 +84,19 @@ bool Node::isVariable() const {
   return op == "VarHandleOp" || op == "Variable" || op == "VariableV2";
 }
 
+bool Node::isAssignment() const {
+  return op == "Assign" || op == "AssignVariableOp";
+}
+
+bool Node::isTable() const {
+  return op.starts_with("HashTable") || op.starts_with("MutableHashTable");
+}
+
+bool Node::fillsTable() const {
+  return op.starts_with("InitializeTable") ||
+         op.starts_with("LookupTableImport");
+}
+
 std::string Node::getSharedName() const {
   // TensorFlow's stand-in for the name of a variable that shares with no other.
   constexpr StringLiteral anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";

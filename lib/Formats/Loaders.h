@@ -43,9 +43,8 @@ private:
   llvm::StringMap<const Node *> nodes;
 };
 
-inline bool isAssignment(const Node &node) {
-  return node.op == "Assign" || node.op == "AssignVariableOp";
-}
+/// Replaces each `_SwitchN` with Switches.
+void lowerSwitchN(Graph &graph);
 
 } // namespace tfimport
 

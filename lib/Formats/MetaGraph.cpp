@@ -143,7 +143,7 @@ static void findInitializers(const proto::MetaGraph &meta, Model &model) {
         names.insert(TensorName::parse(input).node);
       continue;
     }
-    if (node && isAssignment(*node)) {
+    if (node && node->isAssignment()) {
       const Node *variable = index.find(index.getSource(*node, 0));
       TensorRef value = getInitialValue(*node, index);
       if (variable && variable->isVariable() && value) {
@@ -165,8 +165,7 @@ static Error readMetaGraph(proto::MetaGraph &meta, StringRef defaultCheckpoint,
       model.signatures.push_back(convert(entry.key(), entry.value()));
   sortByKey(model.signatures);
 
-  if (!model.checkpoint && (sys::fs::exists(defaultCheckpoint + ".index") ||
-                            sys::fs::is_regular_file(defaultCheckpoint)))
+  if (!model.checkpoint && Checkpoint::exists(defaultCheckpoint))
     if (Error error =
             Checkpoint::open(defaultCheckpoint).moveInto(model.checkpoint))
       return error;

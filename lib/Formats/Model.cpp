@@ -137,6 +137,7 @@ Expected<Model> tfimport::loadModel(MemoryBufferRef file,
     return error;
   if (model.graph.nodes.empty())
     return makeError("'{0}' holds a graph with no nodes", path);
+  lowerSwitchN(model.graph);
   return model;
 }
 

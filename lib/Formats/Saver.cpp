@@ -9,6 +9,7 @@
 #include "Loaders.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 #include <deque>
@@ -120,17 +121,19 @@ void tfimport::findStoredVariables(Model &model, StringRef restoreOp) {
   top.nodes = root ? findAncestors(root, top.index) : getAddresses(graph.nodes);
   // `tf.train.init_from_checkpoint` restores too, but with the keys of an
   // earlier model, so the saver's own assignments go first.
-  std::stable_partition(
-      top.nodes.begin(), top.nodes.end(), [&](const Node *node) {
-        return !isAssignment(*node) || !top.index.getSource(*node, 1).contains(
-                                           "checkpoint_initializer");
-      });
+  auto isWarmStart = [&](const Node *node) {
+    return node->isAssignment() &&
+           top.index.getSource(*node, 1).contains("checkpoint_initializer");
+  };
+  auto warmStarts = filter_to_vector(top.nodes, isWarmStart);
+  erase_if(top.nodes, isWarmStart);
+  append_range(top.nodes, warmStarts);
 
   StringSet<> called;
   for (; !scopes.empty(); scopes.pop_front()) {
     const Scope &scope = scopes.front();
     for (const Node *node : scope.nodes) {
-      if (isAssignment(*node))
+      if (node->isAssignment())
         readAssignment(*node, 1, "", scope, model);
       if (node->op.starts_with("LookupTableImport")) {
         readAssignment(*node, 1, "-keys", scope, model);

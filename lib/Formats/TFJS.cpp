@@ -90,7 +90,7 @@ static Expected<Graph> readGraph(const json::Value &value, StringRef name,
 static void mergeInitializer(Graph initializer, Model &model) {
   StringSet<> sharedTables;
   for (const Node &node : model.graph.nodes)
-    if (StringRef(node.op).contains("HashTable"))
+    if (node.isTable())
       sharedTables.insert(node.name);
   for (Node &node : initializer.nodes) {
     if (sharedTables.contains(node.name))
@@ -100,9 +100,7 @@ static void mergeInitializer(Graph initializer, Model &model) {
       if (TensorName name = TensorName::parse(input);
           !sharedTables.contains(name.node))
         input.insert(name.isControl ? 1 : 0, kInitializerScope);
-    StringRef op = node.op;
-    if (op.starts_with("LookupTableImport") ||
-        op.starts_with("InitializeTable"))
+    if (node.fillsTable())
       model.initializers.push_back(node.name);
     model.graph.nodes.push_back(std::move(node));
   }

@@ -14,6 +14,7 @@ add_tfimp_library(TFImportImport DECLARATIVE
   Library.cpp
   Loops.cpp
   Nodes.cpp
+  Repeats.cpp
   Schedule.cpp
   Summary.cpp
   Support.cpp

@@ -102,6 +102,8 @@ struct Loop {
   SmallVector<unsigned> variables;
   SmallVector<Endpoint> nextValues;
   Endpoint predicate;
+  /// The vertices in its frame, and for each loop in that, its `Loop` vertex.
+  SmallVector<unsigned> members;
 };
 
 struct Dataflow {
@@ -137,9 +139,10 @@ struct Cut {
   SmallVector<const Node *> targets;
   /// Whether the results of IteratorGetNext are inputs, as placeholders are.
   bool feedsIterators = false;
-  /// If set, only so many of the targets run before the rest. After those, a
-  /// variable is read before it is written, where the graph leaves that open.
-  std::optional<size_t> initializerCount;
+  /// If given, the nodes that write variables run as late as they can.
+  std::function<bool(const Node &)> writesVariables;
+  /// So many of the targets run first all the same.
+  size_t initializerCount = 0;
 };
 
 /// Returns the nodes that the fetches and targets need, and no others.

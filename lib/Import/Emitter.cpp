@@ -4,12 +4,14 @@
 
 #include "Attributes.h"
 #include "Nodes.h"
+#include "Repeats.h"
 #include "TFImport/Dialect/TFImp/Inspection.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Formats/Limits.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -48,7 +50,7 @@ FailureOr<Values> tfimp::createRegionOp(OpBuilder &builder, Location loc,
 namespace {
 class Emitter {
 public:
-  Emitter(OpBuilder &builder, const Dataflow &graph,
+  Emitter(OpBuilder &builder, const Schedule &schedule,
           const DenseMap<unsigned, Value> &inputs, const AttrMap &attrs,
           ImportState &state);
 
@@ -65,6 +67,8 @@ private:
   LogicalResult emitStep(const Step &step);
   LogicalResult emitVertex(unsigned id);
   FailureOr<Values> emitNode(const Node &node, ValueRange operands);
+  FailureOr<Values> emitOnce(unsigned id, const Node &node,
+                             ValueRange operands);
   LogicalResult emitGuard(const Step &step);
   LogicalResult emitChoice(const Step &step);
   LogicalResult emitConditional(const Step &step);
@@ -78,18 +82,24 @@ private:
   ImportState &state;
   /// A vertex that is in several regions has the values of the latest.
   std::vector<Values> values;
-  BitVector emitted;
   /// The vertices whose second result is used: for a Merge, `value_index`.
   BitVector usesSecondResult;
+
+  RepeatedEffects repeated;
+  /// The steps of the innermost loop region, or else those of the function.
+  const Steps *scope;
+  /// For those of `repeated` that may have run: where, and with what results.
+  DenseMap<unsigned, const Steps *> scopes;
+  DenseMap<unsigned, Value> saved;
 };
 } // namespace
 
-Emitter::Emitter(OpBuilder &builder, const Dataflow &graph,
+Emitter::Emitter(OpBuilder &builder, const Schedule &schedule,
                  const DenseMap<unsigned, Value> &inputs, const AttrMap &attrs,
                  ImportState &state)
-    : builder(builder), graph(graph), attrs(attrs), state(state),
-      values(graph.vertices.size()), emitted(graph.vertices.size()),
-      usesSecondResult(graph.vertices.size()) {
+    : builder(builder), graph(schedule.graph), attrs(attrs), state(state),
+      values(graph.vertices.size()), usesSecondResult(graph.vertices.size()),
+      repeated(schedule), scope(&schedule.steps) {
   for (auto [vertex, value] : inputs)
     values[vertex] = {value};
   auto noteUses = [&](ArrayRef<Endpoint> endpoints) {
@@ -153,7 +163,7 @@ FailureOr<Values> Emitter::emitNode(const Node &node, ValueRange operands) {
   Operation *op;
   if (const CustomOps &custom = state.library.customOps; custom.defines(node))
     op = custom.import(builder, node, operands, state.symbols);
-  else if (node.isVariable() || isTable(node))
+  else if (node.isVariable() || node.isTable())
     op = importVariable(builder, node, operands, state);
   else if (isFreezingLeftover(node, operands))
     op = importFreezingLeftover(builder, node, operands);
@@ -166,10 +176,28 @@ FailureOr<Values> Emitter::emitNode(const Node &node, ValueRange operands) {
   return Values(op->getResults());
 }
 
+FailureOr<Values> Emitter::emitOnce(unsigned id, const Node &node,
+                                    ValueRange operands) {
+  if (scopes.try_emplace(id, scope).first->second != scope &&
+      getEffects(graph.context, node) == Effects::Any)
+    return graph.emitError(id)
+           << "the graph's control flow is not structured: this node may have "
+              "effects, and belongs to more than one branch or loop region";
+  auto run = [&] { return emitNode(node, operands); };
+  Value earlier = saved.lookup(id);
+  FailureOr<Values> results =
+      earlier ? reuseResults(builder, getLoc(id), earlier,
+                             ValueRange(values[id]).getTypes(), run)
+              : run();
+  if (succeeded(results))
+    saved[id] = saveResults(builder, getLoc(id), ValueRange(*results));
+  return results;
+}
+
 /// Whether `node` gives a table or a constant string.
 static bool isOrigin(const Node &node) {
   const auto *value = node.attrs.get<TensorRef>("value");
-  return isTable(node) ||
+  return node.isTable() ||
          (node.op == "Const" && value && (*value)->strings.size() == 1);
 }
 
@@ -187,17 +215,14 @@ LogicalResult Emitter::emitVertex(unsigned id) {
   if (vertex.role != Role::Op)
     return success();
 
-  if (emitted[id] && !isPure(graph.context, *vertex.node))
-    return graph.emitError(id)
-           << "the graph's control flow is not structured: this node may have "
-              "effects, and belongs to more than one branch or loop region";
-  emitted.set(id);
   std::optional<Node> instance;
   if (!attrs.entries.empty())
     for (NamedAttr &entry : instance.emplace(*vertex.node).attrs.entries)
       entry.value = substitute(entry.value, attrs);
-  FailureOr<Values> results =
-      emitNode(instance ? *instance : *vertex.node, *operands);
+  const Node &node = instance ? *instance : *vertex.node;
+  FailureOr<Values> results = repeated.contains(id)
+                                  ? emitOnce(id, node, *operands)
+                                  : emitNode(node, *operands);
   if (failed(results))
     return failure();
   values[id] = std::move(*results);
@@ -257,15 +282,29 @@ LogicalResult Emitter::emitConditional(const Step &step) {
     if (usesSecondResult[merge])
       merged.push_back({merge, 1});
   }
+  SetVector<unsigned> carried = repeated.listIn(step);
+  Values before = llvm::map_to_vector<2>(
+      carried, [&](unsigned id) { return saved.lookup(id); });
+  auto emitBranch = [&](unsigned index, ValueRange) {
+    FailureOr<Values> yielded = emit(step.regions[index], merged, loc);
+    for (auto [id, earlier] : llvm::zip_equal(carried, before)) {
+      Value latest = std::exchange(saved[id], earlier);
+      if (succeeded(yielded))
+        yielded->push_back(latest ? latest
+                                  : saveResults(builder, loc, std::nullopt));
+    }
+    return yielded;
+  };
   FailureOr<Values> results =
       createRegionOp(builder, loc, IfOp::getOperationName(), *predicate,
-                     /*regionCount=*/2, [&](unsigned index, ValueRange) {
-                       return emit(step.regions[index], merged, loc);
-                     });
+                     /*regionCount=*/2, emitBranch);
   if (failed(results))
     return failure();
-  for (auto [endpoint, result] : llvm::zip_equal(merged, *results))
+  for (auto [endpoint, result] : llvm::zip_first(merged, *results))
     values[endpoint.vertex][endpoint.index] = result;
+  for (auto [id, result] :
+       llvm::zip_equal(carried, llvm::drop_begin(*results, merged.size())))
+    saved[id] = result;
   return success();
 }
 
@@ -282,6 +321,8 @@ LogicalResult Emitter::emitLoop(const Step &step) {
         for (auto [variable, value] :
              llvm::zip_equal(loop.variables, arguments))
           values[variable] = {value};
+        llvm::SaveAndRestore outerScope(scope, &step.regions[index]);
+        llvm::SaveAndRestore outerSaved(saved, decltype(saved)());
         return emit(
             step.regions[index],
             index ? ArrayRef(loop.nextValues) : ArrayRef(loop.predicate), loc);
@@ -346,7 +387,7 @@ LogicalResult tfimp::emitFunctionBody(func::FuncOp function,
                                       ImportState &state) {
   auto builder = OpBuilder::atBlockEnd(&function.front());
   FailureOr<Values> results =
-      Emitter(builder, schedule.graph, inputs, attrs, state)
+      Emitter(builder, schedule, inputs, attrs, state)
           .emit(schedule.steps, schedule.graph.outputs, function.getLoc());
   if (failed(results))
     return failure();

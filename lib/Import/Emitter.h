@@ -67,7 +67,6 @@ bool isFreezingLeftover(const Node &node, ValueRange operands);
 Operation *importFreezingLeftover(OpBuilder &builder, const Node &node,
                                   ValueRange operands);
 
-bool isTable(const Node &node);
 bool isTableFileInitializer(const Node &node);
 /// Reads the file, and fills the table from constants.
 Operation *importTableFileInitializer(OpBuilder &builder, const Node &node,

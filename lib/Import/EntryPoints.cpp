@@ -322,6 +322,9 @@ FailureOr<EntryPoint> Planner::plan(ArrayRef<InputSpec> inputs,
   if (failed(targets))
     return failure();
   cut.initializerCount = targets->size();
+  cut.writesVariables = [&](const Node &node) {
+    return library.writesVariables(node);
+  };
   cut.targets.insert(cut.targets.begin(), targets->begin(), targets->end());
   FailureOr<Schedule> schedule = createSchedule(nodes, cut);
   if (failed(schedule))

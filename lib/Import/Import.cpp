@@ -94,6 +94,20 @@ static LogicalResult emitEntryPoint(func::FuncOp function,
   return success();
 }
 
+/// With no checkpoint, a variable that `graph` assigns starts with no value.
+static void skipMissingValues(const Dataflow &graph, ImportState &state) {
+  if (state.model.checkpoint || state.model.format != Format::MetaGraph)
+    return;
+  for (const Vertex &vertex : graph.vertices) {
+    if (!vertex.node->isAssignment() || vertex.inputs.empty())
+      continue;
+    std::string name =
+        graph.vertices[vertex.inputs.front().vertex].node->getSharedName();
+    if (!state.model.variables.lookup(name).value)
+      state.storedVariables.insert(name);
+  }
+}
+
 OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
                                          const ImportOptions &options,
                                          MLIRContext *context) {
@@ -115,6 +129,7 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
   SmallVector<func::FuncOp> functions;
   for (const EntryPoint &entry : *entries) {
     schedules.push_back(&entry.schedule);
+    skipMissingValues(entry.schedule.graph, state);
     functions.push_back(func::FuncOp::create(
         loc, entry.name, FunctionType::get(context, {}, {})));
     state.symbols.insert(functions.back());

@@ -59,6 +59,52 @@ bool Library::isCall(const Node &node) const {
                                       !getFunctionAttrs(node.op).empty());
 }
 
+static bool isVariableWrite(const Node &node) {
+  StringRef op = node.op;
+  op.consume_front("Resource");
+  op.consume_front("Sparse");
+  return op.starts_with("Assign") || op.starts_with("Apply") ||
+         op == "StridedSliceAssign" ||
+         (op.starts_with("Scatter") && op != "ScatterNd");
+}
+
+/// Returns what may be the names of functions that `node` calls.
+static SmallVector<StringRef, 2> listCalledNames(const Node &node) {
+  SmallVector<StringRef, 2> names = {node.op};
+  for (StringRef name : getFunctionAttrs(node.op)) {
+    const Attr *attr = node.attrs.find(name);
+    if (!attr)
+      continue;
+    const auto *list = attr->as<AttrList>();
+    for (const Attr &item : list ? ArrayRef(*list) : ArrayRef(*attr))
+      if (const auto *callee = item.as<FunctionRef>())
+        names.push_back(callee->name);
+  }
+  return names;
+}
+
+Library::Library(const Graph &graph, MLIRContext *context)
+    : graph(graph), context(context) {
+  llvm::StringMap<SmallVector<StringRef, 1>> callers;
+  SmallVector<StringRef> found;
+  for (const auto &[name, function] : graph.functions) {
+    if (llvm::any_of(function.nodes, isVariableWrite))
+      found.push_back(name);
+    for (const Node &node : function.nodes)
+      for (StringRef callee : listCalledNames(node))
+        callers[callee].push_back(name);
+  }
+  while (!found.empty())
+    if (StringRef name = found.pop_back_val(); writers.insert(name).second)
+      llvm::append_range(found, callers[name]);
+}
+
+bool Library::writesVariables(const Node &node) const {
+  return isVariableWrite(node) ||
+         llvm::any_of(listCalledNames(node),
+                      [&](StringRef name) { return writers.contains(name); });
+}
+
 FailureOr<SmallVector<FunctionRef>>
 Library::getCallees(const Node &node) const {
   SmallVector<FunctionRef> callees;
@@ -89,7 +135,7 @@ Library::getCallees(const Node &node) const {
 }
 
 static FailureOr<Cut> getCut(const Function &function, const NodeTable &nodes,
-                             Location loc) {
+                             const Node &caller, Location loc) {
   Cut cut;
   for (const Node &node :
        nodes.getNodes().take_front(function.arguments.size()))
@@ -112,16 +158,17 @@ static FailureOr<Cut> getCut(const Function &function, const NodeTable &nodes,
     cut.targets.push_back(target->node);
   }
   // Before there were control outputs, every node with effects ran. Those in v1
-  // control flow are ordered by its Merges and Exits instead.
+  // control flow, or in what TensorFlow turns into that, run only if needed.
+  const bool *isLowered = caller.attrs.get<bool>("_lower_using_switch_merge");
   auto isSwitch = [](const Node &node) {
     return getRole(node) == Role::Switch;
   };
-  if (function.controlReturns.empty() &&
+  if (function.controlReturns.empty() && !(isLowered && *isLowered) &&
       llvm::none_of(function.nodes, isSwitch))
     for (const Node &node : nodes.getNodes())
       if (isTableFileInitializer(node) ||
           (lookupSchema(loc.getContext(), node) &&
-           !isPure(loc.getContext(), node)))
+           getEffects(loc.getContext(), node) == Effects::Any))
         cut.targets.push_back(&node);
   return cut;
 }
@@ -146,7 +193,8 @@ const Schedule *Library::getSchedule(StringRef name, const Node &caller) {
     nodes.push_back({.name = argument.name, .op = "Placeholder"});
   llvm::append_range(nodes, function.nodes);
   NodeTable table(context, nodes, &customOps);
-  FailureOr<Cut> cut = getCut(function, table, UnknownLoc::get(context));
+  FailureOr<Cut> cut =
+      getCut(function, table, caller, UnknownLoc::get(context));
   if (failed(cut))
     return nullptr;
   FailureOr<Schedule> schedule = createSchedule(table, *cut);

@@ -18,14 +18,16 @@ struct ImportState;
 /// attributes that it is called with.
 class Library {
 public:
-  Library(const tfimport::Graph &graph, MLIRContext *context)
-      : graph(graph), context(context) {}
+  Library(const tfimport::Graph &graph, MLIRContext *context);
 
   /// These come before the built-in ops and the graph's functions.
   CustomOps customOps;
 
   /// Whether `node` calls functions, or is a functional If, Case or While.
   bool isCall(const Node &node) const;
+
+  /// Whether `node`, or any function that it calls, may change a variable.
+  bool writesVariables(const Node &node) const;
 
   /// Returns the functions that `node` names, in the order of its regions.
   /// One that is left to an attribute of the enclosing function has no name.
@@ -60,6 +62,8 @@ private:
 
   const tfimport::Graph &graph;
   MLIRContext *context;
+  /// The functions that may change a variable.
+  llvm::StringSet<> writers;
   llvm::StringMap<Body> bodies;
   llvm::StringMap<func::FuncOp> instances;
   std::deque<Instance> pending;

@@ -21,7 +21,7 @@ namespace {
 struct Frame {
   unsigned parent = 0;
   unsigned depth = 0;
-  SmallVector<unsigned> enters, merges, switches, exits;
+  SmallVector<unsigned> members, enters, merges, switches, exits;
 };
 
 class LoopFinder {
@@ -78,6 +78,7 @@ LogicalResult LoopFinder::assignFrame(unsigned id) {
                     vertex.role == Role::NextIteration;
   if (needsFrame && frame == 0)
     return refuse(id) << "no Enter leads to this node";
+  frames[frame].members.push_back(id);
   if (hasBackEdge) {
     frames[frame].merges.push_back(id);
   } else if (vertex.role == Role::Switch) {
@@ -126,7 +127,7 @@ LogicalResult LoopFinder::buildLoop(const Frame &frame) {
   auto getPredicate = [&](unsigned switchId) {
     return graph.skipIdentities(graph.vertices[switchId].inputs[1]);
   };
-  Loop loop;
+  Loop loop{.members = frame.members};
   for (unsigned exit : frame.exits) {
     Endpoint source = graph.vertices[exit].inputs.front();
     if (exit == frame.exits.front() && is(source, Role::Switch))
@@ -170,6 +171,7 @@ LogicalResult LoopFinder::buildLoop(const Frame &frame) {
     graph.vertices[id].role = Role::Forward;
     graph.vertices[id].inputs.pop_back();
   }
+  frames[frame.parent].members.push_back(loopId);
   graph.vertices.push_back(std::move(loopVertex));
   graph.loops.push_back(std::move(loop));
   return success();
@@ -187,7 +189,6 @@ LogicalResult LoopFinder::checkInputs(unsigned id) {
       input.index = 0;
     }
     if (!is(input, Role::Enter) || vertex.role == Role::LoopVariable ||
-        vertex.role == Role::Loop ||
         frames[resultFrames[input.vertex]].merges.empty())
       continue;
     const bool *isConstant = source.attrs.get<bool>("is_constant");
@@ -215,7 +216,8 @@ LogicalResult LoopFinder::run() {
              << "is inside a loop, so it cannot be an output; ask for one of "
                 "the loop's Exit nodes";
 
-  for (const Frame &frame : frames) {
+  // Inner loops come first, as they are members of outer ones.
+  for (const Frame &frame : llvm::reverse(frames)) {
     if (frame.merges.empty())
       continue;
     if (frame.exits.empty())

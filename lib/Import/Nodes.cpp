@@ -25,10 +25,9 @@ const OpSchema *tfimp::lookupSchema(MLIRContext *context, const Node &node) {
   return context->getOrLoadDialect<TFImpDialect>()->lookupSchema(node.op);
 }
 
-bool tfimp::isPure(MLIRContext *context, const Node &node) {
-  // An op with effects declares none, which stands for any.
-  return lookupSchema(context, node) &&
-         getOpName(context, node).hasInterface<MemoryEffectOpInterface>();
+Effects tfimp::getEffects(MLIRContext *context, const Node &node) {
+  const OpSchema *schema = lookupSchema(context, node);
+  return schema ? schema->effects : Effects::Any;
 }
 
 std::optional<int64_t> tfimp::countTensors(const Node &node,

@@ -13,8 +13,8 @@ namespace mlir::tfimp {
 /// Returns the schema of `node`'s op, or null if it has none.
 const OpSchema *lookupSchema(MLIRContext *context, const Node &node);
 
-/// Whether `node` has a schema, and only computes its results.
-bool isPure(MLIRContext *context, const Node &node);
+/// A node with no schema may have any effects.
+Effects getEffects(MLIRContext *context, const Node &node);
 
 /// Returns how many tensors `node` has for `tensor`, if its attributes say.
 std::optional<int64_t> countTensors(const Node &node,

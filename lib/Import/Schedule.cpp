@@ -25,6 +25,7 @@ namespace {
 /// What the regions of one graph have in common.
 struct SharedState {
   const Dataflow &graph;
+  const Cut &cut;
   const Conditions &conditions;
   /// What must hold for the outputs to have values.
   Condition guarded;
@@ -67,6 +68,7 @@ private:
   SmallVector<unsigned> getPossibleInputs(unsigned vertex) const;
   void addPredecessors(unsigned vertex,
                        SmallVectorImpl<unsigned> &result) const;
+  bool writesVariables(unsigned id) const;
   void deferWrites(ArrayRef<unsigned> initializers);
   void connect();
   void release(unsigned position);
@@ -117,33 +119,39 @@ void RegionScheduler::addPredecessors(unsigned vertex,
     add(graph.vertices[vertex].inputs[index].vertex);
 }
 
-static bool writesVariable(const Node &node) {
-  StringRef op = node.op;
-  op.consume_front("Resource");
-  op.consume_front("Sparse");
-  return op.starts_with("Assign") || op.starts_with("Apply") ||
-         (op.starts_with("Scatter") && op != "ScatterNd");
+bool RegionScheduler::writesVariables(unsigned id) const {
+  const Vertex &vertex = graph.vertices[id];
+  if (vertex.role == Role::Loop)
+    return llvm::any_of(
+        graph.loops[vertex.detail].members,
+        [&](unsigned member) { return writesVariables(member); });
+  return vertex.role == Role::Op && shared.cut.writesVariables(*vertex.node);
 }
 
 /// A loss or a gradient is meant for the weights from before the step, though
-/// few graphs say so.
+/// few graphs say so. So each vertex runs before all the writes that it can.
 void RegionScheduler::deferWrites(ArrayRef<unsigned> initializers) {
   DenseSet<unsigned> waiting(llvm::from_range, initializers);
-  SetVector<unsigned> deferred;
+  // For each vertex, the number of the last write that it needs.
+  DenseMap<unsigned, unsigned> lastWrites;
+  std::vector<SmallVector<unsigned>> byLastWrite(1);
   for (unsigned vertex : order) {
-    if (!waiting.empty()) {
-      waiting.erase(vertex);
-      continue;
-    }
+    unsigned lastWrite = 0;
     SmallVector<unsigned> predecessors;
     addPredecessors(vertex, predecessors);
-    if (writesVariable(*graph.vertices[vertex].node) ||
-        llvm::any_of(predecessors,
-                     [&](unsigned id) { return deferred.contains(id); }))
-      deferred.insert(vertex);
+    for (unsigned predecessor : predecessors)
+      lastWrite = std::max(lastWrite, lastWrites.lookup(predecessor));
+    if (waiting.empty() && writesVariables(vertex)) {
+      lastWrite = byLastWrite.size();
+      byLastWrite.emplace_back();
+    }
+    waiting.erase(vertex);
+    lastWrites[vertex] = lastWrite;
+    byLastWrite[lastWrite].push_back(vertex);
   }
-  llvm::erase_if(order, [&](unsigned id) { return deferred.contains(id); });
-  llvm::append_range(order, deferred);
+  order.clear();
+  for (ArrayRef<unsigned> vertices : byLastWrite)
+    llvm::append_range(order, vertices);
 }
 
 void RegionScheduler::connect() {
@@ -336,6 +344,7 @@ FailureOr<Schedule> tfimp::createSchedule(const NodeTable &nodes,
     return failure();
 
   SharedState shared{.graph = *graph,
+                     .cut = cut,
                      .conditions = *conditions,
                      .available = BitVector(graph->vertices.size())};
   for (Endpoint output : graph->outputs) {
@@ -362,7 +371,7 @@ FailureOr<Schedule> tfimp::createSchedule(const NodeTable &nodes,
     roots.push_back(output.vertex);
 
   std::optional<ArrayRef<unsigned>> initializers;
-  if (cut.initializerCount)
+  if (cut.writesVariables)
     initializers = ArrayRef(roots).take_front(initializerCount);
   FailureOr<Steps> steps =
       RegionScheduler(shared, shared.guarded).run(roots, {}, initializers);

@@ -143,9 +143,12 @@ Summarizer::run(ImportOptions options,
     summary.errors.push_back(node + (node.empty() ? "" : ": ") +
                              diagnostic.str());
   });
-  for (const Node &node : nodes.getNodes())
+  for (const Node &node : nodes.getNodes()) {
     if (node.isVariable())
       summary.variables.push_back(describeVariable(node));
+    else if (node.isTable() && node.op.starts_with("Mutable"))
+      summary.mutableTables.push_back(node.name);
+  }
   if (options.signatures.empty() && options.outputs.empty() &&
       options.entries.empty() && !findDefaultSignature(model))
     for (const Signature &signature : model.signatures)
@@ -250,6 +253,7 @@ void ModelSummary::printJSON(raw_ostream &os) const {
                     {"inputs", listPorts(inputs)},
                     {"outputs", listPorts(outputs)},
                     {"variables", listPorts(variables)},
+                    {"mutable_tables", listTexts(mutableTables)},
                     {"parameters", parameters},
                     {"ops", std::move(ops)},
                     {"unsupported_ops", listTexts(unsupportedOps)},

@@ -76,11 +76,6 @@ std::string Column::add(StringRef line, int64_t number, StringRef delimiter) {
   return added ? "" : ("has '" + text + "', which is no " + type.str()).str();
 }
 
-bool tfimp::isTable(const Node &node) {
-  return node.op.starts_with("HashTable") ||
-         node.op.starts_with("MutableHashTable");
-}
-
 bool tfimp::isTableFileInitializer(const Node &node) {
   return node.op == "InitializeTableFromTextFile" ||
          node.op == "InitializeTableFromTextFileV2";

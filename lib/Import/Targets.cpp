@@ -42,8 +42,7 @@ static LogicalResult addInitializers(const Dataflow &graph, const Model &model,
 
 /// Returns the name of the `HashTable` that `node` fills, or an empty one.
 static std::string getFilledTable(const Node &node, const NodeTable &nodes) {
-  if (node.inputs.empty() || !(node.op.starts_with("InitializeTable") ||
-                               node.op.starts_with("LookupTableImport")))
+  if (node.inputs.empty() || !node.fillsTable())
     return "";
   const Node *table = nodes.find(TensorName::parse(node.inputs.front()).node);
   return table && table->op.starts_with("HashTable") ? table->getSharedName()

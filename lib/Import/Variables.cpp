@@ -66,7 +66,7 @@ Operation *tfimp::importVariable(OpBuilder &builder, const Node &node,
   if (!op)
     return nullptr;
   SmallVector<std::string, 2> stored = {sharedName};
-  if (isTable(node))
+  if (node.isTable())
     stored = {sharedName + "-keys", sharedName + "-values"};
   for (StringRef name : stored)
     if (failed(importStoredValue(node, name, state)))

@@ -2,6 +2,8 @@
 
 #include "Report.h"
 
+#include "TFImport/Dialect/TFImp/Annotations.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Unicode.h"
@@ -58,7 +60,7 @@ static void printTensors(StringRef role, Attribute list, raw_ostream &os) {
 std::string tfimp::summarizeInterface(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  ArrayRef<Attribute> entries = getItems(module->getAttr("tfimp.entries"));
+  ArrayRef<Attribute> entries = getItems(module->getAttr(kEntriesAttr));
   std::string indent = entries.size() > 1 ? "    " : "  ";
   for (Attribute item : entries) {
     auto entry = cast<DictionaryAttr>(item);
@@ -73,6 +75,6 @@ std::string tfimp::summarizeInterface(ModuleOp module) {
          << (entry.contains("grows") ? ", and buffers that each call sizes\n"
                                      : "\n");
   }
-  printTensors("  variable", module->getAttr("tfimp.state"), os);
+  printTensors("  variable", module->getAttr(kStateAttr), os);
   return text;
 }

@@ -98,7 +98,7 @@ class Session:
         self._get_store().set_variable(name, value)
 
     def save_variables(self, prefix: _Path) -> None:
-        """Writes all the graph's variables as a TensorFlow V2 checkpoint."""
+        """Writes all the graph's variables and mutable tables as a TensorFlow V2 checkpoint."""
         self._get_store().save_variables(prefix)
 
     def restore_variables(self, prefix: _Path) -> None:
@@ -123,7 +123,9 @@ class Session:
 
     @functools.cached_property
     def _variable_nodes(self) -> set[str]:
-        return {"^" + each["tensor"].removesuffix(":0") for each in self._describe()["variables"]}
+        graph = self._describe()
+        nodes = [each["tensor"].removesuffix(":0") for each in graph["variables"]]
+        return {f"^{node}" for node in nodes + graph["mutable_tables"]}
 
     def _get_store(self) -> Model:
         """Returns a model that has all the variables, and is never run."""

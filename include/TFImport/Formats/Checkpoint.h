@@ -17,6 +17,9 @@ public:
   /// `path` is the checkpoint's prefix, one of its files, or a saver's folder.
   static llvm::Expected<std::unique_ptr<Checkpoint>> open(llvm::StringRef path);
 
+  /// Whether there are the files of a checkpoint with this prefix.
+  static bool exists(llvm::StringRef prefix);
+
   virtual bool contains(llvm::StringRef key) const = 0;
 
   /// Returns the part of the tensor `key` that `slice` names in a saver's

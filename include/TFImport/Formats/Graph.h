@@ -101,6 +101,11 @@ struct Node {
   bool isPlaceholder() const;
   /// Whether the node declares a reference or resource variable.
   bool isVariable() const;
+  /// Whether the node replaces the whole value of such a variable.
+  bool isAssignment() const;
+  bool isTable() const;
+  /// Whether the node replaces the contents of the table that it takes first.
+  bool fillsTable() const;
   /// Returns the name that the nodes of one variable have in common.
   std::string getSharedName() const;
 };

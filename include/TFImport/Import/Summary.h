@@ -20,6 +20,8 @@ struct ModelSummary {
   Ports inputs, outputs;
   /// All that the graph declares.
   Ports variables;
+  /// The nodes of the tables that a call can change.
+  std::vector<std::string> mutableTables;
 
   // These count only what the outputs need.
 

@@ -12,6 +12,13 @@ Location tfimp::getNodeLoc(MLIRContext *context, StringRef name,
                       NameLoc::get(StringAttr::get(context, opType)));
 }
 
+std::string tfimp::getNodePath(Location loc) {
+  if (auto call = dyn_cast<CallSiteLoc>(loc))
+    return getNodePath(call.getCaller()) + "/" + getNodePath(call.getCallee());
+  auto node = dyn_cast<NameLoc>(loc);
+  return node ? node.getName().str() : "unnamed";
+}
+
 std::string tfimp::describeNode(Location loc) {
   if (auto call = dyn_cast<CallSiteLoc>(loc)) {
     std::string callee = describeNode(call.getCallee());

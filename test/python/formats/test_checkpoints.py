@@ -55,6 +55,19 @@ def run(model, checkpoint=None):
 def test_versions(tmp_path, version, sharded):
     save(tmp_path, write_version=version, sharded=sharded)
     assert_same(run(tmp_path / "model.meta", tmp_path / "model"), OUTPUTS)
+    assert_same(run(tmp_path / "model.meta"), OUTPUTS)
+
+
+def test_meta_graph_that_was_never_trained(tmp_path):
+    with tf.Graph().as_default():
+        tf.identity(v1.Variable(tf.range(3.0) + 1, name="w"), "out")
+        v1.global_variables_initializer()
+        v1.train.Saver().export_meta_graph(str(tmp_path / "model.meta"))
+    with pytest.raises(tfimp.CompileError, match="'w'.*checkpoint"):
+        tfimp.compile(tmp_path / "model.meta", outputs="out")
+    session = tfimp.Session(tmp_path / "model.meta")
+    session.run("init")
+    assert session.run("out").tolist() == [1, 2, 3]
 
 
 def test_saver_that_reshapes(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import tfimp
 
 COMPILER = Path(tfimp.__file__).parents[2] / "bin/tfimp-compile"
@@ -110,6 +111,22 @@ def test_unused_results_are_not_all_listed(tmp_path):
     command = [COMPILER, tmp_path / "graph.pbtxt", "-o", tmp_path / "graph.so"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert "node 'u0' (Unpack): its 1048576 results are over the limit" in result.stderr
+
+
+def test_loops_that_each_change_a_size_inside_the_last(tmp_path):
+    def nest(x, depth):
+        def body(i, y):
+            return i + 1, tf.concat([y, nest(tf.ones(1), depth - 1) if depth else y], 0)
+
+        invariants = [tf.TensorShape([]), tf.TensorShape([None])]
+        return tf.while_loop(lambda i, _: i < count, body, [0, x], invariants)[1]
+
+    with tf.Graph().as_default() as graph:
+        count = tf.compat.v1.placeholder(tf.int32, [])
+        tf.identity(nest(tf.ones(1), 16), "y")
+    (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    with pytest.raises(tfimp.CompileError, match="would be built over 1024 times"):
+        tfimp.compile(tmp_path / "graph.pb", outputs="y")
 
 
 def test_a_terabyte_is_not_expanded(tmp_path):

@@ -125,3 +125,15 @@ def test_gradients_are_of_the_weights_before_any_update():
     session.run("init")
     session.run("step")
     assert session.run([a, b]) == [0.5, 2]
+
+
+def test_mutable_tables_are_saved(tmp_path):
+    with tf.Graph().as_default() as graph:
+        table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, -1.0, name="table")
+        insert = table.insert(tf.constant([7], tf.int64), [2.5])
+        found = table.lookup(tf.constant([7, 8], tf.int64))
+    first, second = tfimp.Session(graph), tfimp.Session(graph)
+    first.run(insert)
+    first.save_variables(tmp_path / "model")
+    second.restore_variables(tmp_path / "model")
+    assert second.run(found).tolist() == [2.5, -1]

@@ -32,8 +32,16 @@ inline constexpr StringLiteral kRuntimeFunctionAttr = "tfimp.runtime";
 /// the user's C function.
 inline constexpr StringLiteral kCustomFunctionPrefix = "tfimpCustom.";
 
+/// On a bufferized module: lists of its entry points and of its variables.
+inline constexpr StringLiteral kEntriesAttr = "tfimp.entries";
+inline constexpr StringLiteral kStateAttr = "tfimp.state";
+
 /// Returns the location of a node: `loc("name"("OpType"))`.
 Location getNodeLoc(MLIRContext *context, StringRef name, StringRef opType);
+
+/// Returns the name of the node at `loc`, after those of the nodes that call
+/// it.
+std::string getNodePath(Location loc);
 
 /// Returns "node 'name' (OpType)" for the first node in `loc`, followed by the
 /// nodes that call it, or an empty string if `loc` holds no node.
