@@ -1,6 +1,7 @@
 //===- tfimp-tblgen.cpp - Tables generated from the ops' records ----------===//
 
 #include "mlir/TableGen/Operator.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
@@ -67,6 +68,21 @@ static std::string emitArray(const Operator &op, StringRef type, StringRef role,
   return name;
 }
 
+static StringRef getEffects(const Operator &op) {
+  if (op.getDef().isSubClassOf("TFImp_Op"))
+    return "None";
+  // An op that declares no effect may have any.
+  StringRef effects = "Any";
+  for (int index : seq(op.getNumArgs())) {
+    for (Operator::VariableDecorator decorator : op.getArgDecorators(index)) {
+      if (!decorator.getDef().getValueAsString("effect").ends_with("Read"))
+        return "Any";
+      effects = "Reads";
+    }
+  }
+  return effects;
+}
+
 static void emitSchemas(const RecordKeeper &records, raw_ostream &os) {
   os << "static ArrayRef<OpSchema> getSchemas() {\n";
   std::string rows;
@@ -78,9 +94,10 @@ static void emitSchemas(const RecordKeeper &records, raw_ostream &os) {
                                     op.getResults(), emitTensorSchema, os);
     std::string attributes = emitArray(op, "AttrSchema", "Attributes",
                                        op.getAttributes(), emitAttrSchema, os);
-    rows += formatv("    {{\"{0}\", {1}, {2}, {3}, {4}},\n",
+    rows += formatv("    {{\"{0}\", {1}, {2}, {3}, {4}, Effects::{5}},\n",
                     record->getValueAsString("opName"), operands, results,
-                    attributes, record->getValueAsBit("executable"));
+                    attributes, record->getValueAsBit("executable"),
+                    getEffects(op));
   }
   if (rows.empty()) {
     os << "  return {};\n}\n";

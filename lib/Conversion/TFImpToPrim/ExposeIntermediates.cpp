@@ -22,14 +22,6 @@ namespace mlir::tfimp {
 using namespace mlir;
 using namespace mlir::tfimp;
 
-/// Returns the name that TensorFlow gives a node when it inlines its function.
-static std::string getNodePath(Location loc) {
-  if (auto call = dyn_cast<CallSiteLoc>(loc))
-    return getNodePath(call.getCaller()) + "/" + getNodePath(call.getCallee());
-  auto node = dyn_cast<NameLoc>(loc);
-  return node ? node.getName().str() : "";
-}
-
 /// Returns the results of the ops that are checked but never run, and of their
 /// users.
 static DenseSet<Value> findUncomputed(Block &body) {

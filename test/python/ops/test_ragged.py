@@ -20,6 +20,7 @@ test_rows = table(
     Row("RaggedRange", i32.of(1), i32.of(4), 1),
     Row("RaggedRange", i32(0), i32(0), 1),
     Row("RaggedRange", i32(2), i32(2), i32.of([1, 0]), refused="delta is 0"),
+    Row("RaggedRange", i64.of([-(2**63)]), i64.of([2**63 - 1]), i64.of([2**62]), refused="spans"),
     Row("RaggedTensorToSparse", [INNER], T(5), over=(f32, string)),
     Row("RaggedTensorToSparse", [OUTER, INNER], i32(5, 2, 3)),
     Row("RaggedTensorToSparse", [i32.of([0])], f32(0)),

@@ -19,5 +19,5 @@ test_rows = table(
     Row("UnsortedSegmentSum", f32(2, 3), UNSORTED, 3, refused="segment 3"),
     Row("SparseSegmentSum", T(4, 3), ROWS, SORTED, over=REAL),
     Row("SparseSegmentSum", f32(3, 3), ROWS, SORTED, refused="index 3"),
-    Row("SparseSegmentMean", T(4, 3), ROWS, SORTED, over=FLOATS),
+    (Row(f"SparseSegment{op}", T(4, 3), ROWS, SORTED, over=FLOATS) for op in ("Mean", "SqrtN")),
 )

@@ -1,4 +1,5 @@
-from harness import ALL, INDICES, Row, T, f32, fixed, i64, string, table
+import tensorflow as tf
+from harness import ALL, INDICES, Graph, Row, T, f32, fixed, i64, string, table
 
 test_rows = table(
     Row("Shape", T(2, 0, 3), over=ALL, modes="dynamic"),
@@ -47,4 +48,5 @@ test_rows = table(
     Row("BroadcastGradientArgs", [1, 2], [1, 2]),
     Row("BroadcastGradientArgs", [], [0, 2]),
     Row("BroadcastGradientArgs", [], []),
+    Graph("Size", lambda x: tf.size(x) * 1664525 * 1664525 // 7 % 1000, f32(5, 3)),
 )

@@ -102,9 +102,9 @@ def gathered(op, x, indices, **attributes):
     return Variable(x, True).apply(op, indices, x.dtype, **attributes)
 
 
-def scattered(op, x, indices, updates, **attributes):
+def updated(op, x, *operands, **attributes):
     variable = Variable(x, op.startswith("Resource"))
-    variable.apply(op, indices, updates, **attributes)
+    variable.apply(op, *operands, **attributes)
     return variable.read()
 
 
@@ -162,13 +162,13 @@ test_rows = table(
             ("ResourceGatherNd", fixed(i32.of([[1, 3], [0, 2]]), 1), {}),
         ]
     ),
-    in_both_kinds("ScatterUpdate", scattered, f32(4, 2), i64.of([3, 1]), f32(2, 2)),
-    in_both_kinds("ScatterUpdate", scattered, f32(4), i32.of([4]), f32(1), refused="index 4"),
-    in_both_kinds("ScatterAdd", scattered, f32(4, 2), REPEATED, f32()),
+    in_both_kinds("ScatterUpdate", updated, f32(4, 2), i64.of([3, 1]), f32(2, 2)),
+    in_both_kinds("ScatterUpdate", updated, f32(4), i32.of([4]), f32(1), refused="index 4"),
+    in_both_kinds("ScatterAdd", updated, f32(4, 2), REPEATED, f32()),
     *(
         in_both_kinds(
             f"Scatter{kind}",
-            scattered,
+            updated,
             T(4, 3),
             REPEATED,
             T(2, 2, 3, low=1, high=3),
@@ -176,14 +176,19 @@ test_rows = table(
         )
         for kind in ("Add", "Sub", "Mul", "Div", "Max", "Min")
     ),
-    in_both_kinds("ScatterDiv", scattered, i32(2), i32.of([0]), i32.of([0]), refused="by zero"),
+    in_both_kinds("ScatterDiv", updated, i32(2), i32.of([0]), i32.of([0]), refused="by zero"),
     *(
         in_both_kinds(
-            f"ScatterNd{kind}", scattered, f32(2, 4, 3), fixed(i32.of([[1, 3], [0, 2]])), f32(2, 3)
+            f"ScatterNd{kind}", updated, f32(2, 4, 3), fixed(i32.of([[1, 3], [0, 2]])), f32(2, 3)
         )
         for kind in ("Update", "Add", "Sub")
     ),
-    in_both_kinds("ScatterNdAdd", scattered, f32(2), [[2]], f32(1), refused="index 2"),
+    in_both_kinds("ScatterNdAdd", updated, f32(2), [[2]], f32(1), refused="index 2"),
+    in_both_kinds(
+        "ScatterNdAdd", updated, f32(2), [[1]], f32(1), bad_indices_policy="X", refused="policy"
+    ),
+    in_both_kinds("StridedSliceAssign", updated, f32(3, 4), [2, 0], [0, 4], [-1, 2], f32(2, 2)),
+    in_both_kinds("StridedSliceAssign", updated, i32(3, 4), [1], [3], [1], i32(4)),
     optimizer_rows("ApplyGradientDescent", 1, 0.1, GRADIENT),
     optimizer_rows("ApplyMomentum", 2, 0.1, GRADIENT, 0.9),
     optimizer_rows("ApplyMomentum", 2, 0.1, GRADIENT, 0.9, use_nesterov=True),

@@ -164,6 +164,9 @@ public:
   /// Keeps only the first `count`, when the code after them is built anew.
   void truncateObstacles(size_t count) { obstacles.truncate(count); }
 
+  /// Returns how often this has been called for `op`.
+  unsigned countBuild(Operation *op) { return ++buildCounts[op]; }
+
 private:
   SmallVector<std::pair<Value, Binding>> readReferences(Operation *op);
   bool prepareOperands(Operation *op, const OpSchema &schema);
@@ -175,6 +178,7 @@ private:
   DenseMap<Value, Binding> bindings;
   llvm::MapVector<Value, Type> inferredTypes;
   SmallVector<prim::BuildError> obstacles;
+  DenseMap<Operation *, unsigned> buildCounts;
 };
 
 } // namespace mlir::tfimp

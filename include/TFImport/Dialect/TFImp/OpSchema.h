@@ -60,6 +60,9 @@ struct AttrSchema {
   bool required;
 };
 
+/// The most that an op does besides computing its results.
+enum class Effects { None, Reads, Any };
+
 struct OpSchema {
   /// TensorFlow's name for the op.
   StringRef name;
@@ -68,6 +71,7 @@ struct OpSchema {
   ArrayRef<AttrSchema> attributes;
   /// False if the op is verified, but cannot be compiled.
   bool executable;
+  Effects effects;
 };
 
 /// Returns the schema of `op`, or null if it mirrors no TensorFlow op.

@@ -168,6 +168,11 @@ class IntsOr<list<int> values>
     : DefaultValuedAttr<IntsArg, "{" # !interleave(values, ", ") # "}">;
 def StringsOrNone : DefaultValuedAttr<StringsArg, "{}">;
 
+// The attributes of `StridedSlice` and its relatives.
+defvar SliceMasks = (ins IntOr<0>:$begin_mask, IntOr<0>:$end_mask,
+                         IntOr<0>:$ellipsis_mask, IntOr<0>:$new_axis_mask,
+                         IntOr<0>:$shrink_axis_mask);
+
 //===----------------------------------------------------------------------===//
 // Ops
 //===----------------------------------------------------------------------===//

@@ -1,6 +1,7 @@
 //===- ElementList.cpp - Makes and changes lists --------------------------===//
 
 #include "Common/ElementList.h"
+#include "Common/Selection.h"
 
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 
@@ -282,7 +283,7 @@ void ElementList::assignRuns(Tensor elements, Tensor sizes) {
 
   length = sizes.dim(0);
   Tensor rooms = sizes * product(rest);
-  TensorList columns = {scan(Combiner::Add, rooms, 0) - rooms, rooms, sizes};
+  TensorList columns = {sumBefore(rooms), rooms, sizes};
   for (Dim size : rest)
     columns.push_back(b->full(length, size, b->i64()));
   table = prim::stack(columns, 1);

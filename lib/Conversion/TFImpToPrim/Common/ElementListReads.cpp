@@ -1,6 +1,7 @@
 //===- ElementListReads.cpp - Makes tensors of lists' elements ------------===//
 
 #include "Common/ElementList.h"
+#include "Common/Selection.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -93,7 +94,7 @@ Tensor ElementList::concatUneven(Tensor sizes, ShapeRef rest) const {
   if (!b->checkShape(getStoredType(), shape))
     return b->giveUp();
   Tensor counts = sizes * product(rest);
-  Tensor starts = scan(Combiner::Add, counts, 0) - counts;
+  Tensor starts = sumBefore(counts);
   auto copyElement = [&](Dim index, ArrayRef<Tensor> joined) {
     Dim offset = asDim(slice(table, {index, int64_t(kOffset)}, {1, 1}));
     Dim count = max(select(offset < 0, 0, asDim(sliceAt(counts, 0, index))), 0);

@@ -2,6 +2,8 @@
 
 #include "Common/RandomStream.h"
 
+#include "TFImport/Dialect/TFImp/Annotations.h"
+
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;
@@ -12,18 +14,10 @@ static Type getWordType(Expander &b) {
   return b.intType(64, /*isUnsigned=*/true);
 }
 
-/// Returns the name of the node at `loc`, after those of the nodes that call
-/// it. As in TensorFlow, which inlines calls too, each has its own counter.
-static std::string getNodePath(Location loc) {
-  if (auto site = dyn_cast<CallSiteLoc>(loc))
-    return getNodePath(site.getCaller()) + "/" + getNodePath(site.getCallee());
-  auto node = dyn_cast<NameLoc>(loc);
-  return node ? node.getName().str() : "unnamed";
-}
-
 RandomStream RandomStream::ofNode(Expander &b, Operation *op, int64_t seed,
                                   int64_t seed2) {
   Cells &cells = b.getCells();
+  // As in TensorFlow, which inlines calls too, each call has its own counter.
   std::string name =
       cells.claimName(op, getNodePath(op->getLoc()) + ":counter");
   uint64_t key = seed || seed2 ? seed : llvm::xxh3_64bits(name);

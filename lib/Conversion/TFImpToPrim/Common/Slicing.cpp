@@ -115,6 +115,22 @@ static Dim pick(ShapeRef list, Dim position) {
   return result;
 }
 
+Tensor tfimp::replaceSlice(Tensor x, const std::optional<StridedSlice> &part,
+                           Tensor value) {
+  TensorBuilder &b = x.builder();
+  if (!part)
+    return b.giveUp();
+  value = reshape(broadcastTo(value, part->resultShape), part->sizes);
+  if (b.hasFailed() ||
+      llvm::all_of(part->strides, [](Dim stride) { return stride.is(1); }))
+    return updateSlice(x, value, part->offsets);
+  TensorList coordinates = b.iotas(part->sizes);
+  for (auto [coordinate, offset, stride] :
+       llvm::zip_equal(coordinates, part->offsets, part->strides))
+    coordinate = coordinate * stride + offset;
+  return scatter(Combiner::Last, x, coordinates, value);
+}
+
 Tensor tfimp::transposeBy(Tensor x, Tensor perm) {
   TensorBuilder &b = x.builder();
   Shape given = readOperand(perm, x.rank(), "'perm'");
@@ -189,6 +205,13 @@ TensorList tfimp::getSliceCoordinates(Tensor x, Tensor indices, ShapeRef shape,
   for (int64_t axis = outerRank; axis < rank; ++axis)
     coordinates.push_back(x.builder().iota(shape, axis));
   return coordinates;
+}
+
+bool tfimp::ignoresBadIndices(TensorBuilder &b, StringRef policy) {
+  b.check(llvm::is_contained({"", "DEFAULT", "ERROR", "IGNORE"}, policy),
+          "'bad_indices_policy' is {0}, but must be DEFAULT, ERROR or IGNORE",
+          policy);
+  return policy == "IGNORE";
 }
 
 Tensor tfimp::gatherNd(Tensor params, Tensor indices, bool checksIndices) {

@@ -33,6 +33,11 @@ std::optional<StridedSlice> resolveSlice(prim::ShapeRef shape,
                                          prim::Tensor strides,
                                          const SliceMasks &masks);
 
+/// Returns `x` with `value` broadcast to where its `part` was.
+prim::Tensor replaceSlice(prim::Tensor x,
+                          const std::optional<StridedSlice> &part,
+                          prim::Tensor value);
+
 /// TensorFlow's `Transpose`; `perm` may arrive at run time.
 prim::Tensor transposeBy(prim::Tensor x, prim::Tensor perm);
 
@@ -45,6 +50,9 @@ prim::Tensor gatherSlices(prim::Tensor params, prim::Tensor indices,
 /// slices have `shape`.
 prim::TensorList getSliceCoordinates(prim::Tensor x, prim::Tensor indices,
                                      prim::ShapeRef shape, bool checksIndices);
+
+/// Checks a `bad_indices_policy`, and returns whether it lets them pass.
+bool ignoresBadIndices(prim::TensorBuilder &b, StringRef policy);
 
 /// TensorFlow's `GatherNd`. Bad indices fail the call, or else give zeros.
 prim::Tensor gatherNd(prim::Tensor params, prim::Tensor indices,

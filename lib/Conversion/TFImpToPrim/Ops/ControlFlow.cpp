@@ -181,7 +181,13 @@ Bindings LoopExpansion::expand() {
   return b.hasFailed() ? Bindings() : boundary.unpack(results);
 }
 
-static Bindings expand(Expander &b, WhileOp op, Bindings inputs) {
+static Results expand(Expander &b, WhileOp op, Bindings inputs) {
+  // Each loop around this one that has to be built anew doubles the count.
+  constexpr unsigned kMaxBuilds = 1024;
+  if (b.countBuild(op) > kMaxBuilds)
+    return b.unsupported("is nested in too many loops that change sizes or "
+                         "variables: it would be built over {0} times",
+                         kMaxBuilds);
   return LoopExpansion(b, op, dereference(b, std::move(inputs))).expand();
 }
 

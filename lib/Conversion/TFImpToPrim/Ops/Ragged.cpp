@@ -48,6 +48,9 @@ static Results expand(Expander &b, RaggedRangeOp op, Tensor starts,
   if (starts.isFloat()) {
     lengths = ceil((limits - starts) / deltas);
   } else {
+    b.checkAll(abs(convert(limits, b.f64()) - convert(starts, b.f64())) <
+                   0x1p63,
+               "a row spans more than int64 holds");
     Tensor span = convert(limits, b.i64()) - convert(starts, b.i64());
     lengths = -floorDivide(-span, convert(deltas, b.i64()));
   }

@@ -3,6 +3,7 @@
 #include "TFImport/Dialect/TFImp/Ops/Scatter.h"
 
 #include "Common/Selection.h"
+#include "Common/Slicing.h"
 #include "Expansion.h"
 
 using namespace mlir;
@@ -12,12 +13,9 @@ using namespace mlir::tfimp::prim;
 template <typename Op>
 static Tensor scatterBy(Op op, Combiner combiner, Tensor x, Tensor indices,
                         Tensor updates) {
-  StringRef policy = op.getBadIndicesPolicy();
-  x.builder().check(
-      llvm::is_contained<StringRef>({"", "DEFAULT", "ERROR", "IGNORE"}, policy),
-      "expected the bad_indices_policy DEFAULT, ERROR or IGNORE, but found {0}",
-      policy);
-  return scatterSlices(combiner, x, indices, updates, policy == "IGNORE");
+  return scatterSlices(
+      combiner, x, indices, updates,
+      ignoresBadIndices(x.builder(), op.getBadIndicesPolicy()));
 }
 
 static Tensor expand(Expander &b, ScatterNdOp op, Tensor indices,

@@ -10,9 +10,9 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
-static Combiner
-getCombiner(OneOf<SegmentSumOp, UnsortedSegmentSumOp, SparseSegmentSumOp,
-                  SegmentMeanOp, SparseSegmentMeanOp> auto) {
+static Combiner getCombiner(
+    OneOf<SegmentSumOp, UnsortedSegmentSumOp, SparseSegmentSumOp, SegmentMeanOp,
+          SparseSegmentMeanOp, SparseSegmentSqrtNOp> auto) {
   return Combiner::Add;
 }
 static Combiner getCombiner(OneOf<SegmentProdOp, UnsortedSegmentProdOp> auto) {
@@ -61,6 +61,8 @@ static Tensor reduceSorted(Op op, Tensor rows, Tensor ids) {
   Tensor sizes = broadcastInDims(countEach(ids, count), result.shape(), 0);
   if (OneOf<Op, SegmentMeanOp, SparseSegmentMeanOp>)
     result = result / convert(maximum(sizes, 1), result.type());
+  if (OneOf<Op, SparseSegmentSqrtNOp>)
+    result = result / sqrt(convert(maximum(sizes, 1), result.type()));
   if (combiner == Combiner::Max || combiner == Combiner::Min)
     result = select(sizes > 0, result, 0);
   return convert(result, rows.type());
@@ -74,7 +76,8 @@ static Tensor expand(Expander &,
 }
 
 static Tensor expand(Expander &,
-                     OneOf<SparseSegmentSumOp, SparseSegmentMeanOp> auto op,
+                     OneOf<SparseSegmentSumOp, SparseSegmentMeanOp,
+                           SparseSegmentSqrtNOp> auto op,
                      Tensor data, Tensor indices, Tensor ids) {
   checkIndices(indices, data.dim(0));
   return reduceSorted(op, take(data, indices, 0), ids);

@@ -4,6 +4,7 @@
 
 #include "Common/ElementList.h"
 #include "Common/ListVector.h"
+#include "Common/Selection.h"
 #include "Common/Slicing.h"
 #include "Expansion.h"
 
@@ -37,6 +38,13 @@ static Tensor expand(Expander &b, StridedSliceOp op, Tensor x, Tensor begin,
                  part->resultShape);
 }
 
+static Tensor expand(Expander &, TensorStridedSliceUpdateOp op, Tensor x,
+                     Tensor begin, Tensor end, Tensor strides, Tensor value) {
+  return replaceSlice(
+      x, resolveSlice(x.shape(), begin, end, strides, SliceMasks::of(op)),
+      value);
+}
+
 //===----------------------------------------------------------------------===//
 // Splits
 //===----------------------------------------------------------------------===//
@@ -63,10 +71,34 @@ static TensorList expand(Expander &b, SplitOp op, Tensor splitDim, Tensor x) {
   });
 }
 
+/// Adds up `requested` as a tensor. As symbols, many would take quadratic time.
+static TensorList splitAtRunTime(Expander &b, Tensor x, int64_t axis,
+                                 Tensor requested, int64_t count) {
+  requested =
+      convert(ensureShape(requested, Dim(count), "'size_splits'"), b.i64());
+  Tensor rest = x.dim(axis) - reduceAll(Combiner::Add, maximum(requested, 0));
+  Tensor wildcards = reduceAll(Combiner::Add, convert(requested < 0, b.i64()));
+  b.checkAll((requested >= -1) & (requested <= x.dim(axis)) & (rest >= 0) &
+                 ((wildcards == 1) | ((wildcards == 0) & (rest == 0))),
+             "cannot split axis {0} of the shape {1} into the sizes given",
+             axis, x.shape());
+  Tensor sizes = select(requested < 0, rest, requested);
+  Tensor offsets = sumBefore(sizes);
+  return llvm::map_to_vector<2>(llvm::seq(count), [&](int64_t i) {
+    return sliceAxis(x, axis, asDim(sliceAt(offsets, 0, i)),
+                     max(asDim(sliceAt(sizes, 0, i)), 0));
+  });
+}
+
 static TensorList expand(Expander &b, SplitVOp op, Tensor x, Tensor sizeSplits,
                          Tensor splitDim) {
-  Shape requested =
-      readOperand(sizeSplits, int64_t(op->getNumResults()), "'size_splits'");
+  constexpr int64_t kMaxSymbolicParts = 64;
+  int64_t count = op->getNumResults();
+  if (count > kMaxSymbolicParts && !sizeSplits.getContents())
+    return b.switchOnAxis(asDim(splitDim), x.rank(), [&](int64_t axis) {
+      return splitAtRunTime(b, x, axis, sizeSplits, count);
+    });
+  Shape requested = readOperand(sizeSplits, count, "'size_splits'");
   return b.switchOnAxis(asDim(splitDim), x.rank(), [&](int64_t axis) {
     Dim rest = x.dim(axis), wildcards = 0;
     Cond fits = true;
@@ -168,11 +200,8 @@ static TensorList expand(Expander &b, GatherV2Op op, Tensor params,
 
 static Tensor expand(Expander &b, GatherNdOp op, Tensor params,
                      Tensor indices) {
-  StringRef policy = op.getBadIndicesPolicy();
-  b.check(llvm::is_contained({"", "DEFAULT", "ERROR", "IGNORE"}, policy),
-          "'bad_indices_policy' is {0}, but must be DEFAULT, ERROR or IGNORE",
-          policy);
-  return gatherNd(params, indices, /*checksIndices=*/policy != "IGNORE");
+  return gatherNd(params, indices,
+                  !ignoresBadIndices(b, op.getBadIndicesPolicy()));
 }
 
 #include "TFImport/Conversion/TFImpToPrim/Slices.inc"

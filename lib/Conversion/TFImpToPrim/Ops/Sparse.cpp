@@ -67,17 +67,31 @@ static Tensor expand(Expander &b, SparseTensorDenseMatMulOp op, Tensor indices,
                         dense);
 }
 
+/// Checks that int64 can number the elements. A product of floats cannot wrap.
+static void checkDenseShape(Expander &b, Tensor shape) {
+  b.checkAll(shape >= 0, "the shape has a negative size");
+  b.checkAll(reduceAll(Combiner::Mul, convert(shape, b.f64())) < 0x1p63,
+             "a shape has too many elements for int64");
+}
+
+static Results expand(Expander &b, SparseReorderOp, Tensor indices,
+                      Tensor values, Tensor shape) {
+  values = ensureShape(values, indices.dim(0), "input_values");
+  checkDenseShape(b, shape);
+  Tensor positions = linearize(indices, shape);
+  b.checkAll((indices >= 0) & (indices < shape), "an index is out of range");
+  Tensor order = findHighest(-positions, indices.dim(0));
+  return {take(indices, order, 0), take(values, order, 0)};
+}
+
 static Results expand(Expander &b, SparseReshapeOp, Tensor indices,
                       Tensor shape, Tensor requested) {
   Tensor isWildcard = requested == -1;
   b.checkAll((reduceAll(Combiner::Min, requested) >= -1) &
                  (reduceAll(Combiner::Add, convert(isWildcard, b.i64())) <= 1),
              "new_shape may have one -1, and no other negative size");
-  b.checkAll(shape >= 0, "input_shape has a negative size");
-  // The products are checked in floats, where they cannot wrap.
-  for (const Tensor &sizes : {shape, requested})
-    b.checkAll(reduceAll(Combiner::Mul, abs(convert(sizes, b.f64()))) < 0x1p63,
-               "a shape has too many elements for int64");
+  checkDenseShape(b, shape);
+  checkDenseShape(b, abs(requested));
   Tensor total = reduceAll(Combiner::Mul, shape);
   Tensor others = reduceAll(Combiner::Mul, select(isWildcard, 1, requested));
   Tensor newShape = select(isWildcard, total / others, requested);

@@ -24,6 +24,17 @@ static Tensor expand(Expander &b, ResourceGatherNdOp op, Binding resource,
   return gatherNd(Variable(b, resource, op.getOutput()).load(), indices);
 }
 
+static Results
+expand(Expander &b,
+       OneOf<StridedSliceAssignOp, ResourceStridedSliceAssignOp> auto op,
+       Binding target, Tensor begin, Tensor end, Tensor strides, Tensor value) {
+  Variable variable(b, target, op.getValue());
+  Tensor x = variable.load();
+  return variable.store(replaceSlice(
+      x, resolveSlice(x.shape(), begin, end, strides, SliceMasks::of(op)),
+      value));
+}
+
 /// Division has no combiner, and its order matters for rounding.
 static Tensor divideSlices(Expander &b, Tensor x, Tensor indices,
                            Tensor divisors) {
@@ -79,7 +90,7 @@ EXPAND_SCATTER(ScatterMin, updates, Combiner::Min)
                         Binding target, Tensor indices, Tensor updates) {      \
     Variable variable(b, target, op.getUpdates());                             \
     Tensor x = variable.load();                                                \
-    bool ignores = op.getBadIndicesPolicy() == "IGNORE";                       \
+    bool ignores = ignoresBadIndices(b, op.getBadIndicesPolicy());             \
     return variable.store(                                                     \
         scatterSlices(combiner, x, indices, signedUpdates, ignores));          \
   }

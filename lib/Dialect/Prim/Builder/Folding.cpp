@@ -70,7 +70,8 @@ std::optional<Shape> prim::getSizeContents(const Tensor &x) {
   for (Dim element : elements)
     if (getProvenance(element).fromData ||
         getProvenance(element).nesting > kMaxNesting ||
-        !llvm::isInt<24>(element.getOffset()))
+        !llvm::all_of(llvm::make_second_range(getAllTerms(element)),
+                      llvm::isInt<24>))
       return std::nullopt;
   return elements;
 }

@@ -120,12 +120,21 @@ static void readUnknownSizes(ArrayRef<Tensor> parts, ShapeRef shape) {
     asDims(part);
 }
 
+/// Adds by halves, since each addition copies the terms of both sides.
+static Dim addLengths(ArrayRef<Tensor> inputs, int64_t axis) {
+  if (inputs.size() == 1)
+    return inputs.front().dim(axis);
+  size_t half = inputs.size() / 2;
+  return addLengths(inputs.take_front(half), axis) +
+         addLengths(inputs.drop_front(half), axis);
+}
+
 Tensor prim::concat(ArrayRef<Tensor> inputs, int64_t axis) {
   const Tensor &first = inputs.front();
   TensorBuilder &builder = first.builder();
   if (!builder.checkAxis(axis, first.rank()))
     return first;
-  Shape shape = replaceDim(first.shape(), axis, Dim(0));
+  Shape shape(first.shape());
   for (const Tensor &input : inputs) {
     Shape expected = replaceDim(first.shape(), axis, input.dim(axis));
     if (!builder.check(sameShape(input.shape(), expected),
@@ -133,9 +142,10 @@ Tensor prim::concat(ArrayRef<Tensor> inputs, int64_t axis) {
                        first.shape(), input.shape(), axis))
       return first;
     for (auto [i, size] : llvm::enumerate(input.shape()))
-      shape[i] =
-          i == axis ? shape[i] + size : (size.isConstant() ? size : shape[i]);
+      if (size.isConstant())
+        shape[i] = size;
   }
+  shape[axis] = addLengths(inputs, axis);
 
   TensorList parts;
   for (const Tensor &input : inputs)

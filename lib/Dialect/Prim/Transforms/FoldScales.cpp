@@ -126,9 +126,11 @@ static Folded scaleWeights(const Weights &weights, const Literal &scale) {
       axes.push_back(*axis);
     }
   }
-  Literal factors = keepIfFinite(scale, type)
-                        ->reshape(shape)
-                        .broadcast(weights.values.getShape(), axes);
+  Folded narrowed = keepIfFinite(scale, type);
+  if (!narrowed)
+    return std::nullopt;
+  Literal factors =
+      narrowed->reshape(shape).broadcast(weights.values.getShape(), axes);
   return keepIfFinite(evaluateBinary(BinaryKind::Mul, weights.values, factors),
                       type);
 }

@@ -38,10 +38,8 @@ def name # GradOp : ResultGradOp<name, (ins InexactT:$y, InexactT:$dy),
 def StridedSliceGradOp : TFImp_Op<"StridedSliceGrad",
     "Zeros of `shape`, with `dy` where `StridedSlice` would take it from"> {
   defvar Bounds = Vec<IndexVar<"Index">>;
-  let arguments = (ins Bounds:$shape, Bounds:$begin, Bounds:$end,
-                       Bounds:$strides, AnyT:$dy, IntOr<0>:$begin_mask,
-                       IntOr<0>:$end_mask, IntOr<0>:$ellipsis_mask,
-                       IntOr<0>:$new_axis_mask, IntOr<0>:$shrink_axis_mask);
+  let arguments = !con((ins Bounds:$shape, Bounds:$begin, Bounds:$end,
+                            Bounds:$strides, AnyT:$dy), SliceMasks);
   let results = (outs AnyT:$output);
 }
 

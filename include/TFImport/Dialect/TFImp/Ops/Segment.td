@@ -38,3 +38,6 @@ class SparseSegmentOp<string what, TFImp_Tensor t>
 
 def SparseSegmentSumOp : SparseSegmentOp<"Sum", RealT>;
 def SparseSegmentMeanOp : SparseSegmentOp<"Mean", FloatT>;
+def SparseSegmentSqrtNOp : SparseSegmentOp<"SqrtN", FloatT> {
+  let summary = "`SparseSegmentSum` over the root of each segment's size";
+}

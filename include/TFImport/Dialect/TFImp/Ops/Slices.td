@@ -10,10 +10,17 @@ def SliceOp : TFImp_Op<"Slice", "The block of `size` that starts at `begin`"> {
 
 def StridedSliceOp : TFImp_Op<"StridedSlice", "NumPy's basic indexing"> {
   defvar Bounds = Vec<TypeVar<"Index", ["int16"] # Indices>>;
-  let arguments = (ins AnyT:$input, Bounds:$begin, Bounds:$end, Bounds:$strides,
-                       IntOr<0>:$begin_mask, IntOr<0>:$end_mask,
-                       IntOr<0>:$ellipsis_mask, IntOr<0>:$new_axis_mask,
-                       IntOr<0>:$shrink_axis_mask);
+  let arguments = !con(
+      (ins AnyT:$input, Bounds:$begin, Bounds:$end, Bounds:$strides),
+      SliceMasks);
+  let results = (outs AnyT:$output);
+}
+
+def TensorStridedSliceUpdateOp : TFImp_Op<"TensorStridedSliceUpdate",
+    "`input`, with `value` in place of what `StridedSlice` would take"> {
+  defvar Bounds = Vec<IndexVar<"Index">>;
+  let arguments = !con((ins AnyT:$input, Bounds:$begin, Bounds:$end,
+                            Bounds:$strides, AnyT:$value), SliceMasks);
   let results = (outs AnyT:$output);
 }
 

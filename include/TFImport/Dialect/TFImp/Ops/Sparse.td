@@ -34,6 +34,13 @@ def SparseReshapeOp : TFImp_Op<"SparseReshape", "`Reshape` of a sparse tensor"> 
   let results = (outs Mat<Int64>:$output_indices, Vec<Int64>:$output_shape);
 }
 
+def SparseReorderOp
+    : TFImp_Op<"SparseReorder", "A sparse tensor in row-major order"> {
+  let arguments = (ins Mat<Int64>:$input_indices, Vec<AnyT>:$input_values,
+                       Vec<Int64>:$input_shape);
+  let results = (outs Mat<Int64>:$output_indices, Vec<AnyT>:$output_values);
+}
+
 def SparseFillEmptyRowsOp : TFImp_Op<"SparseFillEmptyRows",
     "A sparse tensor with a default value first in each empty row"> {
   let arguments = (ins Mat<Int64>:$indices, Vec<AnyT>:$values,

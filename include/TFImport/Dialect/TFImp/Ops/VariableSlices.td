@@ -65,3 +65,18 @@ multiclass ScatterNdOps<string action, list<string> types> {
 defm ScatterNdUpdate : ScatterNdOps<"Replaces", Values>;
 defm ScatterNdAdd : ScatterNdOps<"Adds to", Numbers>;
 defm ScatterNdSub : ScatterNdOps<"Subtracts from", Numbers>;
+
+defvar SliceBounds = Vec<IndexVar<"Index">>;
+defvar AssignedSlice = (ins SliceBounds:$begin, SliceBounds:$end,
+                            SliceBounds:$strides, AnyT:$value);
+
+def StridedSliceAssignOp : TFImp_StatefulOp<"StridedSliceAssign",
+    "Replaces what `StridedSlice` would take of a reference variable"> {
+  let arguments = !con((ins Written<AnyT>:$ref), AssignedSlice, SliceMasks);
+  let results = (outs AnyT:$output_ref);
+}
+
+def ResourceStridedSliceAssignOp : TFImp_StatefulOp<"ResourceStridedSliceAssign",
+    "Replaces what `StridedSlice` would take of a resource variable"> {
+  let arguments = !con((ins WrittenResource:$ref), AssignedSlice, SliceMasks);
+}
