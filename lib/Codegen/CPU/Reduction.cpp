@@ -119,15 +119,15 @@ Values ReductionEmitter::reduceLoops(ArrayRef<unsigned> remaining,
   Operation *add = findRoundedSum(op);
   if (!add || b.getBounds(size).max <= blockSize)
     return reduceRange(0, size, accumulators);
-  return b.repeat(
-      b.ceilDiv(size, blockSize), accumulators,
-      [&](const Index &block, ValueRange total) {
-        Index start = block * blockSize;
-        Index count = b.min(size - start, blockSize);
-        Value zero = b.getZero(total.front().getType());
-        Values partial = reduceRange(start, count, zero);
-        return Values{b.combine(add, total.front(), partial.front())};
-      });
+  return b.repeat(b.ceilDiv(size, blockSize), accumulators,
+                  [&](const Index &block, ValueRange total) {
+                    Index start = block * blockSize;
+                    Index count = b.min(size - start, blockSize);
+                    Value zero = b.getZero(total.front().getType());
+                    Values partial = reduceRange(start, count, zero);
+                    return Values{
+                        b.combine(add, total.front(), partial.front())};
+                  });
 }
 
 Value ReductionEmitter::reduceAcrossLanes(Value initial) {

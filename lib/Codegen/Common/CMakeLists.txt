@@ -4,10 +4,10 @@ add_tfimp_library(TFImportCodegenCommon
   Bufferize/Arena.cpp
   Bufferize/Bufferize.cpp
   Bufferize/EntryPoint.cpp
+  Bufferize/Globals.cpp
   Bufferize/HostBuilder.cpp
   Bufferize/MemoryPlan.cpp
   Bufferize/Ownership.cpp
-  Bufferize/Weights.cpp
   Evaluator.cpp
   ExpandMath.cpp
   FormKernels.cpp

@@ -114,13 +114,9 @@ static bool keepsRows(Operation *reshape) {
   };
   int64_t from = getRowSize(reshape->getOperand(0));
   int64_t to = getRowSize(reshape->getResult(0));
-  if (ShapedType::isDynamic(from) || ShapedType::isDynamic(to))
+  if (ShapedType::isDynamic(from) || ShapedType::isDynamic(to) ||
+      loadsItsSizes(reshape))
     return false;
-  // A kernel cannot take its sizes from memory.
-  if (auto op = dyn_cast<tensor::ReshapeOp>(reshape))
-    if (!op.getType().hasStaticShape() &&
-        !op.getShape().getDefiningOp<tensor::FromElementsOp>())
-      return false;
   return from == to ||
          (from % kVectorMultiple == 0 && to % kVectorMultiple == 0);
 }

@@ -15,6 +15,12 @@ bool tfimp::isReshape(Operation *op) {
                          tensor::CollapseShapeOp, tensor::CastOp>(op);
 }
 
+bool tfimp::loadsItsSizes(Operation *op) {
+  auto reshape = dyn_cast<tensor::ReshapeOp>(op);
+  return reshape && !reshape.getType().hasStaticShape() &&
+         !reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
+}
+
 bool tfimp::isReduction(Operation *op) {
   auto generic = dyn_cast_or_null<linalg::GenericOp>(op);
   return generic && generic.getNumReductionLoops() > 0;

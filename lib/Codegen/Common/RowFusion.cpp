@@ -106,13 +106,8 @@ SetVector<Operation *> RowKernel::findReductions(Operation *op,
 
 std::optional<int64_t> RowKernel::getLengthToJoin(Operation *op) const {
   if (op->getNumResults() != 1 ||
-      !(isa<linalg::GenericOp>(op) || isReshape(op)))
+      !(isa<linalg::GenericOp>(op) || isReshape(op)) || loadsItsSizes(op))
     return std::nullopt;
-  // A kernel cannot take its sizes from memory.
-  if (auto reshape = dyn_cast<tensor::ReshapeOp>(op))
-    if (!reshape.getType().hasStaticShape() &&
-        !reshape.getShape().getDefiningOp<tensor::FromElementsOp>())
-      return std::nullopt;
 
   std::optional<int64_t> common;
   for (OpOperand &use : op->getUses()) {

@@ -2,6 +2,7 @@
 
 #include "TFImport/Codegen/Common/Machine.h"
 #include "TFImport/Codegen/Common/Passes.h"
+#include "TFImport/Dialect/TFImp/Annotations.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -13,8 +14,6 @@ namespace mlir::tfimp {
 
 using namespace mlir;
 using namespace mlir::tfimp;
-
-static constexpr StringLiteral kEntriesAttr = "tfimp.entries";
 
 /// Tells whether `existing` can stand for `op`, which has the same name.
 static bool isShared(Operation *op, Operation *existing) {

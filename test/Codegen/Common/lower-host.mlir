@@ -52,14 +52,11 @@ func.func @entry.call() {
 // CHECK-SAME: (%{{.*}}: !llvm.ptr, %{{.*}}: i64, %{{.*}}: i64, %{{.*}}: !llvm.ptr {llvm.noalias}, %{{.*}}: i64)
 // CHECK: memref.alloca() : memref<8xf32>
 // CHECK: cf.cond_br
-// CHECK: %[[TOP:.*]] = llvm.intr.stacksave
-// CHECK-NEXT: memref.alloca(%{{.*}}) : memref<?xf32>
-// CHECK: llvm.intr.stackrestore %[[TOP]]
+// CHECK-NOT: memref.alloca
 func.func private @task(%begin: index, %end: index, %out: memref<?x4xf32>) attributes {tfimp.kernel} {
   %c1 = arith.constant 1 : index
   scf.for %i = %begin to %end step %c1 {
     %fixed = memref.alloca() : memref<8xf32>
-    %varying = memref.alloca(%i) : memref<?xf32>
   }
   return
 }

@@ -38,8 +38,8 @@ def PackWeightsPass : Pass<"tfimp-cpu-pack-weights", "::mlir::ModuleOp"> {
 def EmitKernelsPass : Pass<"tfimp-cpu-emit-kernels", "::mlir::ModuleOp"> {
   let summary = "Replaces the body of each bufferized kernel with vector loops";
   let description = [{
-    Loops with enough work become `scf.parallel`. Each element is computed by
-    one iteration, so results do not depend on the number of threads.
+    Loops with enough work become `scf.parallel`. The shapes alone decide how
+    work is split, so results do not depend on the number of threads.
   }];
   let options = [
     Option<"vectorize", "vectorize", "bool", "true",

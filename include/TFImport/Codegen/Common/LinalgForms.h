@@ -15,6 +15,10 @@ inline constexpr StringLiteral kRowReductionAttr = "tfimp.reduces_rows";
 /// Tells whether `op` gives the elements of its first operand another shape.
 bool isReshape(Operation *op);
 
+/// Tells whether `op` is a reshape that takes its sizes from memory, which no
+/// kernel can do.
+bool loadsItsSizes(Operation *op);
+
 /// Tells whether `op` is a `linalg.generic` with a reduction loop.
 bool isReduction(Operation *op);
 

@@ -164,6 +164,6 @@ void BufferizePass::runOnOperation() {
   }
   for (ml_program::GlobalOp variable : variables)
     variable.erase();
-  module->setAttr("tfimp.entries", b.getArrayAttr(entries));
-  module->setAttr("tfimp.state", b.getArrayAttr(state));
+  module->setAttr(kEntriesAttr, b.getArrayAttr(entries));
+  module->setAttr(kStateAttr, b.getArrayAttr(state));
 }

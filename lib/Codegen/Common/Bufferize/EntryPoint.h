@@ -3,7 +3,7 @@
 #ifndef TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_ENTRYPOINT_H
 #define TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_ENTRYPOINT_H
 
-#include "Weights.h"
+#include "Globals.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -46,24 +46,11 @@ static void boundStackUse(func::FuncOp function) {
   Block &entry = function.front();
   SmallVector<memref::AllocaOp> nested;
   function.walk([&](memref::AllocaOp alloca) {
-    if (alloca->getBlock() != &entry)
+    if (alloca->getBlock() != &entry && alloca->getNumOperands() == 0)
       nested.push_back(alloca);
   });
-  for (memref::AllocaOp alloca : nested) {
-    if (alloca->getNumOperands() == 0) {
-      alloca->moveBefore(&entry.front());
-      continue;
-    }
-    ImplicitLocOpBuilder b(alloca.getLoc(), alloca);
-    Value top =
-        LLVM::StackSaveOp::create(b, b.getType<LLVM::LLVMPointerType>());
-    // Restoring in reverse order leaves the first of a block's tops last.
-    Operation *end = alloca->getBlock()->getTerminator();
-    while (isa<LLVM::StackRestoreOp>(end->getPrevNode()))
-      end = end->getPrevNode();
-    b.setInsertionPoint(end);
-    LLVM::StackRestoreOp::create(b, top);
-  }
+  for (memref::AllocaOp alloca : nested)
+    alloca->moveBefore(&entry.front());
 }
 
 /// Each pattern moves the rest of its block. Going from last to first keeps

@@ -1,7 +1,7 @@
-//===- Weights.h - Constant tensors as LLVM globals -------------*- C++ -*-===//
+//===- Globals.h - Constant tensors as LLVM globals -------------*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_WEIGHTS_H
-#define TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_WEIGHTS_H
+#ifndef TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_GLOBALS_H
+#define TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_GLOBALS_H
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/SymbolTable.h"
@@ -22,4 +22,4 @@ private:
 
 } // namespace mlir::tfimp
 
-#endif // TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_WEIGHTS_H
+#endif // TFIMPORT_LIB_CODEGEN_COMMON_BUFFERIZE_GLOBALS_H

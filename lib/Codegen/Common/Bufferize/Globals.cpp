@@ -1,6 +1,6 @@
-//===- Weights.cpp - Constant tensors as LLVM globals ---------------------===//
+//===- Globals.cpp - Constant tensors as LLVM globals ---------------------===//
 
-#include "Weights.h"
+#include "Globals.h"
 
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Runtime/ABI.h"
