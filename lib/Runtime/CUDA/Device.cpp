@@ -45,6 +45,9 @@ public:
   Queue queue;
   Array<DeviceBuffer> slots;
   DeviceBuffer workspace;
+  /// Such memory may be page-locked. An upload reads it later then, when the
+  /// host may have written it anew.
+  bool computesInCallersMemory = false;
 
 private:
   /// Memory on both sides, for a tensor that is not where it is needed.
@@ -111,6 +114,7 @@ bool CUDADevice::begin(const tfimp_tensor *newSources,
                        const tfimp_tensor *newDestinations, void *stream) {
   sources = newSources;
   destinations = newDestinations;
+  computesInCallersMemory = false;
   if (!program.enter(error))
     return false;
   if (queue.begin(stream))
@@ -167,8 +171,10 @@ void *CUDADevice::reserveOutput(int64_t index, int64_t bytes) {
 void *CUDADevice::routeOutput(int64_t index, void *destination, int64_t bytes,
                               bool isComputedOnDevice) {
   if (isOnDevice(destinations[index]) == isComputedOnDevice &&
-      (!isComputedOnDevice || isAligned(destination)))
+      (!isComputedOnDevice || isAligned(destination))) {
+    computesInCallersMemory |= !isComputedOnDevice;
     return destination;
+  }
   if (!outputs.growTo(index + 1, error))
     return nullptr;
   Output &output = outputs[index];
@@ -301,7 +307,9 @@ const void *runtime::tfimpGetWeightsOnDevice(Call *call, int64_t index,
 
 bool runtime::tfimpUpload(Call *call, void *target, const void *source,
                           int64_t bytes) {
-  return CUDADevice::of(call).queue.upload(target, source, bytes);
+  CUDADevice &device = CUDADevice::of(call);
+  return device.queue.upload(target, source, bytes) &&
+         (!device.computesInCallersMemory || device.queue.wait());
 }
 
 bool runtime::tfimpDownload(Call *call, void *target, const void *source,
