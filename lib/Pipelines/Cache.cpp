@@ -10,6 +10,7 @@
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/DataExtractor.h"
@@ -88,6 +89,19 @@ static std::unique_ptr<llvm::MemoryBuffer> readLinkedFile(StringRef path) {
   return std::move(*file);
 }
 
+static void addLinkedFile(KeyStream &key, StringRef path) {
+  std::unique_ptr<llvm::MemoryBuffer> contents = readLinkedFile(path);
+  if (!contents)
+    return;
+  key.addField(contents->getBuffer());
+  // A model may record where a shared library is.
+  SmallString<128> absolute(path);
+  if (llvm::identify_magic(contents->getBuffer()) ==
+          llvm::file_magic::elf_shared_object &&
+      !fs::make_absolute(absolute))
+    key.addField(absolute);
+}
+
 bool CacheEntry::canHold(const CompileOptions &options) {
   return llvm::all_of(options.target.linkedFiles, [](StringRef linked) {
     return readLinkedFile(linked) != nullptr;
@@ -105,8 +119,7 @@ CacheEntry::CacheEntry(ModuleOp module, const CompileOptions &options,
   for (StringRef word : options.cache.flags)
     key.addField(word);
   for (StringRef linked : options.target.linkedFiles)
-    if (std::unique_ptr<llvm::MemoryBuffer> contents = readLinkedFile(linked))
-      key.addField(contents->getBuffer());
+    addLinkedFile(key, linked);
   // It fails only when asked for an older version.
   (void)writeBytecodeToFile(module, key);
   // `pruneCache` touches no file without this prefix.

@@ -59,6 +59,22 @@ static LogicalResult checkIsNoInput(StringRef outputPath, StringRef modelPath,
          << "cannot write '" << outputPath << "': it is also an input";
 }
 
+/// The user names only the binary, and may have a header of that name already.
+static LogicalResult checkHeaderIsOurs(StringRef headerPath,
+                                       MLIRContext *context) {
+  if (!llvm::sys::fs::is_regular_file(headerPath))
+    return success();
+  auto file = llvm::MemoryBuffer::getFile(headerPath);
+  if (!file || (*file)->getBuffer().empty() ||
+      isEmittedHeader((*file)->getBuffer()))
+    return success();
+  return emitError(UnknownLoc::get(context))
+         << "cannot write the header '" << headerPath
+         << "': TFImport did not write the file that is there; move it, or "
+            "name "
+            "another output";
+}
+
 static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
                                        const ImportOptions &options,
                                        MLIRContext *context) {
@@ -79,7 +95,7 @@ static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
 }
 
 static Stage getStage(ModuleOp module) {
-  if (module->hasAttr("tfimp.entries"))
+  if (module->hasAttr(kEntriesAttr))
     return Stage::LLVM;
   llvm::SmallDenseSet<StringRef> dialects;
   module.walk([&](Operation *op) {
@@ -241,7 +257,8 @@ FailureOr<std::string> Compilation::run(StringRef modelPath) {
   OwningOpRef<ModuleOp> module = readModel(modelPath, options.import, context);
   bool usesCache =
       !options.cache.folder.empty() && CacheEntry::canHold(options);
-  if (!module || failed(usesCache ? buildOrReuse(*module) : build(*module)))
+  if (!module || failed(usesCache ? buildOrReuse(*module) : build(*module)) ||
+      failed(checkHeaderIsOurs(getHeaderPath(), context)))
     return failure();
   header.getStream() << headerText;
   if (fails(header.flush()) || fails(binary.commit()) || fails(header.commit()))

@@ -321,3 +321,7 @@ LogicalResult tfimp::emitHeader(ModuleOp module, const TargetOptions &options,
   os << "#endif /* TFIMP_MODEL_" << model->name << " */\n";
   return success();
 }
+
+bool tfimp::isEmittedHeader(StringRef text) {
+  return text.contains(", compiled by TFImport.");
+}

@@ -3,6 +3,7 @@
 #include "Interface.h"
 
 #include "TFImport/Codegen/Common/Machine.h"
+#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Target/Target.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -161,7 +162,7 @@ FailureOr<ModelInterface> ModelInterface::read(ModuleOp module,
                                                StringRef name) {
   if (failed(verifyModelName(name, module.getContext())))
     return failure();
-  Attribute entries = module->getAttr("tfimp.entries");
+  Attribute entries = module->getAttr(kEntriesAttr);
   if (!entries)
     return emitError(module.getLoc())
            << "the module has no tfimp.entries attribute; run "
@@ -169,7 +170,7 @@ FailureOr<ModelInterface> ModelInterface::read(ModuleOp module,
   ModelInterface model = {name.str()};
   InterfaceReader reader(module);
   if (failed(reader.readList(entries, model.entries)) ||
-      failed(reader.readList(module->getAttr("tfimp.state"), model.variables)))
+      failed(reader.readList(module->getAttr(kStateAttr), model.variables)))
     return failure();
   return model;
 }

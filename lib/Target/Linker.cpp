@@ -5,6 +5,7 @@
 #include "TemporaryFiles.h"
 
 #include "lld/Common/Driver.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ObjCopy/ConfigManager.h"
 #include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/ObjectFile.h"
@@ -91,15 +92,31 @@ static Error runLLD(const Arguments &flags, const Arguments &files,
 static Error addCode(const RuntimeChoice &runtime, ArrayRef<ObjectCode> objects,
                      ArrayRef<std::string> usersFiles,
                      TemporaryFiles &temporaries, Arguments &files) {
-  // lld would take a name that starts with - or @ for something else.
-  for (const std::string &path : usersFiles)
-    files.push_back(llvm::sys::path::is_absolute(path) ? path : "./" + path);
+  // The path of a library with no soname is where the model will look for it.
+  for (StringRef given : usersFiles) {
+    SmallString<128> path(given);
+    if (std::error_code error = llvm::sys::fs::make_absolute(path))
+      return llvm::createFileError(given, error);
+    files.emplace_back(path);
+  }
   SmallVector<StringRef> contents(objects);
   contents.append(getArchives(runtime));
   for (StringRef content : contents)
     if (Error error = temporaries.add(files, content))
       return error;
   return Error::success();
+}
+
+/// A relocatable link collects the unwind tables. Returns a script that keeps
+/// those of the user's files, and those with which Regex.cpp catches.
+static std::string keepUnwindTables(ArrayRef<std::string> usersFiles) {
+  std::string script = "SECTIONS { .eh_frame : { KEEP(*Regex.cpp.o(.eh_frame))";
+  for (std::string pattern : usersFiles) {
+    std::ranges::replace_if(pattern, std::not_fn(llvm::isAlnum), '?');
+    // The star matches an archive's members.
+    script += " KEEP(" + pattern + "*(.eh_frame))";
+  }
+  return script + " } }";
 }
 
 /// Joins what `roots` reach of `objects` and the runtime, in a new temporary
@@ -111,10 +128,9 @@ linkReachable(const RuntimeChoice &runtime, ArrayRef<ObjectCode> objects,
   Arguments files, linked;
   if (Error error = addCode(runtime, objects, usersFiles, temporaries, files))
     return error;
-  // A relocatable link collects the unwind tables, and Regex.cpp needs its own
-  // to catch what RE2 throws.
-  if (Error error = temporaries.add(
-          files, "SECTIONS { .eh_frame : { KEEP(*Regex.cpp.o(.eh_frame)) } }"))
+  std::string script =
+      keepUnwindTables(ArrayRef(files).take_front(usersFiles.size()));
+  if (Error error = temporaries.add(files, script))
     return error;
   if (Error error = temporaries.add(linked))
     return error;

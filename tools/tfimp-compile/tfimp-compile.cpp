@@ -29,9 +29,14 @@ static std::vector<std::string> listFlags(ArrayRef<const char *> arguments,
   SmallVector<const char *> words(arguments);
   cl::ExpandResponseFiles(saver, cl::TokenizeGNUCommandLine, words);
   std::vector<std::string> flags;
-  for (StringRef word : words)
-    if (!llvm::is_contained(paths, word))
+  for (StringRef word : words) {
+    StringRef flag = word.split('=').first;
+    if (flag.starts_with("-") &&
+        llvm::is_contained({"o", "cache", "checkpoint"}, flag.ltrim('-')))
+      flags.push_back(flag.str());
+    else if (!llvm::is_contained(paths, word))
       flags.push_back(word.str());
+  }
   return flags;
 }
 
@@ -85,8 +90,9 @@ int main(int argc, char **argv) {
       cl::desc("A variable that stays state though nothing writes it; '*' "
                "matches any text"));
   cl::opt<bool> noOptimize(
-      "no-optimize", cl::desc("Compute each op by itself in plain loops, to "
-                              "check the usual code against"));
+      "no-optimize",
+      cl::desc("On a CPU, compute each op by itself in plain loops, to "
+               "check the usual code against"));
   cl::opt<bool> noWinograd(
       "no-winograd",
       cl::desc("Compute every convolution directly: slower, but a NaN or an "
@@ -119,9 +125,9 @@ int main(int argc, char **argv) {
   options.codegen.allowTF32 = allowTF32.getValue();
   options.codegen.reportHostNodes = reportHostNodes.getValue();
   options.target = getTargetOptionsFromFlags(outputPath);
-  options.cache = {
-      cacheFolder,
-      listFlags({argv + 1, argv + argc}, {modelPath, outputPath, cacheFolder})};
+  options.cache = {cacheFolder, listFlags({argv + 1, argv + argc},
+                                          {modelPath, outputPath, cacheFolder,
+                                           options.import.checkpoint})};
 
   // The line would get in the way of other output.
   bool isQuiet = quiet;

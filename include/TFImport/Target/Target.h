@@ -42,6 +42,9 @@ LogicalResult emitLLVMIR(ModuleOp module, const TargetOptions &options,
 LogicalResult emitHeader(ModuleOp module, const TargetOptions &options,
                          raw_ostream &os);
 
+/// Whether `text` is what `emitHeader` wrote for some model.
+bool isEmittedHeader(StringRef text);
+
 /// Writes the code, the weights and the runtime to the file `path`, which a
 /// failure may leave incomplete. The weights are taken out of `module`. As a
 /// side effect, lld resets every `llvm::cl` option.
