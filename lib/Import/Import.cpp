@@ -94,15 +94,20 @@ static LogicalResult emitEntryPoint(func::FuncOp function,
   return success();
 }
 
-/// With no checkpoint, a variable that `graph` assigns starts with no value.
-static void skipMissingValues(const Dataflow &graph, ImportState &state) {
+/// With no checkpoint, a variable starts with no value if `graph` or the caller
+/// can give it one.
+static void skipMissingValues(const Dataflow &graph,
+                              const ImportOptions &options,
+                              ImportState &state) {
   if (state.model.checkpoint || state.model.format != Format::MetaGraph)
     return;
   for (const Vertex &vertex : graph.vertices) {
-    if (!vertex.node->isAssignment() || vertex.inputs.empty())
+    const Node *variable = vertex.node;
+    if (variable->isAssignment() && !vertex.inputs.empty())
+      variable = graph.vertices[vertex.inputs.front().vertex].node;
+    else if (!options.exposesVariables || !variable->isVariable())
       continue;
-    std::string name =
-        graph.vertices[vertex.inputs.front().vertex].node->getSharedName();
+    std::string name = variable->getSharedName();
     if (!state.model.variables.lookup(name).value)
       state.storedVariables.insert(name);
   }
@@ -129,7 +134,7 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
   SmallVector<func::FuncOp> functions;
   for (const EntryPoint &entry : *entries) {
     schedules.push_back(&entry.schedule);
-    skipMissingValues(entry.schedule.graph, state);
+    skipMissingValues(entry.schedule.graph, options, state);
     functions.push_back(func::FuncOp::create(
         loc, entry.name, FunctionType::get(context, {}, {})));
     state.symbols.insert(functions.back());

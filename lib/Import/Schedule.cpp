@@ -9,7 +9,6 @@
 #include "Schedule.h"
 
 #include "Conditions.h"
-#include "TFImport/Formats/Limits.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/IntEqClasses.h"
@@ -20,6 +19,9 @@
 
 using namespace mlir;
 using namespace mlir::tfimp;
+
+/// What two regions share is repeated, which doubles at each level of nesting.
+static constexpr size_t kMaxRepeatedNodes = 20'000;
 
 namespace {
 /// What the regions of one graph have in common.
@@ -278,13 +280,11 @@ LogicalResult RegionScheduler::addConditionals(Group &group) {
 FailureOr<Steps>
 RegionScheduler::run(ArrayRef<unsigned> roots, ArrayRef<unsigned> arguments,
                      std::optional<ArrayRef<unsigned>> initializers) {
-  // What two regions share is repeated, which doubles at each level of nesting.
   // A Merge is scheduled a few times in any case.
-  if (shared.scheduledCount >
-      tfimport::limits::kMaxNodes + 4 * graph.vertices.size())
+  if (shared.scheduledCount > kMaxRepeatedNodes + 4 * graph.vertices.size())
     return graph.emitError(roots.front())
            << "the nodes that branches and loops share are repeated more than "
-           << tfimport::limits::kMaxNodes << " times";
+           << kMaxRepeatedNodes << " times";
   for (unsigned argument : arguments)
     makeAvailable(argument);
   auto isNeeded = [&](unsigned root) { return !shared.available[root]; };

@@ -26,7 +26,12 @@ def _get_name(item: Any) -> str:
         return item
     if not isinstance(name := getattr(item, "name", None), str):
         raise InputError(f"expected the name of a tensor or a node, but found {item!r}")
-    return name if hasattr(item, "dtype") else f"^{name}"
+    if not hasattr(item, "dtype"):
+        return f"^{name}"
+    # What a resource variable's `assign` returns has the write's name, and stands for a read.
+    if ":" not in name and hasattr(item, "_as_graph_element"):
+        return _get_name(item._as_graph_element())
+    return name
 
 
 def _map_fetches(function: Callable[[str], Any], fetches: Any) -> Any:

@@ -115,6 +115,7 @@ int main(int argc, char **argv) {
 
   CompileOptions options;
   options.import = getImportOptionsFromFlags();
+  options.import.exposesVariables = !keptVariables.empty();
   options.expansion.keepVariables = ArrayRef<std::string>(keptVariables);
   options.codegen.target = target.getValue();
   options.codegen.cpu = cpu.getValue();

@@ -31,6 +31,8 @@ struct ImportOptions {
   std::string checkpoint;
   /// Marks every node's results for `--tfimp-expose-intermediates`.
   bool keepIntermediates = false;
+  /// Whether callers can set variables, which then need no first value.
+  bool exposesVariables = false;
   /// With these, each of `inputs` goes to the entry points that need it.
   std::vector<EntryOptions> entries;
   /// The MLIR files that define ops.

@@ -47,14 +47,17 @@ def make_command(folder, graph, output="graph.so"):
     return [COMPILER, folder / "graph.pbtxt", "--output=y", "-o", folder / output]
 
 
-def compile_capped(folder, graph, file_bytes=resource.RLIM_INFINITY, output="graph.so"):
+def run_capped(command, file_bytes=resource.RLIM_INFINITY):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
 
-    command = make_command(folder, graph, output)
     return subprocess.run(command, preexec_fn=cap, capture_output=True, text=True)
+
+
+def compile_capped(folder, graph, file_bytes=resource.RLIM_INFINITY, output="graph.so"):
+    return run_capped(make_command(folder, graph, output), file_bytes)
 
 
 def share_branches(depth):
@@ -86,7 +89,7 @@ REFUSALS = {
     "more than the limit of 500000 nodes": placeholder("x", [16384])
     + "".join(node(f"u{i}", "Unpack", "x", num=16384) for i in range(200))
     + add_all([f"u{i}" for i in range(200)]),
-    "are repeated more than 500000 times": share_branches(30),
+    "are repeated more than 20000 times": share_branches(30),
     "has too many elements": placeholder("y", [1 << 31, 1 << 31]),
     "[1048576, 500], which is too large to fill": constant("y", [MEGA, 500], [1, 2]),
     "[1048576], which is too large to fill": constant("y", [MEGA], ["", "b" * 9999], "STRING"),
@@ -108,8 +111,7 @@ def test_unused_results_are_not_all_listed(tmp_path):
     graph = placeholder("x", [MEGA])
     graph += "".join(node(f"u{i}", "Unpack", "x", num=MEGA) for i in range(1000))
     (tmp_path / "graph.pbtxt").write_text(graph)
-    command = [COMPILER, tmp_path / "graph.pbtxt", "-o", tmp_path / "graph.so"]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    result = run_capped([COMPILER, tmp_path / "graph.pbtxt", "-o", tmp_path / "graph.so"])
     assert "node 'u0' (Unpack): its 1048576 results are over the limit" in result.stderr
 
 
@@ -125,8 +127,8 @@ def test_loops_that_each_change_a_size_inside_the_last(tmp_path):
         count = tf.compat.v1.placeholder(tf.int32, [])
         tf.identity(nest(tf.ones(1), 16), "y")
     (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
-    with pytest.raises(tfimp.CompileError, match="would be built over 1024 times"):
-        tfimp.compile(tmp_path / "graph.pb", outputs="y")
+    result = run_capped([COMPILER, tmp_path / "graph.pb", "--output=y", "-o", tmp_path / "y.so"])
+    assert "would be built over 1024 times" in result.stderr
 
 
 def test_a_terabyte_is_not_expanded(tmp_path):
@@ -194,8 +196,6 @@ def test_more_than_2_31_elements(tmp_path, is_static):
 
 @pytest.mark.slow
 def test_over_2_gb_of_weights(tmp_path):
-    import tensorflow as tf
-
     # One tensor is over 2 GB by itself, and the other lies beyond it.
     table = np.zeros((2_200_000, 256), np.float32)
     table[[0, -1]] = np.random.default_rng(0).random((2, 256))
