@@ -48,5 +48,5 @@ test_rows = table(
     Row("BroadcastGradientArgs", [1, 2], [1, 2]),
     Row("BroadcastGradientArgs", [], [0, 2]),
     Row("BroadcastGradientArgs", [], []),
-    Graph("Size", lambda x: tf.size(x) * 1664525 * 1664525 // 7 % 1000, f32(5, 3)),
+    Graph("Size", lambda x: tf.raw_ops.Size(input=x) * 1664525 * 1664525 // 7 % 1000, f32(5, 3)),
 )
