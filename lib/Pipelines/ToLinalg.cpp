@@ -28,7 +28,6 @@ void tfimp::buildToPrimPipeline(OpPassManager &pm,
   if (!options.optimize)
     return;
   pm.addPass(prim::createSimplifyPass());
-  pm.addPass(prim::createFoldScalesPass());
   pm.addPass(prim::createHoistProductsPass());
   pm.addPass(createCSEPass());
 }
@@ -49,4 +48,9 @@ void tfimp::registerToLinalgPipeline() {
   PassPipelineRegistration<ToLinalgOptions>(
       "tfimp-to-linalg", "Compiles the tfimp stage to upstream dialects",
       buildToLinalgPipeline);
+  // Scales fold only among themselves. In the weights, even a power of two
+  // could make a term overflow or vanish.
+  PassPipelineRegistration<>(
+      "tfimp-fold-scales", "Another name for --tfimp-simplify",
+      [](OpPassManager &pm) { pm.addPass(prim::createSimplifyPass()); });
 }

@@ -1,4 +1,4 @@
-"""Graphs that --tfimp-simplify and --tfimp-fold-scales rewrite. lit tests show that they do."""
+"""Graphs that are simplified or fused. lit tests show that they are."""
 
 import tensorflow as tf
 from harness import Graph, T, const, f32, f64, fixed, table

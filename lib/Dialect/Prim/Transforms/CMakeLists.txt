@@ -10,7 +10,6 @@ add_tfimp_library(TFImportPrimTransforms
   Autodiff/Residuals.cpp
   ConstantPatterns.cpp
   Constants.cpp
-  FoldScales.cpp
   HoistProducts.cpp
   IdentityPatterns.cpp
   Simplify.cpp

@@ -41,20 +41,6 @@ def SimplifyPass : Pass<"tfimp-simplify", "::mlir::ModuleOp"> {
   ];
 }
 
-def FoldScalesPass : Pass<"tfimp-fold-scales", "::mlir::ModuleOp"> {
-  let summary = "Fold batch normalization into constant weights";
-  let description = [{
-    Takes a convolution or a contraction with constant weights, followed by
-    additions, subtractions, multiplications and divisions by constants that
-    vary only along its output channels. Leaves it with scaled weights and at
-    most one addition. That changes rounding, and so is done only in f32 and
-    f64, only if the new constants are finite, and not before a step such as
-    `floor`.
-
-    Frees the resources that are no longer used.
-  }];
-}
-
 def HoistProductsPass : Pass<"tfimp-hoist-products", "::mlir::ModuleOp"> {
   let summary = "Multiply all the steps of a sequence at once, before the loop";
   let description = [{
