@@ -2,7 +2,11 @@
 
 #include "SystemLibraries.h"
 
+#include "TFImport/Codegen/Common/Machine.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -24,8 +28,8 @@ struct SystemLibraries::Library {
   void *open() const { return dlopen(soname, RTLD_LAZY); }
 };
 
-/// Every model needs those with no prefix. Runtime functions that use another
-/// library share a prefix, and add a row.
+/// Every model needs those with no prefix. On x86-64 the runtime holds the
+/// others itself (lib/Runtime/Sealed).
 static constexpr SystemLibraries::Library kLibraries[] = {
     {"", "-lm", LIBM_SO},
     {"", "-lpthread", LIBPTHREAD_SO},
@@ -40,6 +44,10 @@ static constexpr SystemLibraries::Library kLibraries[] = {
 };
 
 SystemLibraries::SystemLibraries(ModuleOp module, bool usesThreads) {
+  StringRef triple = Machine::of(module).triple;
+  bool isSealed = llvm::Triple(triple.empty() ? llvm::sys::getProcessTriple()
+                                              : triple.str())
+                      .isX86();
   for (const Library &library : kLibraries) {
     if (library.linkFlag == "-lpthread" && !usesThreads)
       continue;
@@ -48,7 +56,8 @@ SystemLibraries::SystemLibraries(ModuleOp module, bool usesThreads) {
              function.getName().starts_with(library.functionPrefix);
     };
     if (library.functionPrefix.empty() ||
-        llvm::any_of(module.getOps<LLVM::LLVMFuncOp>(), usesLibrary))
+        (!isSealed &&
+         llvm::any_of(module.getOps<LLVM::LLVMFuncOp>(), usesLibrary)))
       libraries.push_back(&library);
   }
 }

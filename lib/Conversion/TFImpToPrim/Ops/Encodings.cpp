@@ -140,7 +140,9 @@ static Tensor getReplacement(Expander &b, auto op) {
 /// Returns the rows, and the code points and their offsets.
 static std::pair<RaggedRows, TensorList> decode(Expander &b, auto op,
                                                 Tensor x) {
-  return callRagged("tfimpUnicodeDecode",
+  bool isUTF8 = llvm::is_contained({"UTF-8", "utf-8", "UTF8", "utf8"},
+                                   op.getInputEncoding());
+  return callRagged(isUTF8 ? "tfimpUnicodeDecode" : "tfimpUnicodeDecodeCharset",
                     {x, internString(b, op.getInputEncoding()),
                      internString(b, op.getErrors()), getReplacement(b, op),
                      toOperand(b, op.getReplaceControlCharacters())},
