@@ -2,6 +2,7 @@
 
 #include "Report.h"
 
+#include "TFImport/Codegen/Common/Kernels.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -75,6 +76,9 @@ std::string tfimp::summarizeInterface(ModuleOp module) {
          << (entry.contains("grows") ? ", and buffers that each call sizes\n"
                                      : "\n");
   }
+  if (auto scratch = module->getAttrOfType<IntegerAttr>(kScratchAttr))
+    os << "  scratch: " << formatBytes(scratch.getValue().getLimitedValue())
+       << " for each thread\n";
   printTensors("  variable", module->getAttr(kStateAttr), os);
   return text;
 }

@@ -66,6 +66,12 @@ void runtime::tfimpBlame(Call *call, const char *node) {
     call->error.addContext(node);
 }
 
+bool runtime::tfimpPoll(Call *call) {
+  if (call->interruption.poll())
+    return call->interruption.report(call->error);
+  return call->error.getStatus() == TFIMP_OK;
+}
+
 void runtime::tfimpCountFlops(Call *call, int64_t flops) {
   call->flops = flops;
 }

@@ -18,7 +18,7 @@ struct Guard {
     return nullptr;
   }
 
-  Error &error;
+  Call *call;
   /// What has not been freed yet, and nulls. There are a few dozen at most.
   Array<void *> blocks;
   jmp_buf escape;
@@ -36,15 +36,18 @@ void *runtime::tfimpGuardedRealloc(void *memory, size_t bytes) {
   Guard *guard = current;
   if (!guard)
     return realloc(memory, bytes);
+  // A long algorithm can be interrupted only here, where it can be abandoned.
+  if (!tfimpPoll(guard->call))
+    longjmp(guard->escape, 1);
   void **block = guard->find(memory);
   if (!block) {
-    if (!guard->blocks.growTo(guard->blocks.size() + 1, guard->error))
+    if (!guard->blocks.growTo(guard->blocks.size() + 1, guard->call->error))
       longjmp(guard->escape, 1);
     block = guard->blocks.end() - 1;
   }
   void *moved = realloc(memory, bytes);
   if (!moved) {
-    reportOutOfMemory(guard->error, bytes);
+    reportOutOfMemory(guard->call->error, bytes);
     longjmp(guard->escape, 1);
   }
   return *block = moved;
@@ -68,7 +71,7 @@ void runtime::tfimpGuardedFree(void *memory) {
 
 bool runtime::guardAllocations(Call *call, void (*body)(void *),
                                void *closure) {
-  Guard guard = {call->error};
+  Guard guard = {call};
   Guard *outer = std::exchange(current, &guard);
   bool succeeded = attempt(guard, body, closure);
   current = outer;

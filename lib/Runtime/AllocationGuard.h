@@ -22,9 +22,9 @@ extern "C" void tfimpGuardedFree(void *memory);
 
 bool guardAllocations(Call *call, void (*body)(void *), void *closure);
 
-/// Runs `body`. If one of its allocations fails, it is abandoned where it is,
-/// all the others are freed, and the call fails. So `body` may own nothing but
-/// such memory: no `Scratch`, and no lock.
+/// Runs `body`. If one of its allocations fails, or finds the call interrupted,
+/// it is abandoned where it is, all the others are freed, and the call fails.
+/// So `body` may own nothing but such memory: no `Scratch`, and no lock.
 template <typename Body>
 bool guardAllocations(Call *call, Body body) {
   return guardAllocations(

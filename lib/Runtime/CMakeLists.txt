@@ -5,7 +5,7 @@ file(GLOB ops CONFIGURE_DEPENDS Ops/*.cpp)
 add_library(TFImportRuntime STATIC
   ABI.cpp
   AllocationGuard.cpp
-  CPUCount.cpp
+  CPUQuota.cpp
   Call.cpp
   Checkpoint/Checkpoint.cpp
   Checkpoint/Files.cpp
@@ -15,10 +15,12 @@ add_library(TFImportRuntime STATIC
   Error.cpp
   Event.cpp
   Instance.cpp
+  Interruption.cpp
   Memory.cpp
   OpSupport.cpp
   State.cpp
   StringTable.cpp
+  Team.cpp
   Tensor.cpp
   ThreadPool.cpp
   Validation.cpp
@@ -36,17 +38,19 @@ add_library(TFImportRuntime STATIC
 target_compile_options(TFImportRuntime PRIVATE
   -O2 -g0 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-addrsig -fno-ident
-  -fno-math-errno -fcomplex-arithmetic=improved -Werror=global-constructors)
+  -fstack-clash-protection -fno-math-errno -fcomplex-arithmetic=improved -Werror=global-constructors)
 target_compile_definitions(TFImportRuntime PRIVATE NDEBUG)
-# RE2 reports a lack of memory by throwing, and its users link libstdc++ anyway.
+# RE2 reports a lack of memory by throwing.
 set_source_files_properties(Ops/Regex.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 target_link_libraries(TFImportRuntime PRIVATE Eigen3::Eigen)
+# By default Eigen puts each temporary of up to 128 KiB on the caller's stack.
 target_compile_definitions(TFImportRuntime PRIVATE
-  EIGEN_MPL2_ONLY EIGEN_NO_IO EIGEN_DONT_PARALLELIZE)
+  EIGEN_MPL2_ONLY EIGEN_NO_IO EIGEN_DONT_PARALLELIZE
+  EIGEN_STACK_ALLOCATION_LIMIT=1024)
 
-# lib/Target links these libraries into a model that needs them.
+# A model that needs these libraries is linked with them.
 find_path(TFIMP_RE2_HEADERS re2/re2.h REQUIRED)
 find_path(TFIMP_ICU_HEADERS unicode/ucnv.h REQUIRED)
 find_path(TFIMP_NANOPB_HEADERS pb_decode.h REQUIRED)
@@ -54,9 +58,9 @@ find_path(TFIMP_SIPHASH_HEADERS highwayhash/sip_hash.h REQUIRED)
 target_include_directories(TFImportRuntime SYSTEM PRIVATE ${TFIMP_RE2_HEADERS}
   ${TFIMP_ICU_HEADERS} ${TFIMP_NANOPB_HEADERS} ${TFIMP_SIPHASH_HEADERS})
 
-# add_runtime_archive(name sources...) is built like the runtime.
-function(add_runtime_archive name)
-  add_library(${name} STATIC ${ARGN})
+# add_runtime_archive(name STATIC|OBJECT sources...) is built like the runtime.
+function(add_runtime_archive name kind)
+  add_library(${name} ${kind} ${ARGN})
   foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS)
     set_property(TARGET ${name} PROPERTY ${property}
                  "$<TARGET_PROPERTY:TFImportRuntime,${property}>")
@@ -64,15 +68,20 @@ function(add_runtime_archive name)
   target_link_libraries(${name} PRIVATE Eigen3::Eigen)
 endfunction()
 
-add_runtime_archive(TFImportNoHeapRuntime NoHeap.cpp)
+add_runtime_archive(TFImportNoHeapRuntime STATIC NoHeap.cpp)
+
+get_target_property(all_sources TFImportRuntime SOURCES)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  include(Sealed/Sealed.cmake)
+endif()
 
 # The archives below repeat these sources, which clang-tidy need see only once.
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
 # `pytest --sanitize` links this in place of the runtime.
-get_target_property(sources TFImportRuntime SOURCES)
+set(sources ${all_sources})
 list(FILTER sources EXCLUDE REGEX "^(CUDA|Emulator)/")
-add_runtime_archive(TFImportSanitizedRuntime EXCLUDE_FROM_ALL ${sources})
+add_runtime_archive(TFImportSanitizedRuntime STATIC EXCLUDE_FROM_ALL ${sources})
 target_compile_options(TFImportSanitizedRuntime PRIVATE
   -O0 -gline-tables-only -fsanitize=address,undefined -fno-sanitize=vptr,function
   -fno-sanitize-recover=all -Wno-error=global-constructors)
@@ -84,13 +93,13 @@ find_path(TFIMP_AARCH64_HEADERS aarch64-linux-gnu/bits/c++config.h
           PATHS /usr/aarch64-linux-gnu/include/c++ PATH_SUFFIXES 12 13 14 15
           NO_DEFAULT_PATH)
 if(TFIMP_AARCH64_HEADERS AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  get_target_property(sources TFImportRuntime SOURCES)
+  set(sources ${all_sources})
   list(FILTER sources EXCLUDE REGEX "^Emulator/")
   if(NOT TFIMP_FULL_CROSS_RUNTIME)
     list(FILTER sources EXCLUDE REGEX "Ops/(Orthogonal|Triangular)\\.cpp$")
   endif()
-  add_runtime_archive(TFImportAArch64Runtime ${sources})
-  add_runtime_archive(TFImportAArch64NoHeapRuntime NoHeap.cpp)
+  add_runtime_archive(TFImportAArch64Runtime STATIC ${sources})
+  add_runtime_archive(TFImportAArch64NoHeapRuntime STATIC NoHeap.cpp)
   foreach(archive TFImportAArch64Runtime TFImportAArch64NoHeapRuntime)
     # These keep the results as on x86-64, and need no library of builtins.
     target_compile_options(${archive} PRIVATE --target=aarch64-linux-gnu

@@ -4,6 +4,8 @@
 #include "Dispatch.h"
 #include "Validation.h"
 
+#include <algorithm>
+
 using namespace tfimport;
 using namespace tfimport::runtime;
 
@@ -15,13 +17,11 @@ bool Call::run(const CompiledEntry &newEntry, const tfimp_tensor *sources,
   entry = &newEntry;
   destinations = newDestinations;
   notedCount = 0;
-  pool = nullptr;
+  team.beginRun();
   strings.clear();
   if (!checkInputs(*entry, sources, /*hasDevice=*/device, error) ||
-      !bindInputs(sources) || !outputs.growTo(entry->output_count, error))
+      !bindInputs(sources) || !bindOutputs() || !tfimpPoll(this))
     return false;
-  for (Output &output : outputs)
-    output.isAllocated = false;
 
   if (device && !device->begin(sources, destinations, options.stream))
     return false;
@@ -46,6 +46,30 @@ bool Call::bindInputs(const tfimp_tensor *sources) {
       return false;
     inputViews[i] = inputs[i].getView();
   }
+  return true;
+}
+
+bool Call::bindOutputs() {
+  if (!outputs.growTo(entry->output_count, error) ||
+      !outputOrder.growTo(entry->output_count, error))
+    return false;
+  int32_t *first = outputOrder.begin(), *last = first;
+  for (int32_t i = 0; i < entry->output_count; ++i) {
+    const tfimp_tensor_info &info = *entry->outputs[i];
+    if (!checkPresent(info, destinations[i], error))
+      return false;
+    outputs[i].isAllocated = false;
+    outputs[i].neighbor = -1;
+    if (isCallersBuffer(destinations[i]) && destinations[i].capacity > 0 &&
+        std::count(info.shape, info.shape + info.rank, 0) == 0)
+      *last++ = i;
+  }
+  // No two outputs overlap if each ends before the next begins.
+  std::sort(first, last, [&](int32_t a, int32_t b) {
+    return std::less<>()(destinations[a].data, destinations[b].data);
+  });
+  for (int32_t *at = first; at + 1 < last; ++at)
+    outputs[at[0]].neighbor = at[1];
   return true;
 }
 
@@ -75,6 +99,10 @@ void *Call::placeOutput(int64_t index, const int64_t *shape) {
 
   Output &output = outputs[index];
   output.isAllocated = true;
+  if (output.neighbor >= 0 &&
+      !checkEndsBefore(info, value, *entry->outputs[output.neighbor],
+                       destinations[output.neighbor].data, error))
+    return nullptr;
   if (value.type != DataType::String && isCallersBuffer(destination)) {
     if (!checkApart(info, value.data, getByteSize(value, StringForm::Bytes),
                     *entry, inputViews.begin(), error))

@@ -4,13 +4,13 @@
 #define TFIMPORT_LIB_RUNTIME_CALL_H
 
 #include "Device.h"
+#include "Interruption.h"
 #include "State.h"
+#include "Team.h"
 
 #include "TFImport/Runtime/CompiledModel.h"
 
 namespace tfimport::runtime {
-
-class ThreadPool;
 
 /// An instance has one `Call`, which keeps its memory from run to run. The
 /// functions return false or null, with the reason in `error`, if they fail.
@@ -66,10 +66,8 @@ public:
   tfimp_run_options options = {};
   int64_t flops = 0;
 
-  /// How many threads may work on the call, or 0 for one on each CPU.
-  int32_t threads = 0;
-  /// Looked up by the first parallel loop of each run.
-  ThreadPool *pool = nullptr;
+  Interruption interruption;
+  Team team;
 
 private:
   struct Output {
@@ -80,9 +78,12 @@ private:
     /// What generated code writes, for strings.
     Tensor handles;
     bool isAllocated;
+    /// The output whose buffer of the caller's comes next in memory, or -1.
+    int32_t neighbor;
   };
 
   bool bindInputs(const tfimp_tensor *sources);
+  bool bindOutputs();
   /// Returns where an output must be when the entry point has finished.
   void *placeOutput(int64_t index, const int64_t *shape);
   bool deliverOutputs();
@@ -92,6 +93,8 @@ private:
   Array<Tensor> inputs;
   Array<TensorView> inputViews;
   Array<Output> outputs;
+  /// The outputs that go to the caller's buffers, by address.
+  Array<int32_t> outputOrder;
   /// The string variables that have been read, by index.
   Array<Tensor> stateHandles;
 };

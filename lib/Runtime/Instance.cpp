@@ -2,6 +2,8 @@
 
 #include "Call.h"
 #include "Checkpoint/Checkpoint.h"
+#include "ThreadPool.h"
+#include "Turnstile.h"
 #include "Validation.h"
 
 #include "TFImport/Runtime/DeviceABI.h"
@@ -17,20 +19,22 @@ public:
       : tfimp_instance{&model}, call(model) {}
 
   /// Returns false if memory is short.
-  bool initialize(const tfimp_options *options);
+  bool initialize(const tfimp_options *given);
 
   /// Calls a member, and commits the variables that it wrote if it succeeds.
   template <auto member, typename... Arguments>
   static tfimp_status transact(tfimp_instance *base, Arguments... arguments) {
     auto *instance = static_cast<Instance *>(base);
+    if (!instance->turnstile.enter())
+      return TFIMP_BUSY;
     instance->call.error.clear();
     instance->call.state.finish(/*commit=*/(instance->*member)(arguments...));
-    return instance->call.error.getStatus();
+    return instance->turnstile.leave(instance->call.error.getStatus());
   }
 
   bool run(const tfimp_entry *entry, const tfimp_tensor *inputs,
            int32_t inputCount, tfimp_tensor *outputs, int32_t outputCount,
-           const tfimp_run_options *options);
+           const tfimp_run_options *given);
   bool getVariable(const char *name, tfimp_tensor *value);
   bool setVariable(const char *name, const tfimp_tensor *value);
   bool resetVariables() { return call.state.stageInitialValues(); }
@@ -47,8 +51,10 @@ public:
     call.opHandlerData = data;
     return true;
   }
+  bool setThreadPool(const tfimp_thread_pool *pool);
 
   Call call;
+  Turnstile turnstile;
 
 private:
   /// Returns the index of a variable, or fails and returns -1.
@@ -56,6 +62,7 @@ private:
     return checkVariable(*model, name, value, lastFound, call.error);
   }
 
+  tfimp_options options = {};
   int64_t lastFound = -1;
   /// Why the options could not be met.
   Error setupError;
@@ -65,14 +72,13 @@ private:
 
 } // namespace
 
-bool Instance::initialize(const tfimp_options *options) {
+bool Instance::initialize(const tfimp_options *given) {
   const DeviceCode *code =
       static_cast<const CompiledModel *>(model)->deviceCode;
-  if (checkOptions(options, /*hasDevice=*/code, call.error)) {
-    call.threads = options ? options->threads : 0;
+  if (readOptions(given, options, /*hasDevice=*/code, call.error)) {
+    setThreadPool(nullptr);
     if (code)
-      call.device =
-          code->openDevice(&call, code, options ? options->device : 0);
+      call.device = code->openDevice(&call, code, options.device);
   }
   setupError = call.error;
   return call.state.initialize() &&
@@ -81,7 +87,7 @@ bool Instance::initialize(const tfimp_options *options) {
 
 bool Instance::run(const tfimp_entry *entry, const tfimp_tensor *inputs,
                    int32_t inputCount, tfimp_tensor *outputs,
-                   int32_t outputCount, const tfimp_run_options *options) {
+                   int32_t outputCount, const tfimp_run_options *given) {
   Error &error = call.error;
   if (setupError.getStatus() != TFIMP_OK) {
     error = setupError;
@@ -89,9 +95,11 @@ bool Instance::run(const tfimp_entry *entry, const tfimp_tensor *inputs,
   }
   if (!checkEntry(*model, entry, inputs ? inputCount : 0,
                   outputs ? outputCount : 0, error) ||
-      !checkOptions(options, /*hasDevice=*/call.device, error))
+      !readOptions(given, call.options, /*hasDevice=*/call.device, error))
     return false;
-  call.options = options ? *options : tfimp_run_options();
+  if (call.options.timeout_ms == 0)
+    call.options.timeout_ms = options.timeout_ms;
+  call.interruption.beginRun(call.options);
   return call.run(*static_cast<const CompiledEntry *>(entry), inputs, outputs);
 }
 
@@ -132,6 +140,14 @@ bool Instance::shareVariables(tfimp_instance *source) {
   return call.state.share(*source);
 }
 
+bool Instance::setThreadPool(const tfimp_thread_pool *pool) {
+  if (pool && (!pool->count_threads || !pool->run))
+    return call.error.set(TFIMP_INVALID_ARGUMENT,
+                          "a function of the thread pool is null");
+  call.team.setPool(pool ? *pool : kModelsThreadPool, options.threads);
+  return true;
+}
+
 static void destroy(tfimp_instance *instance) {
   destroyObject(static_cast<Instance *>(instance));
 }
@@ -145,8 +161,13 @@ static tfimp_instance *create(const tfimp_model *model,
   return nullptr;
 }
 
-static const char *getError(const tfimp_instance *instance) {
-  return static_cast<const Instance *>(instance)->call.error.getMessage();
+static const char *getError(const tfimp_instance *base) {
+  const auto *instance = static_cast<const Instance *>(base);
+  return instance->turnstile.explain(instance->call.error);
+}
+
+static void cancel(tfimp_instance *instance) {
+  static_cast<Instance *>(instance)->call.interruption.cancel();
 }
 
 static void *exportVariable(tfimp_instance *instance, int32_t index) {
@@ -168,4 +189,7 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
     .restore_variables =
         Instance::transact<&Instance::useCheckpoint<restoreVariables>>,
     .set_op_handler = Instance::transact<&Instance::setOpHandler>,
+    .cancel = cancel,
+    .thread_pool = &kModelsThreadPool,
+    .set_thread_pool = Instance::transact<&Instance::setThreadPool>,
 };

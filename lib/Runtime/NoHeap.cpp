@@ -7,6 +7,7 @@
 #include "TFImport/Runtime/NoHeap.h"
 #include "Call.h"
 #include "Dispatch.h"
+#include "Turnstile.h"
 #include "Validation.h"
 
 using namespace tfimport;
@@ -35,9 +36,11 @@ public:
   template <auto member, typename... Arguments>
   static tfimp_status transact(tfimp_instance *base, Arguments... arguments) {
     auto *instance = static_cast<PlacedInstance *>(base);
+    if (!instance->turnstile.enter())
+      return TFIMP_BUSY;
     instance->error.clear();
     instance->finish(/*commit=*/(instance->*member)(arguments...));
-    return instance->error.getStatus();
+    return instance->turnstile.leave(instance->error.getStatus());
   }
 
   bool runEntry(const tfimp_entry *entry, const tfimp_tensor *inputs,
@@ -56,6 +59,10 @@ public:
     return error.set(TFIMP_INVALID_ARGUMENT,
                      "a model with no heap cannot share its variables");
   }
+  bool setThreadPool(const tfimp_thread_pool *pool) {
+    return !pool || error.set(TFIMP_INVALID_ARGUMENT,
+                              "a model with no heap uses no threads");
+  }
 
   bool hasValue(int64_t index) const { return variables[index].hasValue; }
   const TensorView *readVariable(int64_t index);
@@ -66,7 +73,9 @@ public:
   }
   void stageVariable(int64_t index, const void *data);
 
+  Turnstile turnstile;
   void **slotData;
+  void *taskScratch;
   tfimp_tensor *results = nullptr;
 
 private:
@@ -91,6 +100,7 @@ PlacedInstance::PlacedInstance(const tfimp_model &model,
                                const MemoryLayout &layout)
     : tfimp_instance{&model}, Call(model),
       slotData(locate<void *>(layout.slots)),
+      taskScratch(locate<void>(layout.scratch)),
       arguments(locate<TensorView>(layout.inputs)),
       variables(locate<PlacedVariable>(layout.variables)) {
   const int64_t *buffer = layout.buffers;
@@ -113,11 +123,20 @@ bool PlacedInstance::checkResult(Subject subject, const tfimp_tensor &tensor) {
 
 bool PlacedInstance::bindOutput(const tfimp_entry &entry, int32_t index) {
   const tfimp_tensor_info &info = *entry.outputs[index];
-  if (!checkResult({"output", info}, results[index]))
+  if (!checkPresent(info, results[index], error) ||
+      !checkResult({"output", info}, results[index]))
     return false;
   TensorView value = getView(info, results[index].data);
   if (!checkApart(info, value.data, getBytes(value), entry, arguments, error))
     return false;
+  for (int32_t i = 0; getBytes(value) > 0 && i < index; ++i) {
+    const tfimp_tensor_info &other = *entry.outputs[i];
+    TensorView earlier = getView(other, results[i].data);
+    if (getBytes(earlier) > 0 &&
+        !(checkEndsBefore(info, value, other, earlier.data, error) &&
+          checkEndsBefore(other, earlier, info, value.data, error)))
+      return false;
+  }
   deliver(value, results[index]);
   return true;
 }
@@ -146,6 +165,7 @@ bool PlacedInstance::runEntry(const tfimp_entry *entry,
     if (!bindOutput(*entry, i))
       return false;
   notedCount = 0;
+  interruption.clear();
   return function(this, arguments);
 }
 
@@ -255,10 +275,16 @@ extern "C" bool tfimpWriteRows(Call *call, const TensorView *operands,
   return true;
 }
 
-void runtime::tfimpParallelFor(Call *, Task task, void *closure,
-                               int64_t count) {
+void runtime::tfimpParallelFor(Call *call, Task task, void *closure,
+                               int64_t count, int64_t) {
   if (count > 0)
-    task(closure, 0, count);
+    task(closure, PlacedInstance::of(call).taskScratch, 0, count);
+}
+
+/// There is no clock here, so only `tfimp_cancel` interrupts a run.
+bool runtime::tfimpPoll(Call *call) {
+  return !call->interruption.isPending() ||
+         call->interruption.report(call->error);
 }
 
 //===----------------------------------------------------------------------===//
@@ -280,9 +306,9 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
                  const tfimp_options *) -> tfimp_instance * { return nullptr; },
     .destroy = [](tfimp_instance *) {},
     .error =
-        [](const tfimp_instance *instance) {
-          return static_cast<const PlacedInstance *>(instance)
-              ->error.getMessage();
+        [](const tfimp_instance *base) {
+          const auto *instance = static_cast<const PlacedInstance *>(base);
+          return instance->turnstile.explain(instance->error);
         },
     .run = PlacedInstance::transact<&PlacedInstance::runEntry>,
     .get_variable = PlacedInstance::transact<&PlacedInstance::getVariable>,
@@ -298,4 +324,10 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
     .restore_variables =
         PlacedInstance::transact<&PlacedInstance::useCheckpoint>,
     .set_op_handler = PlacedInstance::transact<&PlacedInstance::setOpHandler>,
+    .cancel =
+        [](tfimp_instance *instance) {
+          static_cast<PlacedInstance *>(instance)->interruption.cancel();
+        },
+    .thread_pool = nullptr,
+    .set_thread_pool = PlacedInstance::transact<&PlacedInstance::setThreadPool>,
 };

@@ -1,130 +1,143 @@
-//===- ThreadPool.cpp - Runs parallel loops -------------------------------===//
+//===- ThreadPool.cpp - A model's own threads -----------------------------===//
 //
-// A model's instances share one pool, which works on one loop at a time. The
-// loop is cut into a share for each thread, so that from kernel to kernel a
-// thread tends to meet the data that is in its cache. A thread claims its share
-// piece by piece, and then pieces of the others'. The caller thus waits only
-// for pieces that have been started, never for a thread that has yet to run.
+// The pool serves one caller at a time. It offers a job to each worker, and the
+// caller takes back those that are not yet started when it has done its own.
 //
 //===----------------------------------------------------------------------===//
 
-#include "CPUCount.h"
-#include "Call.h"
+#include "ThreadPool.h"
+#include "CPUQuota.h"
 #include "Event.h"
+#include "Lock.h"
 
 #include <algorithm>
 #include <csignal>
-#include <pthread.h>
+#include <new>
+#include <sched.h>
 #include <unistd.h>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
 
-static constexpr int kMaxThreads = 256;
-/// Two cache lines, which some processors fetch together.
-static constexpr size_t kFalseSharingBytes = 128;
-/// The smallest piece, as a part of a share.
-static constexpr int64_t kPiecesPerShare = 16;
+/// Kernels need little, but a program's thread-local data comes out of it too.
 static constexpr size_t kStackBytes = 8 << 20;
 
-class runtime::ThreadPool {
-public:
-  /// Returns the pool, or null while another thread is setting it up.
-  static ThreadPool *get();
-  /// Ends the threads. Later loops run on their callers alone.
-  void stop();
+namespace {
 
-  void run(Task task, void *closure, int64_t count, int threads);
+using Job = void (*)(void *closure, int32_t index);
+
+class ThreadPool {
+public:
+  /// Returns the pool, after setting it up for this process.
+  static ThreadPool &get();
+
+  /// Also lets the workers use the CPUs of the calling thread.
+  int32_t countThreads();
+  void run(Job job, void *closure, int32_t count);
+  /// Ends the threads. Later jobs run on their callers alone.
+  void stop();
 
 private:
   /// The caller is member 0, and has no thread of the pool's.
   struct alignas(kFalseSharingBytes) Member {
-    /// The items `[end - unclaimed, end)` of the share are still to be done.
-    std::atomic<int64_t> unclaimed = 0;
-    int64_t end = 0;
-    /// For a worker: a loop has begun. For the caller: it is done.
+    /// Whoever clears this runs the job that has the member's number.
+    std::atomic<bool> isOffered = false;
+    /// For a worker: a job is offered. For the caller: all are done.
     Event event;
     pthread_t thread = {};
   };
 
-  void runShared(Task task, void *closure, int64_t begin, int64_t end,
-                 int threads);
-  /// Returns how many of `threads` members exist, after starting what it can.
-  int startWorkers(int threads);
+  /// Adds the CPUs that the thread `id` may run on. 0 is the calling thread.
+  void addCPUsOf(pid_t id);
+  bool tryAcquire();
+  void share(Job job, void *closure, int32_t count);
+  void startWorkers(int32_t count);
+  void placeWorkers();
   static void *serve(void *member);
-  /// Runs pieces until none is unclaimed. Returns whether that ended the loop.
-  bool work(int index);
 
-  int cpus = 0;
+  /// The CPUs of the main thread and of every caller. A new thread would
+  /// inherit those of its creator, which may be pinned to one.
+  cpu_set_t cpus = {};
+  pthread_mutex_t cpusMutex = PTHREAD_MUTEX_INITIALIZER;
+  std::atomic<bool> areWorkersPlaced = false;
+  int quota = 0;
 
-  /// Held by the caller whose loop is running.
-  alignas(kFalseSharingBytes) std::atomic_flag inUse;
-  int memberCount = 0;
+  /// The thread whose jobs are running, or 0.
+  alignas(kFalseSharingBytes) std::atomic<pthread_t> user = 0;
+  int32_t memberCount = 1;
 
-  // A worker may wake after the loop that it was woken for. So it reads the
-  // plain fields only while it holds a piece, and the atomic ones are hints.
-  alignas(kFalseSharingBytes) Task task = nullptr;
+  // A worker may wake after the jobs that it was woken for. So it reads these
+  // two only once it has taken a job.
+  alignas(kFalseSharingBytes) Job job = nullptr;
   void *closure = nullptr;
-  std::atomic<int> shareCount = 0;
-  std::atomic<int64_t> smallestPiece = 0;
-  std::atomic<int64_t> unfinished = 0;
+  std::atomic<int32_t> unfinished = 0;
   std::atomic<bool> stopping = false;
 
   Member members[kMaxThreads];
 };
 
-static constinit ThreadPool thePool;
-/// The process that `thePool` is set up for, negated during the setup. After a
+} // namespace
+
+/// Not a `ThreadPool`, whose initial value would take room in every model.
+alignas(ThreadPool) static char poolMemory[sizeof(ThreadPool)];
+/// The process that the pool is set up for, negated during the setup. After a
 /// fork the child finds a pool with no threads, in any state.
 static constinit std::atomic<pid_t> poolProcess = 0;
 
-ThreadPool *ThreadPool::get() {
-  pid_t self = getpid(), owner = poolProcess;
-  if (owner == self)
-    return &thePool;
-  if (owner == -self || !poolProcess.compare_exchange_strong(owner, -self))
-    return nullptr;
-  new (&thePool) ThreadPool();
-  thePool.cpus = countAvailableCPUs();
-  thePool.memberCount = 1;
-  poolProcess = self;
-  return &thePool;
+static ThreadPool &getPoolAsItIs() {
+  return *std::launder(reinterpret_cast<ThreadPool *>(poolMemory));
 }
 
-bool ThreadPool::work(int index) {
-  constexpr auto relaxed = std::memory_order_relaxed;
-  int shares = shareCount.load(relaxed);
-  int64_t done = 0;
-  for (int step = 0; index < shares && step < shares; ++step) {
-    Member &owner = members[(index + step) % shares];
-    int64_t unclaimed = owner.unclaimed.load(relaxed);
-    while (unclaimed > 0) {
-      int64_t piece = std::min(
-          unclaimed, std::max(unclaimed / 2, smallestPiece.load(relaxed)));
-      if (!owner.unclaimed.compare_exchange_weak(unclaimed, unclaimed - piece))
-        continue;
-      int64_t begin = owner.end - unclaimed;
-      task(closure, begin, begin + piece);
-      done += piece;
-      unclaimed = owner.unclaimed.load(relaxed);
+ThreadPool &ThreadPool::get() {
+  pid_t self = getpid();
+  for (pid_t owner = poolProcess; owner != self; owner = poolProcess) {
+    if (owner == -self || !poolProcess.compare_exchange_strong(owner, -self)) {
+      sched_yield();
+      continue;
     }
+    auto *pool = new (poolMemory) ThreadPool();
+    pool->quota = readCPUQuota();
+    pool->addCPUsOf(self);
+    poolProcess = self;
   }
-  return done > 0 && unfinished.fetch_sub(done) == done;
+  return getPoolAsItIs();
+}
+
+void ThreadPool::addCPUsOf(pid_t id) {
+  cpu_set_t more;
+  if (sched_getaffinity(id, sizeof more, &more) != 0)
+    return;
+  Lock lock(cpusMutex);
+  CPU_OR(&more, &more, &cpus);
+  if (CPU_EQUAL(&more, &cpus))
+    return;
+  cpus = more;
+  areWorkersPlaced = false;
+}
+
+int32_t ThreadPool::countThreads() {
+  addCPUsOf(0);
+  Lock lock(cpusMutex);
+  // The set stays empty on a machine with more CPUs than it can hold.
+  int count = CPU_COUNT(&cpus);
+  return std::min<long>(count ? count : sysconf(_SC_NPROCESSORS_ONLN), quota);
 }
 
 void *ThreadPool::serve(void *argument) {
+  ThreadPool &pool = getPoolAsItIs();
   auto *member = static_cast<Member *>(argument);
-  while (!thePool.stopping) {
+  while (!pool.stopping) {
     member->event.wait();
-    if (thePool.work(member - thePool.members))
-      thePool.members[0].event.post();
+    if (!member->isOffered.exchange(false))
+      continue;
+    pool.job(pool.closure, member - pool.members);
+    if (--pool.unfinished == 0)
+      pool.members[0].event.post();
   }
   return nullptr;
 }
 
-int ThreadPool::startWorkers(int threads) {
-  if (memberCount >= threads)
-    return threads;
+void ThreadPool::startWorkers(int32_t count) {
   // The application's signals are for its own threads.
   sigset_t all, previous;
   sigfillset(&all);
@@ -132,63 +145,73 @@ int ThreadPool::startWorkers(int threads) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
-  for (; memberCount < threads; ++memberCount) {
+  for (; memberCount < count; ++memberCount) {
     Member &member = members[memberCount];
     if (pthread_create(&member.thread, &attributes, serve, &member) != 0)
       break;
     pthread_setname_np(member.thread, "tfimp-worker");
+    areWorkersPlaced = false;
   }
   pthread_attr_destroy(&attributes);
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  return memberCount;
 }
 
-void ThreadPool::runShared(Task newTask, void *newClosure, int64_t begin,
-                           int64_t end, int threads) {
-  constexpr auto relaxed = std::memory_order_relaxed;
-  int64_t count = end - begin;
-  int shares = startWorkers(std::min<int64_t>(threads, count));
-  task = newTask;
+void ThreadPool::placeWorkers() {
+  Lock lock(cpusMutex);
+  for (int32_t i = 1; i < memberCount; ++i)
+    pthread_setaffinity_np(members[i].thread, sizeof cpus, &cpus);
+  areWorkersPlaced = true;
+}
+
+/// Runs the jobs `[0, count)`, for each of which there is a member.
+void ThreadPool::share(Job newJob, void *newClosure, int32_t count) {
+  job = newJob;
   closure = newClosure;
-  shareCount.store(shares, relaxed);
-  smallestPiece.store(count / (shares * kPiecesPerShare) + 1, relaxed);
-  unfinished.store(count, relaxed);
-  for (int i = 0; i < shares; ++i) {
-    int64_t size = count / shares + (i < count % shares);
-    begin += size;
-    members[i].end = begin;
-    members[i].unclaimed.store(size, std::memory_order_release);
-  }
-  for (int i = 1; i < shares; ++i)
+  unfinished.store(count, std::memory_order_relaxed);
+  for (int32_t i = 1; i < count; ++i) {
+    members[i].isOffered.store(true, std::memory_order_release);
     members[i].event.post();
-  if (!work(0))
+  }
+  job(closure, 0);
+  int32_t done = 1;
+  for (int32_t i = 1; i < count; ++i) {
+    if (members[i].isOffered && members[i].isOffered.exchange(false)) {
+      job(closure, i);
+      ++done;
+    }
+  }
+  if (unfinished.fetch_sub(done) != done)
     members[0].event.wait();
 }
 
-void ThreadPool::run(Task task, void *closure, int64_t count, int threads) {
-  threads = std::min(threads ? threads : cpus, kMaxThreads);
-  if (threads == 1)
-    return task(closure, 0, count);
-  // While another instance has the pool, this one goes on alone.
-  int64_t begin = 0;
-  while (inUse.test_and_set(std::memory_order_acquire)) {
-    int64_t end = std::min(count, begin + count / (2 * threads) + 1);
-    task(closure, begin, end);
-    if (end == count)
-      return;
-    begin = end;
+bool ThreadPool::tryAcquire() {
+  pthread_t nobody = 0;
+  return user.compare_exchange_strong(nobody, pthread_self());
+}
+
+void ThreadPool::run(Job newJob, void *newClosure, int32_t count) {
+  int32_t shared = 0;
+  if (count > 1 && tryAcquire()) {
+    if (int32_t wanted = std::min(count, kMaxThreads); memberCount < wanted)
+      startWorkers(wanted);
+    if (!areWorkersPlaced)
+      placeWorkers();
+    shared = std::min(count, memberCount);
+    share(newJob, newClosure, shared);
+    user.store(0, std::memory_order_release);
   }
-  runShared(task, closure, begin, count, threads);
-  inUse.clear(std::memory_order_release);
+  for (int32_t i = shared; i < count; ++i)
+    newJob(newClosure, i);
 }
 
 void ThreadPool::stop() {
-  while (inUse.test_and_set())
+  // A signal handler may exit in the middle of this thread's own job.
+  while (user != pthread_self() && !tryAcquire())
     sched_yield();
   stopping = true;
-  for (int i = 1; i < memberCount; ++i)
+  for (int32_t i = 1; i < memberCount; ++i)
     members[i].event.post();
-  for (int i = 1; i < memberCount; ++i)
+  for (int32_t i = 1; i < memberCount; ++i)
     pthread_join(members[i].thread, nullptr);
 }
 
@@ -196,16 +219,15 @@ void ThreadPool::stop() {
 #pragma clang diagnostic ignored "-Wglobal-constructors"
 [[gnu::destructor]] static void stopThreadPool() {
   if (poolProcess == getpid())
-    thePool.stop();
+    getPoolAsItIs().stop();
 }
 
-void runtime::tfimpParallelFor(Call *call, Task task, void *closure,
-                               int64_t count) {
-  if (count <= 0)
-    return;
-  if (count > 1 && call->threads != 1 && !call->pool)
-    call->pool = ThreadPool::get();
-  if (count == 1 || !call->pool)
-    return task(closure, 0, count);
-  call->pool->run(task, closure, count, call->threads);
-}
+constinit const tfimp_thread_pool runtime::kModelsThreadPool = {
+    .count_threads = [](void *) { return ThreadPool::get().countThreads(); },
+    .run =
+        [](void *, Job job, void *closure, int32_t count) {
+          // Each run counts the threads first, which notices a fork.
+          (poolProcess > 0 ? getPoolAsItIs() : ThreadPool::get())
+              .run(job, closure, count);
+        },
+    .context = nullptr};

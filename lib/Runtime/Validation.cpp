@@ -6,6 +6,7 @@
 
 #include "TFImport/Runtime/Quantized.h"
 
+#include <algorithm>
 #include <cinttypes>
 
 using namespace tfimport;
@@ -115,6 +116,27 @@ bool runtime::checkApart(const tfimp_tensor_info &output, const void *data,
   return !input || error.set(TFIMP_INVALID_ARGUMENT,
                              "the buffer of output '%s' overlaps input '%s'",
                              output.name, input->name);
+}
+
+bool runtime::checkEndsBefore(const tfimp_tensor_info &output,
+                              const TensorView &value,
+                              const tfimp_tensor_info &other, const void *start,
+                              Error &error) {
+  // The distance wraps to a large one if `other` begins earlier.
+  uint64_t distance = reinterpret_cast<uintptr_t>(start) -
+                      reinterpret_cast<uintptr_t>(value.data);
+  return uint64_t(getByteSize(value, StringForm::Bytes)) <= distance ||
+         error.set(TFIMP_INVALID_ARGUMENT,
+                   "the buffer of output '%s' overlaps output '%s'",
+                   output.name, other.name);
+}
+
+bool runtime::checkPresent(const tfimp_tensor_info &output,
+                           const tfimp_tensor &destination, Error &error) {
+  return !(destination.flags & TFIMP_MISSING) ||
+         reject({"output", output}, error)
+             .append("has no buffer: its pointer is null, or is that of "
+                     "another output");
 }
 
 bool runtime::checkType(Subject subject, const TensorView &tensor,
@@ -259,43 +281,49 @@ bool runtime::checkDestination(Subject subject, const tfimp_tensor &tensor,
   return bytes == 0 || checkAlignment(subject, tensor.data, error);
 }
 
-/// Fields that this release does not know must ask for nothing.
+/// Fields that the caller does not know are zero, and those that this release
+/// does not know must be. The first release's struct ended at `timeout_ms`.
 template <typename Options>
-static bool checkStructSize(const Options &options, Error &error) {
-  if (options.struct_size < sizeof options)
+static bool copyOptions(const Options *given, Options &options, Error &error) {
+  options = {};
+  if (!given)
+    return true;
+  constexpr size_t kSmallest = offsetof(Options, timeout_ms);
+  if (given->struct_size < kSmallest)
     return error.set(
         TFIMP_INVALID_ARGUMENT,
         "the options' struct_size is %zu, but must be at least %zu",
-        options.struct_size, sizeof options);
-  for (size_t i = sizeof options; i < options.struct_size; ++i)
-    if (reinterpret_cast<const char *>(&options)[i])
+        given->struct_size, kSmallest);
+  for (size_t i = sizeof options; i < given->struct_size; ++i)
+    if (reinterpret_cast<const char *>(given)[i])
       return error.set(TFIMP_INVALID_ARGUMENT,
                        "an option is newer than the model; compile it again");
-  return true;
+  memcpy(&options, given, std::min(given->struct_size, sizeof options));
+  return options.timeout_ms >= 0 ||
+         error.set(TFIMP_INVALID_ARGUMENT,
+                   "the timeout is %" PRId64 " ms, but must not be negative",
+                   options.timeout_ms);
 }
 
-bool runtime::checkOptions(const tfimp_options *options, bool hasDevice,
-                           Error &error) {
-  if (!options)
-    return true;
-  if (!checkStructSize(*options, error))
+bool runtime::readOptions(const tfimp_options *given, tfimp_options &options,
+                          bool hasDevice, Error &error) {
+  if (!copyOptions(given, options, error))
     return false;
-  if (options->threads < 0)
+  if (options.threads < 0)
     return error.set(TFIMP_INVALID_ARGUMENT,
                      "the number of threads is %d, but must not be negative",
-                     options->threads);
-  return hasDevice || options->device == 0 ||
+                     options.threads);
+  return hasDevice || options.device == 0 ||
          error.set(TFIMP_DEVICE_ERROR,
                    "there is no device %d: the model is compiled for the CPU",
-                   options->device);
+                   options.device);
 }
 
-bool runtime::checkOptions(const tfimp_run_options *options, bool hasDevice,
-                           Error &error) {
-  if (!options)
-    return true;
-  return checkStructSize(*options, error) &&
-         (hasDevice || !options->stream ||
+bool runtime::readOptions(const tfimp_run_options *given,
+                          tfimp_run_options &options, bool hasDevice,
+                          Error &error) {
+  return copyOptions(given, options, error) &&
+         (hasDevice || !options.stream ||
           error.set(TFIMP_INVALID_ARGUMENT,
                     "a model that is compiled for the CPU takes no stream"));
 }

@@ -48,6 +48,16 @@ bool checkApart(const tfimp_tensor_info &output, const void *data,
                 int64_t bytes, const tfimp_entry &entry,
                 const TensorView *inputs, Error &error);
 
+/// Checks that `value`, which `output` holds, does not reach `start`, where
+/// `other` begins.
+bool checkEndsBefore(const tfimp_tensor_info &output, const TensorView &value,
+                     const tfimp_tensor_info &other, const void *start,
+                     Error &error);
+
+/// Checks that the header's function had a place for `output`.
+bool checkPresent(const tfimp_tensor_info &output,
+                  const tfimp_tensor &destination, Error &error);
+
 /// Checks the type, the rank and the static sizes.
 bool checkType(Subject subject, const TensorView &tensor, Error &error);
 
@@ -68,10 +78,11 @@ inline bool isCallersBuffer(const tfimp_tensor &tensor) {
 bool checkDestination(Subject subject, const tfimp_tensor &tensor,
                       const TensorView &value, Error &error);
 
-/// Checks options, which may be null or from a later release.
-bool checkOptions(const tfimp_options *options, bool hasDevice, Error &error);
-bool checkOptions(const tfimp_run_options *options, bool hasDevice,
-                  Error &error);
+/// Checks and copies options, which may be null or from another release.
+bool readOptions(const tfimp_options *given, tfimp_options &options,
+                 bool hasDevice, Error &error);
+bool readOptions(const tfimp_run_options *given, tfimp_run_options &options,
+                 bool hasDevice, Error &error);
 
 } // namespace tfimport::runtime
 

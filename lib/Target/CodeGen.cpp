@@ -74,6 +74,8 @@ llvm::Error tfimp::configureModule(llvm::Module &module,
       continue;
     // Debuggers and profilers walk the stack by these tables.
     function.setUWTableKind(llvm::UWTableKind::Default);
+    // A frame of several pages must not step over the stack's guard page.
+    function.addFnAttr("probe-stack", "inline-asm");
     if (!machine.cpu.empty() && !function.hasFnAttribute("target-cpu"))
       function.addFnAttr("target-cpu", machine.cpu);
   }

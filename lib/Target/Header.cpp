@@ -69,6 +69,12 @@ static uint64_t countElements(const ModelInterface::Tensor &tensor) {
   return llvm::product_of(tensor.shape, uint64_t(1));
 }
 
+/// It is a number, since a program that includes an older model's header first
+/// gets that one's tfimp.h.
+static std::string getMissingFlag() {
+  return formatv("{0} /* TFIMP_MISSING */", int(TFIMP_MISSING));
+}
+
 namespace {
 
 /// Hands out the names of one C scope.
@@ -188,8 +194,13 @@ void Wrapper::addOutput(const ModelInterface::Tensor &tensor, size_t index) {
   if (!tensor.isStatic()) {
     addParameter("tfimp_tensor *", result,
                  describe(tensor) + "; make it with tfimp_output");
-    prologue.push_back(formatv("outputs[{0}] = *{1};", index, result));
-    epilogue.push_back(formatv("*{1} = outputs[{0}];", index, result));
+    // The flag left on a tensor shows if a later parameter is the same one.
+    prologue.append(
+        {formatv("outputs[{0}] = {1} ? *{1} : tfimp_output(NULL, 0);", index,
+                 result),
+         formatv("({1} ? {1} : &outputs[{0}])->flags |= {2};", index, result,
+                 getMissingFlag())});
+    epilogue.push_back(formatv("if ({1}) *{1} = outputs[{0}];", index, result));
     return;
   }
   addParameter(getCType(tensor.type) + " *", result, describe(tensor));
@@ -199,6 +210,9 @@ void Wrapper::addOutput(const ModelInterface::Tensor &tensor, size_t index) {
   prologue.push_back(formatv("outputs[{0}] = tfimp_output({1}, {2}ul * {3});",
                              index, result, countElements(tensor),
                              elementBytes));
+  if (countElements(tensor) > 0)
+    prologue.push_back(formatv("if (!{1}) outputs[{0}].flags = {2};", index,
+                               result, getMissingFlag()));
 }
 
 void Wrapper::print(raw_ostream &os) const {
@@ -228,7 +242,8 @@ void Wrapper::print(raw_ostream &os) const {
   os << formatv("  tfimp_status status = tfimp_run(instance, entry, inputs, "
                 "{0}, outputs, {1}, NULL);\n",
                 entry.inputs.size(), entry.outputs.size());
-  printLines("  ", epilogue);
+  // Of two parameters that are one tensor, the first has it as it was given.
+  printLines("  ", llvm::to_vector(llvm::reverse(epilogue)));
   os << "  return status;\n}\n\n";
 }
 

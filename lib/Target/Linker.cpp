@@ -34,12 +34,17 @@ Error tfimp::checkRuntimeSupports(const RuntimeChoice &runtime,
     return llvm::createStringError(
         "--no-heap makes an object: expected an output that ends in .o");
   const llvm::Triple &triple = runtime.triple;
-  if (!isForeign(triple))
-    return Error::success();
   std::string refusal = "cannot link a model for " + triple.str() + ": ";
-  if (!triple.isAArch64() || !triple.isOSGlibc())
-    return llvm::createStringError(refusal + "expected this machine's system "
-                                             "or aarch64-linux-gnu");
+  // The runtime is built against glibc, with 64-bit pointers.
+  bool isGlibc = triple.isOSLinux() && triple.isOSBinFormatELF() &&
+                 (triple.getEnvironment() == llvm::Triple::GNU ||
+                  triple.getEnvironmentName().empty());
+  if (isGlibc && !isForeign(triple))
+    return Error::success();
+  if (!isGlibc || triple.getArch() != llvm::Triple::aarch64)
+    return llvm::createStringError(
+        refusal + "expected Linux with glibc, on this machine's architecture "
+                  "or as aarch64-linux-gnu");
   if (embedded::getAArch64RuntimeArchive().empty())
     return llvm::createStringError(
         refusal + "TFImport was built without that system's headers; "
@@ -108,9 +113,10 @@ static Error addCode(const RuntimeChoice &runtime, ArrayRef<ObjectCode> objects,
 }
 
 /// A relocatable link collects the unwind tables. Returns a script that keeps
-/// those of the user's files, and those with which Regex.cpp catches.
+/// those of the user's files, and those with which Regex.cpp catches what RE2
+/// throws.
 static std::string keepUnwindTables(ArrayRef<std::string> usersFiles) {
-  std::string script = "SECTIONS { .eh_frame : { KEEP(*Regex.cpp.o(.eh_frame))";
+  std::string script = "SECTIONS { .eh_frame : { KEEP(*Regex.*.o(.eh_frame))";
   for (std::string pattern : usersFiles) {
     std::ranges::replace_if(pattern, std::not_fn(llvm::isAlnum), '?');
     // The star matches an archive's members.

@@ -82,6 +82,17 @@ static FailureOr<SmallVector<uint64_t>> measureSlots(ModuleOp module) {
   return sizes;
 }
 
+/// Returns the most scratch that any task asks for.
+static uint64_t measureScratch(ModuleOp module) {
+  uint64_t bytes = 0;
+  module.walk([&](LLVM::CallOp call) {
+    if (call.getCallee() == "tfimpParallelFor")
+      bytes = std::max(
+          bytes, getConstant(call.getArgOperands().back()).value_or(kMaxBytes));
+  });
+  return bytes;
+}
+
 FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
                                            const ModelInterface &model) {
   if (!Machine::of(module).device.empty())
@@ -109,6 +120,7 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
   layout.fields.inputs = place(inputCount * sizeof(runtime::TensorView));
   layout.fields.variables =
       place(model.variables.size() * sizeof(runtime::PlacedVariable));
+  layout.fields.scratch = place(measureScratch(module));
   for (uint64_t bytes : *slots)
     layout.buffers.push_back(place(bytes));
   for (const ModelInterface::Variable &variable : model.variables) {
@@ -126,7 +138,7 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
 
 void MemoryLayout::addCreator(llvm::Module &module,
                               const ModelInterface &model) const {
-  static_assert(sizeof fields == 48, "this function lists the fields");
+  static_assert(sizeof fields == 56, "this function lists the fields");
   llvm::LLVMContext &context = module.getContext();
   llvm::IRBuilder<> b(context);
   auto addGlobal = [&](llvm::Constant *value) {
@@ -137,7 +149,7 @@ void MemoryLayout::addCreator(llvm::Module &module,
   llvm::Constant *layout = addGlobal(llvm::ConstantStruct::getAnon(
       {b.getInt64(fields.bytes), b.getInt64(fields.slots),
        b.getInt64(fields.slotCount), b.getInt64(fields.inputs),
-       b.getInt64(fields.variables),
+       b.getInt64(fields.variables), b.getInt64(fields.scratch),
        addGlobal(llvm::ConstantDataArray::get(context, buffers))}));
 
   llvm::Type *pointer = b.getPtrTy(), *size = b.getInt64Ty();

@@ -2,7 +2,9 @@
 
 from tfimp._compile import compile
 from tfimp._errors import (
+    CancelledError,
     CompileError,
+    DeadlineExceededError,
     Error,
     FileError,
     InputError,
@@ -17,7 +19,9 @@ from tfimp._tensors import TensorSpec
 from tfimp._verify import Difference, Verification, verify
 
 __all__ = [
+    "CancelledError",
     "CompileError",
+    "DeadlineExceededError",
     "Difference",
     "Entry",
     "Error",

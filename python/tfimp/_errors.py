@@ -31,5 +31,13 @@ class RunError(Error):
     """A call failed on the values that it was given, or its device failed."""
 
 
+class CancelledError(RunError):
+    """`Model.cancel` has ended the call."""
+
+
+class DeadlineExceededError(RunError, TimeoutError):
+    """A call took longer than its timeout."""
+
+
 class OutOfMemoryError(RunError, MemoryError):
     """A call could not allocate its memory."""

@@ -3,9 +3,11 @@
 import contextlib
 import ctypes
 import dataclasses
+import io
+import math
 import os
-import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, TypeVar, cast
@@ -13,7 +15,9 @@ from typing import Any, Self, TypeVar, cast
 from numpy.typing import ArrayLike
 
 from tfimp import _capi, _ops
-from tfimp._errors import Error, InputError, RunError
+from tfimp._errors import DeadlineExceededError, Error, InputError, LoadError, RunError
+from tfimp._instance import Instance
+from tfimp._library import Library
 from tfimp._tensors import (
     Array,
     Destination,
@@ -89,7 +93,7 @@ def _bind_outputs(
     ]
 
 
-def _read_variable(instance: _capi.Instance, spec: TensorSpec) -> Array:
+def _read_variable(instance: Instance, spec: TensorSpec) -> Array:
     destination = Destination(spec)
     instance.call("get_variable", _capi.encode(spec.name), destination.tensor)
     return destination.collect(destination.tensor)
@@ -129,7 +133,7 @@ class Model:
     Any thread may use it. Calls run at once if the model has no variables, and else in turn.
     """
 
-    def __init__(self, library: _capi.Library, threads: int | None, device: int) -> None:
+    def __init__(self, library: Library, threads: int | None, device: int) -> None:
         if threads is not None and not 1 <= threads < 2**31:
             raise InputError(f"threads must be positive, but is {threads}")
         if not 0 <= device < 2**31:
@@ -154,13 +158,15 @@ class Model:
         )
         """The state that lasts between calls, by name."""
 
-        self._library: _capi.Library | None = library
+        self._library: Library | None = library
         self._threads = threads
         self._device = device
         # With variables there is one instance, which stays in the list and which the lock guards.
         self._idle = [self._create_instance(library)]
         self._lock = threading.RLock()
         self._is_busy = False
+        # The calls that have begun since the last `cancel` watch this flag.
+        self._cancelled = ctypes.c_int32()
         self._origin: Origin | None = None
         if self.variables:
             _FORK_GUARD.add(self)
@@ -219,22 +225,28 @@ class Model:
         signature: str | None = None,
         out: Mapping[str, DeviceArray] | None = None,
         stream: int | None = None,
+        timeout: float | None = None,
     ) -> dict[str, Any]:
         """Runs the entry point `signature`: by default the only one, or `serving_default`.
+
+        After `timeout` seconds the call fails, and leaves the variables as they were.
 
         A model for a GPU also takes inputs that are on the device, writes the outputs that `out`
         names to those arrays on the device, and works on the CUDA stream with the handle `stream`.
         """
+        cancelled = self._cancelled
+        deadline = None if timeout is None else self._find_deadline(timeout)
         entry = self._find_entry(signature)
         sources = _bind_inputs(entry, inputs or {}, stream)
         destinations = _bind_outputs(entry, out or {}, stream)
-        options = ctypes.byref(_capi.RunOptions(ctypes.sizeof(_capi.RunOptions), stream))
         tensors = (_capi.Tensor * len(sources))(*(source.tensor for source in sources))
         results = (_capi.Tensor * len(destinations))(*(each.tensor for each in destinations))
 
-        def compute(instance: _capi.Instance) -> dict[str, Any]:
-            address = self._entry_addresses[entry.name]
-            instance.call("run", address, tensors, len(tensors), results, len(results), options)
+        def compute(instance: Instance) -> dict[str, Any]:
+            options = _capi.RunOptions(ctypes.sizeof(_capi.RunOptions), stream)
+            if deadline is not None:
+                options.timeout_ms = max(math.ceil(1000 * (deadline - time.monotonic())), 1)
+            instance.run(self._entry_addresses[entry.name], tensors, results, options, cancelled)
             return {
                 name: destination.collect(result)
                 for name, destination, result in zip(
@@ -242,7 +254,21 @@ class Model:
                 )
             }
 
-        return self._use_instance(compute)
+        if deadline is None or not self.variables:
+            return self._use_instance(compute)
+        # The wait for other threads' calls counts too.
+        if not self._lock.acquire(timeout=max(deadline - time.monotonic(), 0)):
+            raise DeadlineExceededError(f"other calls used the variables for all of {timeout} s")
+        try:
+            return self._use_instance(compute)
+        finally:
+            self._lock.release()
+
+    def cancel(self) -> None:
+        """Makes the runs that other threads have begun fail, and leave the variables alone."""
+        self._check_interruptible()
+        flag, self._cancelled = self._cancelled, ctypes.c_int32()
+        flag.value = 1
 
     def get_variable(self, name: str) -> Array:
         """Returns a copy of a variable's value."""
@@ -292,15 +318,25 @@ class Model:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _create_instance(self, library: _capi.Library) -> _capi.Instance:
-        instance = _capi.Instance(library, self._threads or 0, self._device)
+    def _create_instance(self, library: Library) -> Instance:
+        instance = Instance(library, self._threads or 0, self._device)
         instance.call("set_op_handler", _ops.handler, None)
         return instance
 
-    def _get_library(self) -> _capi.Library:
+    def _get_library(self) -> Library:
         if library := self._library:
             return library
         raise Error("the model has been closed")
+
+    def _check_interruptible(self) -> None:
+        if self._get_library().model.version < 2:
+            raise Error("this library's runs cannot be interrupted; compile the model again")
+
+    def _find_deadline(self, timeout: float) -> float:
+        self._check_interruptible()
+        if not timeout > 0:
+            raise InputError(f"timeout must be positive, but is {timeout}")
+        return time.monotonic() + min(timeout, threading.TIMEOUT_MAX)
 
     def _find_entry(self, name: str | None) -> Entry:
         if name is None and len(self.entries) == 1:
@@ -313,7 +349,7 @@ class Model:
     def _call(self, function: str, *arguments: Any) -> None:
         self._use_instance(lambda instance: instance.call(function, *arguments))
 
-    def _use_instance(self, work: Callable[[_capi.Instance], _T]) -> _T:
+    def _use_instance(self, work: Callable[[Instance], _T]) -> _T:
         """Not a context manager, which a KeyboardInterrupt could leave holding the lock."""
         idle, library = self._idle, self._get_library()
         if not self.variables:
@@ -344,16 +380,21 @@ def load(path: str | os.PathLike[str], *, threads: int | None = None, device: in
     `threads` is how many threads work on one call; the default is one for each CPU. `device` is
     which GPU runs a model that is compiled for one.
     """
-    return Model(_capi.Library(os.fspath(path)), threads, device)
+    try:
+        with open(path, "rb") as file:
+            library = Library(file)
+    except OSError as error:
+        raise LoadError(f"cannot load '{os.fspath(path)}': {error.strerror or error}") from None
+    return Model(library, threads, device)
 
 
 def _unpickle(
     library: bytes, values: Mapping[str, Array], threads: int | None, device: int
 ) -> Model:
-    with tempfile.NamedTemporaryFile(prefix="tfimp-", suffix=".so") as file:
-        file.write(library)
-        file.flush()
-        model = load(file.name, threads=threads, device=device)
+    try:
+        model = Model(Library(io.BytesIO(library)), threads, device)
+    except OSError as error:
+        raise LoadError(f"cannot load the pickled model: {error.strerror or error}") from None
     for name, value in values.items():
         model.set_variable(name, value)
     return model

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tfimp import _capi
+from tfimp import _capi, _instance
 from tfimp._errors import InputError
 from tfimp._tensors import Array, Source, TensorSpec, get_dtype_name, read_tensor
 
@@ -113,7 +113,7 @@ def _handle(pointer: Any) -> int:
     try:
         return _run(call)
     except BaseException as error:
-        _capi.failure.cause = error
+        _instance.failure.cause = error
         message = f"{type(error).__name__}: {error}"
         return int(call.fail(call, message.encode(errors="backslashreplace")))
 

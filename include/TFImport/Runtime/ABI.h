@@ -37,10 +37,11 @@ using EntryPoint = bool (*)(Call *call, const TensorView *inputs);
 using RuntimeFunction = bool (*)(Call *call, const TensorView *operands,
                                  const TensorView *results);
 
-/// Runs the items `[begin, end)` of a parallel loop.
-using Task = void (*)(void *closure, int64_t begin, int64_t end);
+/// Runs the items `[begin, end)` of a parallel loop. No other thread is using
+/// the memory at `scratch`.
+using Task = void (*)(void *closure, void *scratch, int64_t begin, int64_t end);
 
-/// Buffers from `tfimpReserve` start at a multiple of this many bytes.
+/// Buffers from `tfimpReserve`, and scratch, start at a multiple of this.
 inline constexpr int64_t kBufferAlignment = 64;
 
 extern "C" {
@@ -82,7 +83,15 @@ void tfimpCountFlops(Call *call, int64_t flops);
 void tfimpEndStep(Call *call, const char *node, const char *symbol);
 
 /// Runs `task` on disjoint ranges that cover `[0, count)`, and waits for them.
-void tfimpParallelFor(Call *call, Task task, void *closure, int64_t count);
+/// It gives up if the call is interrupted, or if there is no memory for each
+/// thread's `scratchBytes`. So its results count only if `tfimpPoll` then
+/// holds.
+void tfimpParallelFor(Call *call, Task task, void *closure, int64_t count,
+                      int64_t scratchBytes);
+
+/// Returns whether the call goes on. It fails if it has been cancelled, or is
+/// past its deadline.
+bool tfimpPoll(Call *call);
 
 } // extern "C"
 

@@ -35,6 +35,8 @@ struct MemoryLayout {
   int64_t inputs;
   /// A `PlacedVariable` for each variable.
   int64_t variables;
+  /// What the tasks of kernels work in.
+  int64_t scratch;
   /// One for each slot, and then two for each variable.
   const int64_t *buffers;
 };

@@ -167,13 +167,14 @@ private:
 };
 
 /// Runs `body(begin, end)` on disjoint ranges that cover `[0, count)`. The body
-/// runs on several threads: of `call`, it may use only `getString`.
+/// runs on several threads: of `call`, it may use only `getString`. An
+/// interrupted call leaves ranges out, so this must be a function's last step.
 template <typename Body>
 void parallelFor(Call *call, int64_t count, Body body) {
-  Task task = [](void *closure, int64_t begin, int64_t end) {
+  Task task = [](void *closure, void *, int64_t begin, int64_t end) {
     (*static_cast<Body *>(closure))(begin, end);
   };
-  tfimpParallelFor(call, task, &body, count);
+  tfimpParallelFor(call, task, &body, count, /*scratchBytes=*/0);
 }
 
 /// Returns the bytes of a string, followed by a NUL. They last for the call.

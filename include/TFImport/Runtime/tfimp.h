@@ -6,7 +6,7 @@
  * zeros, and states its size or has reserved fields. */
 
 #ifndef TFIMP_INTERFACE_VERSION
-#define TFIMP_INTERFACE_VERSION 1
+#define TFIMP_INTERFACE_VERSION 2
 
 #include <stddef.h>
 #include <stdint.h>
@@ -29,7 +29,13 @@ enum {
   /* The device is missing or it failed, or the CPU lacks an instruction. */
   TFIMP_DEVICE_ERROR = 4,
   /* A file cannot be read or written, or is corrupt. */
-  TFIMP_FILE_ERROR = 5
+  TFIMP_FILE_ERROR = 5,
+  /* The run was told to stop. */
+  TFIMP_CANCELLED = 6,
+  /* The run took longer than its timeout. */
+  TFIMP_DEADLINE_EXCEEDED = 7,
+  /* Another call is using the instance. */
+  TFIMP_BUSY = 8
 };
 
 /* An element type. The numbers are TensorFlow's. */
@@ -70,16 +76,19 @@ enum {
   TFIMP_INSTANCE_OWNED = 1,
   /* `data` is in the memory of the instance's device. Set on a result with null
    * `data`, it has the instance allocate there. */
-  TFIMP_ON_DEVICE = 2
+  TFIMP_ON_DEVICE = 2,
+  /* Private: `PREFIX_run` was given no place of its own for this result. */
+  TFIMP_MISSING = 4
 };
 
 /* A dense row-major tensor, aligned to its element.
  *
- * To receive a result in your own buffer, set `data` and `capacity`; it must
- * not overlap an input. Leave `data` null to have the instance allocate it.
- * Either way the call sets `dtype`, `rank` and `shape`. The instance owns the
- * shape, the bytes of strings and the data that it allocated. They last until
- * its next `tfimp_run`, which may take them as inputs. */
+ * To receive a result in your own buffer, set `data` and `capacity`; the call
+ * fails if the result would overlap an input or another result. Leave `data`
+ * null to have the instance allocate it. Either way the call sets `dtype`,
+ * `rank` and `shape`. The instance owns the shape, the bytes of strings and the
+ * data that it allocated. They last until its next `tfimp_run`, which may take
+ * them as inputs. */
 typedef struct tfimp_tensor {
   void *data;
   const int64_t *shape;
@@ -110,8 +119,9 @@ typedef struct tfimp_entry {
 
 typedef struct tfimp_options {
   size_t struct_size; /* sizeof(tfimp_options) */
-  int32_t threads;    /* for one call; 0 is as many as the process has CPUs */
+  int32_t threads;    /* for one call; 0 is as many as its pool has */
   int32_t device;     /* which of the target's devices; the CPU is 0 */
+  int64_t timeout_ms; /* the longest that any run may take; 0 is no limit */
 } tfimp_options;
 
 /* A kernel or an algorithm that a run has just finished. The strings last as
@@ -128,7 +138,28 @@ typedef struct tfimp_run_options {
   /* For profilers: unless null, it is called with `context` after each step. */
   void (*after_step)(void *context, const tfimp_step *step);
   void *context;
+  /* Unless 0, it takes the place of the instance's timeout. */
+  int64_t timeout_ms;
+  /* Unless null, the run is cancelled once this is not 0. Any thread may set
+   * it, also before the run begins. */
+  const volatile int32_t *cancelled;
+  /* Unless null, a long run calls it with `context` about every 0.1 s, on the
+   * calling thread, and is cancelled if it returns anything but 0. */
+  int32_t (*should_stop)(void *context);
 } tfimp_run_options;
+
+/* Threads that work on a call's large kernels. Several calls may use a pool at
+ * once. */
+typedef struct tfimp_thread_pool {
+  /* Returns how many threads can work at once, the caller included. */
+  int32_t (*count_threads)(void *context);
+  /* Calls `job(closure, i)` once for each `i` in `[0, count)`, on any threads
+   * and in any order, and returns when they all have. Jobs never wait for each
+   * other, and the first to start takes over the work of those that do not. */
+  void (*run)(void *context, void (*job)(void *closure, int32_t index),
+              void *closure, int32_t count);
+  void *context;
+} tfimp_thread_pool;
 
 /* One run of a custom op. It lasts until the op's function returns. */
 typedef struct tfimp_op_call tfimp_op_call;
@@ -153,8 +184,9 @@ typedef tfimp_status (*tfimp_op_function)(tfimp_op_call *call);
 
 typedef struct tfimp_model tfimp_model;
 
-/* Working memory and variables. One thread at a time may use an instance; any
- * number of instances run at once, on one copy of the weights. */
+/* Working memory and variables. An instance serves one call at a time, and
+ * refuses others meanwhile; any number of instances run at once, on one copy of
+ * the weights. */
 typedef struct tfimp_instance {
   const tfimp_model *model;
 } tfimp_instance;
@@ -177,6 +209,10 @@ typedef struct tfimp_functions {
   tfimp_status (*save_variables)(tfimp_instance *, const char *);
   tfimp_status (*restore_variables)(tfimp_instance *, const char *);
   tfimp_status (*set_op_handler)(tfimp_instance *, tfimp_op_function, void *);
+  /* From version 2. */
+  void (*cancel)(tfimp_instance *);
+  const tfimp_thread_pool *thread_pool;
+  tfimp_status (*set_thread_pool)(tfimp_instance *, const tfimp_thread_pool *);
 } tfimp_functions;
 
 /* A compiled model, as `PREFIX_get_model()` returns it. Every shared library
@@ -245,6 +281,37 @@ tfimp_run(tfimp_instance *instance, const tfimp_entry *entry,
     return TFIMP_OUT_OF_MEMORY;
   return instance->model->functions->run(instance, entry, inputs, inputCount,
                                          outputs, outputCount, options);
+}
+
+/* Makes the run that is in progress on `instance`, if there is one, fail with
+ * `TFIMP_CANCELLED`. Any thread may call this, and so may a signal handler. It
+ * fails if the model is of version 1. */
+static inline tfimp_status tfimp_cancel(tfimp_instance *instance) {
+  if (!instance)
+    return TFIMP_OUT_OF_MEMORY;
+  if (instance->model->version < 2)
+    return TFIMP_INVALID_ARGUMENT;
+  instance->model->functions->cancel(instance);
+  return TFIMP_OK;
+}
+
+/* Returns the pool that the instances of `model` start with. It lasts while the
+ * model is loaded. It is null if the model has no heap, or is of version 1. */
+static inline const tfimp_thread_pool *
+tfimp_get_thread_pool(const tfimp_model *model) {
+  return model->version < 2 ? NULL : model->functions->thread_pool;
+}
+
+/* Has `instance` work on another model's pool or on one of yours, or with null
+ * on its own model's again. The pool must last while the instance runs on it.
+ * It fails if the model is of version 1. */
+static inline tfimp_status
+tfimp_set_thread_pool(tfimp_instance *instance, const tfimp_thread_pool *pool) {
+  if (!instance)
+    return TFIMP_OUT_OF_MEMORY;
+  if (instance->model->version < 2)
+    return TFIMP_INVALID_ARGUMENT;
+  return instance->model->functions->set_thread_pool(instance, pool);
 }
 
 /* Copies a variable to `value`, which receives it as an output does. What the

@@ -3,10 +3,10 @@
 // A task makes a block of rows of one group of panels of columns:
 //
 //   for each slab of the depth:
-//     copy the slab of the panel to the stack, unless it is a packed weight
+//     copy the slab of the panel to scratch, unless it is a packed weight
 //     for each strip of the block, as high as a register tile:
 //       for each panel of the group:
-//         add the slab's products to the tile's sums, which wait on the stack
+//         add the slab's products to the tile's sums, which wait in scratch
 //       after the last slab, run the epilogue along each row of the strip
 //
 // A short epilogue runs on the registers instead. A tile that overhangs the
@@ -24,7 +24,7 @@ using namespace mlir::tfimp::cpu;
 
 /// With fewer rows than this, copying a panel costs more than tiles gain.
 static constexpr int64_t kMinRowsToPack = 3;
-/// Bounds the sums that wait on the stack.
+/// Bounds the sums that wait in scratch.
 static constexpr int64_t kMaxBlockRows = 256;
 /// Rows are split until there are this many tasks, for threads to balance.
 static constexpr int64_t kMinTasks = 16;

@@ -25,13 +25,18 @@ void KernelBuilder::distribute(const Index &count, const Index &cost,
     repeat(size, [&](const Index &index) { body(first + index); });
   };
   int64_t maxTasks = std::min(getBounds(numTasks).max, kAnySize.max);
-  if (maxTasks <= 1)
+  if (maxTasks <= 0)
+    return;
+  // Only the task of a parallel loop has scratch.
+  if (maxTasks == 1 && !prepare)
     return runTask(0, count);
 
   Value begin = materialize(0), end = materialize(numTasks);
   auto loop = scf::ParallelOp::create(*this, begin, end, materialize(1));
   InsertionGuard guard(*this);
   setInsertionPoint(loop.getBody()->getTerminator());
+  if (maxTasks == 1)
+    return runTask(0, count);
   Index first =
       mul(getIndex(loop.getInductionVars().front(), {0, maxTasks - 1}), grain);
   runTask(first, grain == 1 ? grain : min(grain, count - first));

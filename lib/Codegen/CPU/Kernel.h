@@ -8,19 +8,21 @@
 
 namespace mlir::tfimp::cpu {
 
-/// Adds threads, the stack and caches to the lanes of a vector.
+/// Adds threads, scratch memory and caches to the lanes of a vector.
 class KernelBuilder : public LaneBuilder {
 public:
   KernelBuilder(Location loc, const Processor &processor)
       : LaneBuilder(loc), processor(processor) {}
 
   /// Loops over `[0, count)`, on several threads if that pays. An iteration
-  /// costs about `cost` vector instructions. `prepare` starts each task.
+  /// costs about `cost` vector instructions. `prepare` starts each task. Only
+  /// a loop that has one may `allocate`.
   void distribute(const Index &count, const Index &cost,
                   function_ref<void(const Index &)> body,
                   function_ref<void()> prepare = {});
 
-  /// Returns a buffer on the stack.
+  /// Returns a buffer for one task. `--tfimp-outline-tasks` moves it from the
+  /// stack to the thread's scratch.
   Value allocate(Type type, int64_t count);
 
   /// Starts to bring an element, which need not exist, into the second level of

@@ -22,7 +22,7 @@ static constexpr std::array<int64_t, 4> kSpans = {1, 4, 6, 8};
 static constexpr int64_t kMaxOtherSpan[] = {8, 6, 6, 1};
 /// Staging leaves only blocks of tiles for the threads to share.
 static constexpr double kMinStagedTiles = 128;
-/// A block of tiles is on the stack, and may hold two dozen.
+/// A block of tiles is to stay in cache, and may hold two dozen.
 static constexpr double kMaxStagedTileBytes = 40 << 10;
 /// Networks halve an image as they double its channels, so an unknown height or
 /// width is guessed from this product of the two.

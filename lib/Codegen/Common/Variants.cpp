@@ -1,5 +1,6 @@
 //===- Variants.cpp - One module with code for several processors ---------===//
 
+#include "TFImport/Codegen/Common/Kernels.h"
 #include "TFImport/Codegen/Common/Machine.h"
 #include "TFImport/Codegen/Common/Passes.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
@@ -79,6 +80,11 @@ static Attribute listVariants(ModuleOp base, ArrayRef<ModuleOp> variants) {
   return b.getArrayAttr(entries);
 }
 
+static int64_t getScratchBytes(ModuleOp module) {
+  auto bytes = module->getAttrOfType<IntegerAttr>(kScratchAttr);
+  return bytes ? bytes.getValue().getLimitedValue() : 0;
+}
+
 namespace {
 
 struct SplitVariantsPass
@@ -129,8 +135,11 @@ struct MergeVariantsPass
       moveSymbols(variant, symbols);
     module->setAttrs(base->getAttrDictionary());
     module->setAttr(kEntriesAttr, listVariants(base, variants));
-    for (ModuleOp variant : variants)
+    for (ModuleOp variant : variants) {
+      if (getScratchBytes(variant) > getScratchBytes(module))
+        module->setAttr(kScratchAttr, variant->getAttr(kScratchAttr));
       variant.erase();
+    }
     base.erase();
   }
 };

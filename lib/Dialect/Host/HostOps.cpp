@@ -2,7 +2,7 @@
 
 #include "TFImport/Dialect/Host/HostOps.h"
 
-#include "TFImport/Runtime/DataType.h"
+#include "TFImport/Runtime/ABI.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -51,6 +51,25 @@ SmallVector<Type> host::flattenArgumentTypes(TypeRange types) {
   return flat;
 }
 
+SmallVector<int64_t> host::layOutScratch(TypeRange types) {
+  SmallVector<int64_t> offsets = {0};
+  for (Type type : types) {
+    auto memref = cast<MemRefType>(type);
+    int64_t bytes =
+        memref.getNumElements() * getElementBytes(memref.getElementType());
+    offsets.push_back(
+        offsets.back() +
+        llvm::alignTo(bytes, tfimport::runtime::kBufferAlignment));
+  }
+  return offsets;
+}
+
+bool host::canBeScratch(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  return memref && memref.hasStaticShape() && memref.getLayout().isIdentity() &&
+         getElementBytes(memref.getElementType()) > 0;
+}
+
 static func::FuncOp lookUpCallee(Operation *op, FlatSymbolRefAttr name,
                                  SymbolTableCollection &symbols) {
   auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(op, name);
@@ -84,6 +103,12 @@ LogicalResult ParallelOp::verifySymbolUses(SymbolTableCollection &symbols) {
     return failure();
   SmallVector<Type> passed(2, getCount().getType());
   llvm::append_range(passed, getCaptures().getTypes());
+  ArrayRef<Type> scratch = task.getArgumentTypes().take_back(getScratch());
+  if (scratch.size() != getScratch() || !llvm::all_of(scratch, canBeScratch))
+    return emitOpError("expects the last ")
+           << getScratch()
+           << " arguments of its task to be dense memrefs of static shape";
+  llvm::append_range(passed, scratch);
   return verifyArguments(*this, passed, task.getArgumentTypes());
 }
 

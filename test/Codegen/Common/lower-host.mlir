@@ -77,7 +77,9 @@ func.func private @tiny(%out: memref<f32>) attributes {tfimp.kernel} {
 // CHECK-LABEL: llvm.func internal @entry.launch
 // CHECK: llvm.call @tiny({{.*}}) {no_inline}
 // CHECK: llvm.call @tiny({{.*}}) {always_inline}
+// CHECK-NOT: tfimpPoll
 // CHECK: llvm.call @kernel({{.*}}) {no_inline}
+// CHECK-NEXT: llvm.call @tfimpPoll
 func.func @entry.launch() {
   %c1 = arith.constant 1 : index
   %c9 = arith.constant 9 : index
@@ -91,7 +93,7 @@ func.func @entry.launch() {
 }
 
 // CHECK-LABEL: llvm.func internal @task.start
-// CHECK: llvm.call @task(%{{.*}}, %arg1, %arg2, %{{.*}}, %{{.*}}) {no_inline}
+// CHECK: llvm.call @task(%{{.*}}, %arg2, %arg3, %{{.*}}, %{{.*}}) {no_inline}
 
 // -----
 

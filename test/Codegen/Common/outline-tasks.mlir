@@ -1,5 +1,8 @@
 // RUN: %opt %s --tfimp-outline-tasks | FileCheck %s
 
+// Each buffer starts at a multiple of 64 bytes.
+// CHECK: module attributes {tfimp.scratch = 128 : i64}
+
 // Views and constants are made again, so only whole buffers are captured.
 // CHECK-LABEL: func.func private @kernel.task
 // CHECK-SAME: (%[[BEGIN:.*]]: index, %[[END:.*]]: index, %[[SCALE:.*]]: f32, %[[OUT:.*]]: memref<?x4xf32>) attributes {tfimp.kernel}
@@ -35,6 +38,23 @@ func.func private @sizes(%a: memref<?xf32>, %b: memref<?xf32>, %out: memref<?xin
   %total = arith.addi %m, %n : index
   scf.parallel (%i) = (%c0) to (%total) step (%c1) {
     memref.store %total, %out[%i] : memref<?xindex>
+  }
+  return
+}
+
+// What a task would keep on the stack becomes its last arguments.
+// CHECK-LABEL: func.func private @buffers.task(
+// CHECK-SAME: %[[SUMS:[^:]*]]: memref<10xf32>, %{{[^:]*}}: memref<4xf64>)
+// CHECK-NOT: memref.alloca
+// CHECK: memref.store %{{.*}}, %[[SUMS]]
+// CHECK: host.parallel %{{.*}}, @buffers.task(%arg0 : f32) scratch 2
+func.func private @buffers(%x: f32, %count: index) attributes {tfimp.kernel} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.parallel (%i) = (%c0) to (%count) step (%c1) {
+    %sums = memref.alloca() : memref<10xf32>
+    %panel = memref.alloca() : memref<4xf64>
+    memref.store %x, %sums[%c0] : memref<10xf32>
   }
   return
 }

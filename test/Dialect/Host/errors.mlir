@@ -49,3 +49,15 @@ func.func @not_a_part(%frame: !llvm.ptr) {
   host.invoke @kernel(%frame)
   return
 }
+
+// -----
+
+func.func private @task(%begin: index, %end: index, %sums: memref<?xf32>) {
+  return
+}
+
+func.func private @unbounded_scratch(%count: index) {
+  // expected-error @+1 {{expects the last 1 arguments of its task to be dense memrefs of static shape}}
+  host.parallel %count, @task scratch 1
+  return
+}

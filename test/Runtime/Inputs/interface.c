@@ -100,7 +100,7 @@ static void testOptions(void) {
   struct {
     tfimp_options known;
     int64_t added;
-  } options = {{sizeof options, 1, 0}, 0};
+  } options = {{.struct_size = sizeof options, .threads = 1}, 0};
   for (int variant = 0; variant < 3; ++variant) {
     options.added = variant == 1;
     options.known.device = variant == 2;
@@ -109,6 +109,16 @@ static void testOptions(void) {
     show(service_add_run(instance, &amount, &total));
     tfimp_destroy(instance);
   }
+
+  /* As the first release laid them out. What follows them is not theirs. */
+  options.known.struct_size = offsetof(tfimp_options, timeout_ms);
+  options.known.device = 0;
+  options.known.timeout_ms = -1;
+  instance = service_create(&options.known);
+  int64_t amount = 1, total;
+  CHECK(!service_add_run(instance, &amount, &total));
+  tfimp_destroy(instance);
+
   instance = NULL;
   show(tfimp_reset_variables(instance));
 }

@@ -1,10 +1,12 @@
-/* Runs the model `graph` between guard pages, with no Python: `run THREADS`.
+/* Runs the model `graph` between guard pages and on a small stack, with no
+ * Python: `run THREADS`.
  *
  * Each input comes on standard input: the size of an element, the shape, and
  * the elements. Each output leaves as its rank, its shape and its elements.
  * Sizes are int64. */
 
 #include "graph.h"
+#include "small_stack.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,8 +78,7 @@ int main(int argc, char **argv) {
     if (!touchesStart)
       placeGuarded(outputs, outputCount, /*keepsData=*/0);
     tfimp_instance *instance = graph_create(&options);
-    if (tfimp_run(instance, entry, inputs, inputCount, outputs, outputCount,
-                  NULL) != TFIMP_OK) {
+    if (runOnSmallStack(instance, entry, inputs, outputs) != TFIMP_OK) {
       fprintf(stderr, "%s\n", tfimp_error(instance));
       return 1;
     }

@@ -15,6 +15,7 @@ from unittest import mock
 
 import ml_dtypes
 import tfimp
+from small_stack import use_small_stacks
 
 SANITIZED_RUNTIME = Path(tfimp.__file__).parents[2] / "lib/Runtime/libTFImportSanitizedRuntime.a"
 
@@ -44,20 +45,30 @@ def _compile_and_run(
     return results
 
 
+def _find_library(name: str) -> str:
+    return subprocess.check_output(["clang-22", f"-print-file-name={name}"], text=True).strip()
+
+
 class Worker:
     def __init__(self, target: str, sanitize: bool) -> None:
         self._options: dict[str, Any] = {"target": target}
         self._environment = {}
         if sanitize:
-            query = f"-print-file-name=libclang_rt.asan-{platform.machine()}.so"
-            library = subprocess.check_output(["clang-22", query], text=True).strip()
-            self._options["link"] = [SANITIZED_RUNTIME, library]
+            library = _find_library(f"libclang_rt.asan-{platform.machine()}.so")
+            # The sanitized runtime does not hold these, as the usual one does.
+            others = map(
+                _find_library, ["libre2.so", "libicuuc.so", "libstdc++.so", "libgcc_s.so.1"]
+            )
+            self._options["link"] = [SANITIZED_RUNTIME, library, *others]
             checks = "detect_leaks=0:allocator_may_return_null=1"
             self._environment = {"LD_PRELOAD": library, "ASAN_OPTIONS": checks}
+        self._prepare = use_small_stacks if target == "cpu" and not sanitize else None
         self._pool: ProcessPoolExecutor | None = None
 
     def run(self, path: Path, feeds: dict[str, Any], outputs: list[str]) -> dict[str, Any]:
-        self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        self._pool = self._pool or ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn"), self._prepare
+        )
         try:
             # The first task starts the process.
             with mock.patch.dict(os.environ, self._environment):

@@ -20,6 +20,9 @@ inline constexpr StringLiteral kOnDeviceAttr = "tfimp.on_device";
 /// schedule keeps a part of its result at a time.
 inline constexpr StringLiteral kStageAttr = "tfimp.stage";
 
+/// On a module: the most bytes of scratch that a thread needs, for the summary.
+inline constexpr StringLiteral kScratchAttr = "tfimp.scratch";
+
 } // namespace mlir::tfimp
 
 #endif // TFIMPORT_CODEGEN_COMMON_KERNELS_H

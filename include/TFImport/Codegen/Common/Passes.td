@@ -140,7 +140,9 @@ def OutlineTasksPass : Pass<"tfimp-outline-tasks", "::mlir::ModuleOp"> {
   let summary = "Shares the parallel loops of kernels among the threads";
   let description = [{
     Each one-dimensional `scf.parallel` from 0 with step 1, directly in the body
-    of a kernel, becomes a `host.parallel` of a new function.
+    of a kernel, becomes a `host.parallel` of a new function. The
+    `memref.alloca`s of static shape in its body become scratch, which leaves the
+    stack small. The module's `tfimp.scratch` says how much a thread needs.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::tfimp::host::HostDialect"

@@ -30,6 +30,13 @@ int64_t getElementBytes(Type elementType);
 /// the identity layout is a pointer and its dynamic sizes.
 SmallVector<Type> flattenArgumentTypes(TypeRange types);
 
+/// Tells whether a task can take scratch memory as `type`.
+bool canBeScratch(Type type);
+
+/// Returns where each of a task's scratch memrefs starts in a thread's memory,
+/// and then where the last one ends.
+SmallVector<int64_t> layOutScratch(TypeRange types);
+
 } // namespace mlir::tfimp::host
 
 #endif // TFIMPORT_DIALECT_HOST_HOSTOPS_H

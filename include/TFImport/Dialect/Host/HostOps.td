@@ -210,13 +210,28 @@ def Host_ParallelOp : Host_FunctionCallOp<"parallel"> {
   let summary = "Shares the items `[0, count)` among the threads";
   let description = [{
     It is used in kernels. The task takes the beginning and the end of its
-    range, and then the captures.
+    range, the captures, and then `scratch` memrefs of static shape. Each thread
+    has its own memory for those, which holds nothing when a task starts.
+
+    ```mlir
+    host.parallel %count, @task(%out : memref<?x4xf32>) scratch 1
+    ```
+
+    The loop is cut short if the call is interrupted, so the `host.launch` of
+    its kernel may fail.
   }];
   let arguments = (ins Index:$count, FlatSymbolRefAttr:$task,
-                       Variadic<AnyType>:$captures);
+                       Variadic<AnyType>:$captures,
+                       DefaultValuedAttr<Host_Number, "0">:$scratch);
   let assemblyFormat = [{
-    $count `,` $task (`(` $captures^ `:` type($captures) `)`)? attr-dict
+    $count `,` $task (`(` $captures^ `:` type($captures) `)`)?
+    (`scratch` $scratch^)? attr-dict
   }];
+}
+
+def Host_PollOp : Host_Op<"poll"> {
+  let summary = "Fails if the call has been cancelled, or is past its deadline";
+  let assemblyFormat = "attr-dict";
 }
 
 def Host_CountFlopsOp : Host_Op<"count_flops"> {

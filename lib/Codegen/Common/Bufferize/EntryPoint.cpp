@@ -46,6 +46,7 @@ private:
   void receive(ValueRange values, ValueRange flat);
   void emitBlock(Block &source, Block *target);
   void emitOp(Operation &op);
+  void pollIn(Block *loopBody);
   void emitView(Operation *op, function_ref<Value(int64_t)> getDynamicSize);
   void emitTransfer(Value source, Value result);
   Value getMirror(Value source);
@@ -379,12 +380,21 @@ void Emitter::emit(scf::IfOp op) {
   receive(op.getResults(), branch.getResults());
 }
 
+/// Lets an interruption end a loop.
+void Emitter::pollIn(Block *loopBody) {
+  auto inBody = OpBuilder::atBlockEnd(loopBody);
+  host::PollOp::create(inBody, b.getLoc());
+}
+
 void Emitter::emit(scf::ForOp op) {
   auto loop = scf::ForOp::create(
       b, getScalar(op.getLowerBound()), getScalar(op.getUpperBound()),
       getScalar(op.getStep()), carry(op, op.getInitsMutable()),
       [](OpBuilder &, Location, Value, ValueRange) {}, op.getUnsignedCmp());
   receive(op.getBody()->getArguments(), loop.getBody()->getArguments());
+  // Without a call, it takes no longer than a pass over some memory.
+  if (!op.getBody()->getOps<func::CallOp>().empty())
+    pollIn(loop.getBody());
   emitBlock(*op.getBody(), loop.getBody());
   receive(op.getResults(), loop.getResults());
 }
@@ -393,6 +403,7 @@ void Emitter::emit(scf::WhileOp op) {
   auto loop = scf::WhileOp::create(
       b, flattenTypes(op.getResultTypes()), carry(op, op.getInitsMutable()),
       /*beforeBuilder=*/nullptr, /*afterBuilder=*/nullptr);
+  pollIn(loop.getAfterBody());
   for (auto [source, target] :
        llvm::zip_equal(op->getRegions(), loop->getRegions())) {
     receive(source.getArguments(), target.getArguments());

@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tfimp {
@@ -41,7 +42,9 @@ private:
   Value multiplyChecked(int64_t bytes, ValueRange factors);
   Value callFunction(StringRef name, Value call, ValueRange arguments,
                      bool isInlined = false);
-  LLVM::LLVMFuncOp buildTask(host::ParallelOp op, LLVM::LLVMStructType closure);
+  LLVM::LLVMFuncOp buildTask(host::ParallelOp op, LLVM::LLVMStructType closure,
+                             ArrayRef<int64_t> scratchOffsets);
+  Value poll();
   Value endStep(StringRef symbol);
 
   // Each returns the op's result, if it has one.
@@ -61,6 +64,7 @@ private:
   Value lower(host::OutputOp op);
   Value lower(host::ParallelOp op);
   Value lower(host::PlaceOp op);
+  Value lower(host::PollOp) { return poll(); }
   Value lower(host::ReadStateOp op);
   Value lower(host::ReserveOp op);
   Value lower(host::SizeOp op);
@@ -75,6 +79,9 @@ private:
   RuntimeBuilder b;
   LaunchLowering launches;
   DenseSet<Operation *> inlinedLaunches;
+  /// The kernels with a parallel loop, which an interruption cuts short.
+  llvm::StringSet<> interruptibleKernels;
+  DenseMap<Operation *, SmallVector<int64_t>> scratchLayouts;
 };
 } // namespace
 
@@ -84,6 +91,12 @@ void HostLowering::run() {
     if (launch->getParentOfType<LoopLikeOpInterface>() &&
         isTiny(symbols.lookup<func::FuncOp>(launch.getKernel())))
       inlinedLaunches.insert(launch);
+  });
+  module.walk([&](host::ParallelOp op) {
+    interruptibleKernels.insert(op->getParentOfType<func::FuncOp>().getName());
+    auto task = symbols.lookup<func::FuncOp>(op.getTask());
+    scratchLayouts[op] =
+        host::layOutScratch(task.getArgumentTypes().take_back(op.getScratch()));
   });
 
   SmallVector<LLVM::LLVMFuncOp> functions;
@@ -310,6 +323,11 @@ Value HostLowering::endStep(StringRef symbol) {
                 {b.getText(describeNode(b.getLoc())), b.getText(symbol)});
 }
 
+Value HostLowering::poll() {
+  b.require(b.call("tfimpPoll", b.getI1Type(), {}));
+  return nullptr;
+}
+
 Value HostLowering::lower(host::CountFlopsOp op) {
   return b.call("tfimpCountFlops", nullptr, b.toInt64(op.getCount()));
 }
@@ -317,28 +335,34 @@ Value HostLowering::lower(host::CountFlopsOp op) {
 Value HostLowering::lower(host::LaunchOp op) {
   bool isInlined = inlinedLaunches.contains(op);
   callFunction(op.getKernel(), b.getCall(), op.getArguments(), isInlined);
+  if (interruptibleKernels.contains(op.getKernel()))
+    poll();
   return isInlined ? nullptr : endStep(op.getKernel());
 }
 
 /// Builds the `Task` that unpacks a closure for the callee of `op`. The callee
 /// stays a function of its own, so that its arguments stay `noalias`.
 LLVM::LLVMFuncOp HostLowering::buildTask(host::ParallelOp op,
-                                         LLVM::LLVMStructType closure) {
+                                         LLVM::LLVMStructType closure,
+                                         ArrayRef<int64_t> scratchOffsets) {
   OpBuilder::InsertionGuard guard(b);
   b.clearInsertionPoint();
   auto task = LLVM::LLVMFuncOp::create(
       b, (op.getTask() + ".start").str(),
-      LLVM::LLVMFunctionType::get(
-          b.getType<LLVM::LLVMVoidType>(),
-          {b.getPointerType(), b.getI64Type(), b.getI64Type()}),
+      LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                  {b.getPointerType(), b.getPointerType(),
+                                   b.getI64Type(), b.getI64Type()}),
       LLVM::Linkage::Internal);
   symbols.insert(task);
   b.setInsertionPointToEnd(task.addEntryBlock(b));
 
   Value captures = LLVM::LoadOp::create(b, closure, task.getArgument(0));
-  SmallVector<Value> arguments = {task.getArgument(1), task.getArgument(2)};
+  SmallVector<Value> arguments = {task.getArgument(2), task.getArgument(3)};
   for (int64_t index : llvm::seq(closure.getBody().size()))
     arguments.push_back(LLVM::ExtractValueOp::create(b, captures, index));
+  for (int64_t offset : scratchOffsets)
+    arguments.push_back(
+        b.getElement(b.getI8Type(), task.getArgument(1), b.getInt64(offset)));
   // A task cannot fail, and so needs no Call.
   callFunction(op.getTask(), LLVM::ZeroOp::create(b, b.getPointerType()),
                arguments);
@@ -368,9 +392,11 @@ Value HostLowering::lower(host::ParallelOp op) {
     captures = LLVM::InsertValueOp::create(b, captures, value, index);
   Value closure = b.allocateInFrame(type);
   LLVM::StoreOp::create(b, captures, closure);
+  ArrayRef<int64_t> scratch = scratchLayouts.at(op);
+  LLVM::LLVMFuncOp task = buildTask(op, type, scratch.drop_back());
   return b.call("tfimpParallelFor", nullptr,
-                {LLVM::AddressOfOp::create(b, buildTask(op, type)), closure,
-                 b.toInt64(op.getCount())});
+                {LLVM::AddressOfOp::create(b, task), closure,
+                 b.toInt64(op.getCount()), b.getInt64(scratch.back())});
 }
 
 Value HostLowering::lower(host::CallOp op) {
@@ -382,6 +408,7 @@ Value HostLowering::lower(host::CallOp op) {
   Value results = b.getElement(b.getViewType(), operands,
                                views.size() - op.getResultCount());
   b.require(b.call(op.getSymbol(), b.getI1Type(), {operands, results}));
+  poll();
   return endStep(op.getSymbol());
 }
 

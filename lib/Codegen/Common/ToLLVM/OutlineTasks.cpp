@@ -3,6 +3,7 @@
 #include "TFImport/Codegen/Common/Kernels.h"
 #include "TFImport/Codegen/Common/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Runtime/ABI.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -34,7 +35,24 @@ static bool isRepeatedInTask(Operation *op) {
           llvm::none_of(op->getResultTypes(), llvm::IsaPred<IndexType>));
 }
 
-static void outline(scf::ParallelOp loop, SymbolTable &symbols) {
+/// Turns the stack memory of `task` into arguments, and returns their types.
+static ArrayRef<Type> moveToScratch(func::FuncOp task) {
+  Block &body = task.front();
+  unsigned first = body.getNumArguments();
+  task.walk([&](memref::AllocaOp op) {
+    if (!host::canBeScratch(op.getType()) ||
+        op.getAlignment() > uint64_t(tfimport::runtime::kBufferAlignment))
+      return;
+    op.replaceAllUsesWith(body.addArgument(op.getType(), op.getLoc()));
+    op.erase();
+  });
+  task.setFunctionType(
+      FunctionType::get(task.getContext(), body.getArgumentTypes(), {}));
+  return task.getArgumentTypes().drop_front(first);
+}
+
+/// Returns the bytes of scratch that the new task needs.
+static int64_t outline(scf::ParallelOp loop, SymbolTable &symbols) {
   auto kernel = loop->getParentOfType<func::FuncOp>();
   SetVector<Value> needed;
   getUsedValuesDefinedAbove(loop.getRegion(), needed);
@@ -76,22 +94,28 @@ static void outline(scf::ParallelOp loop, SymbolTable &symbols) {
   b.setInsertionPointToStart(range.getBody());
   for (Operation &op : loop.getBody()->without_terminator())
     b.clone(op, mapping);
+  ArrayRef<Type> scratch = moveToScratch(task);
 
   b.setInsertionPoint(loop);
   host::ParallelOp::create(b, loop.getUpperBound().front(), task.getSymName(),
-                           captures);
+                           captures, scratch.size());
   loop.erase();
+  return host::layOutScratch(scratch).back();
 }
 
 namespace {
 struct OutlineTasksPass : tfimp::impl::OutlineTasksPassBase<OutlineTasksPass> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
+    int64_t scratchBytes = 0;
     for (auto kernel : getOperation().getOps<func::FuncOp>())
       if (kernel->hasAttr(kKernelAttr) && kernel.getBody().hasOneBlock())
         for (auto loop : llvm::to_vector(kernel.getOps<scf::ParallelOp>()))
           if (isSharedAmongThreads(loop))
-            outline(loop, symbols);
+            scratchBytes = std::max(scratchBytes, outline(loop, symbols));
+    if (scratchBytes > 0)
+      getOperation()->setAttr(
+          kScratchAttr, Builder(&getContext()).getI64IntegerAttr(scratchBytes));
   }
 };
 } // namespace
