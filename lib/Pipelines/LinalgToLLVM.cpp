@@ -62,6 +62,7 @@ void tfimp::buildLinalgToLLVMPipeline(OpPassManager &pm,
                                   .triple = options.triple,
                                   .cpu = options.cpu}));
   pm.addPass(createCheckLinalgStagePass());
+  pm.addPass(createSplitConcatsPass());
   if (StringRef(options.target) == kCPUTarget) {
     if (options.optimize && options.winograd)
       pm.addPass(createWinogradPass());

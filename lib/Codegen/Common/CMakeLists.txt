@@ -20,6 +20,7 @@ add_tfimp_library(TFImportCodegenCommon
   Machine.cpp
   PlaceTensors.cpp
   RowFusion.cpp
+  SplitConcats.cpp
   ToLLVM/CallLibm.cpp
   ToLLVM/Functions.cpp
   ToLLVM/Launches.cpp

@@ -29,6 +29,18 @@ def FormKernelsPass : Pass<"tfimp-form-kernels", "::mlir::ModuleOp"> {
   ];
 }
 
+def SplitConcatsPass : Pass<"tfimp-split-concats", "::mlir::ModuleOp"> {
+  let summary = "Turns a concatenation of many tensors into a tree of them";
+  let description = [{
+    A kernel's arguments are passed on the stack, which must stay small however
+    wide the graph is.
+  }];
+  let options = [
+    Option<"maxInputs", "max-inputs", "unsigned", "64",
+           "The most inputs that a concatenation keeps">
+  ];
+}
+
 def SetTargetPass : Pass<"tfimp-set-target", "::mlir::ModuleOp"> {
   let summary = "Records which machine the module is compiled for";
   let description = [{
@@ -125,11 +137,15 @@ def SplitHostCodePass : Pass<"tfimp-split-host-code", "::mlir::ModuleOp"> {
   let summary = "Moves runs of a long entry point into functions of their own";
   let description = [{
     LLVM's code generator takes quadratic time on one long function with many
-    branches. The parts pass values to each other through a slot.
+    branches. The parts pass values to each other through a slot, and so do the
+    regions of a loop or a branch that carries many. That bounds what a function
+    keeps on the stack.
   }];
   let options = [
-    Option<"maxOps", "max-ops", "unsigned", "2000",
-           "The number of ops after which a part ends">
+    Option<"maxOps", "max-ops", "unsigned", "1000",
+           "The number of ops after which a part ends">,
+    Option<"maxCarried", "max-carried", "unsigned", "64",
+           "The most values that a loop or a branch carries in registers">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::tfimp::host::HostDialect"

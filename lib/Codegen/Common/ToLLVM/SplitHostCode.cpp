@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::tfimp {
@@ -18,6 +19,89 @@ using namespace mlir::tfimp;
 
 /// Room for any scalar, up to a complex double.
 static constexpr int64_t kCellBytes = 16;
+
+/// Returns a slot that `entry` does not use yet.
+static uint64_t findFreeSlot(func::FuncOp entry) {
+  uint64_t lastSlot = 0;
+  entry.walk([&](Operation *op) {
+    if (auto reserve = dyn_cast<host::ReserveOp>(op))
+      lastSlot = std::max(lastSlot, reserve.getSlot());
+    else if (auto swap = dyn_cast<host::SwapOp>(op))
+      lastSlot = std::max({lastSlot, swap.getFirst(), swap.getSecond()});
+  });
+  return lastSlot + 1;
+}
+
+/// Makes a loop or a branch carry its values in `cells`. Whatever passes them
+/// on stores them, and whatever receives them loads them at once, so all the
+/// edges of the op can use the same cells.
+static void carryInCells(Operation *op, Value cells) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto getCell = [&](size_t number) {
+    Value cell = host::PlaceOp::create(b, cells, number * kCellBytes);
+    return std::pair<Value, Value>(cell, arith::ConstantIndexOp::create(b, 0));
+  };
+  auto store = [&](Operation *sender, unsigned first) {
+    b.setInsertionPoint(sender);
+    for (auto [number, value] :
+         llvm::enumerate(sender->getOperands().drop_front(first))) {
+      auto [cell, zero] = getCell(number);
+      host::StoreOp::create(b, value, cell, zero);
+    }
+    sender->eraseOperands(first, sender->getNumOperands() - first);
+  };
+  auto load = [&](ValueRange received) {
+    for (auto [number, value] : llvm::enumerate(received)) {
+      auto [cell, zero] = getCell(number);
+      value.replaceAllUsesWith(
+          host::LoadOp::create(b, value.getType(), cell, zero));
+    }
+  };
+
+  auto counted = dyn_cast<scf::ForOp>(op);
+  unsigned inductionVariables = counted ? 1 : 0;
+  if (!isa<scf::IfOp>(op))
+    store(op, counted ? counted.getNumControlOperands() : 0);
+  for (Region &region : op->getRegions()) {
+    Block &block = region.front();
+    b.setInsertionPointToStart(&block);
+    load(block.getArguments().drop_front(inductionVariables));
+    block.eraseArguments(inductionVariables,
+                         block.getNumArguments() - inductionVariables);
+    Operation *terminator = block.getTerminator();
+    store(terminator, isa<scf::ConditionOp>(terminator) ? 1 : 0);
+  }
+
+  b.setInsertionPoint(op);
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
+                       TypeRange(), op->getAttrs());
+  for (Region &region : op->getRegions())
+    state.addRegion()->takeBody(region);
+  b.OpBuilder::create(state);
+  load(op->getResults());
+  op->erase();
+}
+
+static void narrowControlFlow(func::FuncOp entry, unsigned maxCarried) {
+  SmallVector<Operation *> wide;
+  unsigned count = 0;
+  entry.walk([&](Operation *op) {
+    unsigned carried = op->getNumResults();
+    if (isa<scf::WhileOp>(op))
+      carried = std::max(carried, op->getNumOperands());
+    if (!isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) || carried <= maxCarried)
+      return;
+    wide.push_back(op);
+    count = std::max(count, carried);
+  });
+  if (wide.empty())
+    return;
+  auto b = ImplicitLocOpBuilder::atBlockBegin(entry.getLoc(), &entry.front());
+  Value cells = host::ReserveOp::create(b, findFreeSlot(entry),
+                                        count * kCellBytes, ValueRange());
+  for (Operation *op : wide)
+    carryInCells(op, cells);
+}
 
 namespace {
 /// A value that one part defines and another uses goes through a cell of the
@@ -127,19 +211,13 @@ void Splitter::share(Value value, ArrayRef<OpOperand *> uses) {
 }
 
 void Splitter::run() {
-  uint64_t lastSlot = 0;
-  entry.walk([&](Operation *op) {
-    if (auto reserve = dyn_cast<host::ReserveOp>(op))
-      lastSlot = std::max(lastSlot, reserve.getSlot());
-    else if (auto swap = dyn_cast<host::SwapOp>(op))
-      lastSlot = std::max({lastSlot, swap.getFirst(), swap.getSecond()});
-  });
+  uint64_t slot = findFreeSlot(entry);
   split(entry.front());
   if (parts.empty())
     return;
 
   b.setInsertionPointToStart(&entry.front());
-  frame = host::ReserveOp::create(b, lastSlot + 1, /*bytes=*/0, ValueRange());
+  frame = host::ReserveOp::create(b, slot, /*bytes=*/0, ValueRange());
   for (host::InvokeOp invocation : invocations) {
     b.setInsertionPoint(invocation);
     invocation.getFrameMutable().assign(getFrame());
@@ -164,10 +242,13 @@ struct SplitHostCodePass
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (function.isPublic() && function.getNumArguments() == 0 &&
-          function.getBody().hasOneBlock())
-        Splitter(function, symbols, maxOps).run();
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!function.isPublic() || function.getNumArguments() != 0 ||
+          !function.getBody().hasOneBlock())
+        continue;
+      narrowControlFlow(function, maxCarried);
+      Splitter(function, symbols, maxOps).run();
+    }
   }
 };
 } // namespace
