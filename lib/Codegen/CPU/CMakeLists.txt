@@ -14,6 +14,8 @@ add_tfimp_library(TFImportCodegenCPU
   Weights.cpp
   Window.cpp
   Winograd.cpp
+  WinogradFilter.cpp
+  WinogradGuard.cpp
   WinogradPlan.cpp
   WinogradTransforms.cpp
 

@@ -5,6 +5,7 @@
 #include "TFImport/Codegen/Common/Kernels.h"
 #include "TFImport/Codegen/Common/LinalgForms.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "Winograd.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -25,6 +26,9 @@ using namespace mlir::tfimp::cpu;
 static void emitLoops(Kernel &kernel, OpResult reduced) {
   if (llvm::is_contained(kernel.getSizes(kernel.result), 0))
     return;
+  // No other schedule can emit its stages.
+  if (reduced && succeeded(emitWinogradTransform(kernel, reduced)))
+    return;
   if (kernel.isPlain)
     return reduced ? emitReduction(kernel, reduced) : emitElementwise(kernel);
   if (!reduced) {
@@ -32,15 +36,14 @@ static void emitLoops(Kernel &kernel, OpResult reduced) {
       emitElementwise(kernel);
     return;
   }
-  if (failed(emitWinogradTransform(kernel, reduced)) &&
-      failed(emitContraction(kernel, reduced)) &&
+  if (failed(emitContraction(kernel, reduced)) &&
       failed(emitWindow(kernel, reduced)))
     emitReduction(kernel, reduced);
 }
 
 static void countFlops(Kernel &kernel, func::FuncOp function) {
   for (auto op : function.getOps<linalg::GenericOp>())
-    if (isSumOfProducts(op))
+    if (isSumOfProducts(op) && !op->hasAttr(kWinogradFallbackAttr))
       host::CountFlopsOp::create(
           kernel.b,
           kernel.b.materialize(kernel.b.product(kernel.getLoopSizes(op)) * 2));

@@ -3,6 +3,7 @@
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "Tiling.h"
 #include "Weights.h"
+#include "Winograd.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -142,7 +143,8 @@ void PackWeightsPass::runOnOperation() {
     return signalPassFailure();
   SmallVector<Contraction, 0> forms;
   getOperation().walk([&](linalg::GenericOp op) {
-    if (std::optional<Contraction> form = Contraction::match(op))
+    if (std::optional<Contraction> form = Contraction::match(op);
+        form && !op->hasAttr(kWinogradFallbackAttr))
       forms.push_back(*form);
   });
 

@@ -105,6 +105,10 @@ private:
   Value getZeros(ArrayRef<OpFoldResult> sizes);
   linalg::GenericOp sumProducts(ValueRange factors, Value initial,
                                 ArrayRef<ArrayRef<AffineExpr>> indices);
+  Value addInput(linalg::GenericOp op, Value tensor,
+                 ArrayRef<AffineExpr> indices);
+  void addFallback(linalg::GenericOp output);
+  void markStage(Operation *op) { op->setAttr(kStageAttr, b.getUnitAttr()); }
 
   ImplicitLocOpBuilder b;
   const WinogradPlan &plan;
@@ -153,6 +157,44 @@ Rewriter::sumProducts(ValueRange factors, Value initial,
       });
 }
 
+/// Makes `tensor` the last input of `op`, and returns its element in the body.
+Value Rewriter::addInput(linalg::GenericOp op, Value tensor,
+                         ArrayRef<AffineExpr> indices) {
+  unsigned position = op.getNumDpsInputs();
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  maps.insert(maps.begin() + position,
+              AffineMap::get(op.getNumLoops(), 0, indices, b.getContext()));
+  op.setIndexingMapsAttr(b.getAffineMapArrayAttr(maps));
+  op.getInputsMutable().append(tensor);
+  return op.getBody()->insertArgument(position, b.getF32Type(), b.getLoc());
+}
+
+/// Has `output` take the plain convolution where a tile's first product is NaN.
+void Rewriter::addFallback(linalg::GenericOp output) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(output);
+  // A pad with two readers would be stored, so the fallback gets its own.
+  IRMapping mapping;
+  if (auto pad = plan.form.lhs->get().getDefiningOp<tensor::PadOp>())
+    markStage(b.clone(*pad, mapping));
+  Operation *fallback = b.clone(*plan.form.op, mapping);
+  markStage(fallback);
+  fallback->setAttr(kWinogradFallbackAttr, b.getUnitAttr());
+
+  AffineExpr n, y, x, c, zero = b.getAffineConstantExpr(0);
+  bindDims(b.getContext(), n, y, x, c);
+  Value mark = addInput(
+      output, output.getInputs().front(),
+      {n, y.floorDiv(plan.tile[0]), x.floorDiv(plan.tile[1]), zero, zero, c});
+  Value direct = addInput(output, fallback->getResult(0), {n, y, x, c});
+  Operation *yield = output.getBody()->getTerminator();
+  b.setInsertionPoint(yield);
+  Value isRefused =
+      arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, mark, mark);
+  yield->setOperand(
+      0, arith::SelectOp::create(b, isRefused, direct, yield->getOperand(0)));
+}
+
 Value Rewriter::build() {
   linalg::GenericOp op = plan.form.op;
   Value initial = op.getDpsInits().front(), image = plan.form.lhs->get();
@@ -173,8 +215,14 @@ Value Rewriter::build() {
     high[axis] = getAsOpFoldResult(b.createOrFold<arith::SubIOp>(
         b.createOrFold<arith::MulIOp>(count, step), size));
   }
-  if (high != low)
+  if (high != low) {
     image = tensor::PadOp::create(b, Type(), image, low, high, getZero());
+    markStage(image.getDefiningOp());
+  }
+  Value channelWeights = arith::ConstantOp::create(
+      b, DenseElementsAttr::get(
+             RankedTensorType::get(filterShape[2], b.getF32Type()),
+             ArrayRef(plan.guard.channelWeights)));
 
   auto getTiled = [&](int64_t channels) {
     return getZeros(
@@ -188,6 +236,10 @@ Value Rewriter::build() {
                   getTiled(filterShape[2]),
                   {{n, y * height + i, x * width + j, c}, {p, i}, {q, j}});
   input->setAttr(kWinogradInputAttr, b.getDenseI64ArrayAttr(plan.tile));
+  // These only steer the guard, which may mark any tile without harm.
+  addInput(input, channelWeights, c);
+  if (plan.guard.ignoresShortData)
+    input->setAttr(kIgnoresShortDataAttr, b.getUnitAttr());
 
   Value filter = arith::ConstantOp::create(
       b, transformFilter(findWeights(plan.form.rhs->get()), filterShape,
@@ -197,7 +249,7 @@ Value Rewriter::build() {
                   {{n, y, x, p, q, i}, {p, q, i, c}});
   if (plan.isStaged)
     for (Operation *stage : {input, products})
-      stage->setAttr(kStageAttr, b.getUnitAttr());
+      markStage(stage);
 
   bindDims(b.getContext(), n, y, x, c, p, q);
   linalg::GenericOp output =
@@ -208,6 +260,7 @@ Value Rewriter::build() {
                    {y % height, p},
                    {x % width, q}});
   output->setAttr(kWinogradOutputAttr, b.getDenseI64ArrayAttr(plan.tile));
+  addFallback(output);
   return output.getResult(0);
 }
 
@@ -215,11 +268,8 @@ void WinogradPass::runOnOperation() {
   FailureOr<Processor> processor = Processor::of(getOperation());
   if (failed(processor))
     return signalPassFailure();
-  WeightUses uses(getOperation());
   for (const WinogradPlan &plan : planWinograd(getOperation(), *processor)) {
-    Value filter = plan.form.rhs->get();
     plan.form.op->getResult(0).replaceAllUsesWith(Rewriter(plan).build());
     plan.form.op->erase();
-    uses.eraseIfDead(filter);
   }
 }

@@ -22,6 +22,38 @@ namespace mlir::tfimp::cpu {
 /// transform.
 inline constexpr StringLiteral kWinogradInputAttr = "tfimp.winograd_input";
 inline constexpr StringLiteral kWinogradOutputAttr = "tfimp.winograd_output";
+/// On the first of them: its `WinogradGuard::ignoresShortData`.
+inline constexpr StringLiteral kIgnoresShortDataAttr =
+    "tfimp.winograd_ignores_short_data";
+/// On the plain convolution that the second falls back on, for the tiles that
+/// the guard refuses.
+inline constexpr StringLiteral kWinogradFallbackAttr =
+    "tfimp.winograd_fallback";
+
+/// Their operands, after what they transform and the two matrices.
+inline constexpr unsigned kChannelWeightsOperand = 3;
+inline constexpr unsigned kMarkOperand = 3, kFallbackOperand = 4;
+
+/// In so many lanes, every window of an accepted tile has data.
+inline constexpr int64_t kMinOccupiedLanes = 4;
+/// With fewer lanes or channels, the guard would refuse tiles by chance.
+inline constexpr int64_t kMinGuardLanes = 2 * kMinOccupiedLanes;
+/// A number with no more significant bits is short: the product of two is
+/// exact.
+inline constexpr int kShortBits = 12;
+
+/// What the test of each tile (WinogradGuard.h) must know of the filter.
+struct WinogradGuard {
+  /// Returns nothing if no test of the data could make the filter safe.
+  static std::optional<WinogradGuard> of(ElementsAttr weights,
+                                         ArrayRef<int64_t> shape);
+
+  /// The mean square of each input channel's weights, relative to the others'.
+  std::vector<float> channelWeights;
+  /// Whether the weights have so few bits that their sums with short data could
+  /// be exact. Such data then does not fill a window.
+  bool ignoresShortData;
+};
 
 /// The transforms along one axis.
 struct WinogradMatrices {
@@ -39,6 +71,7 @@ struct WinogradPlan {
   std::array<int64_t, 2> tile;
   /// Whether one kernel takes a few tiles at a time through all three steps.
   bool isStaged;
+  WinogradGuard guard;
 };
 
 /// Returns the plans that save the most time in `module`, for the memory that

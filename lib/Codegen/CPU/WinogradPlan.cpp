@@ -14,7 +14,8 @@ static constexpr double kTransformCycles = 8;
 /// The rewrite costs memory and accuracy, so it must save this part of the
 /// time.
 static constexpr double kMinSaving = 0.15;
-/// The weights may grow by this part, or by this many bytes if that is more.
+/// The weights that a call reads may grow by this part, or by this many bytes
+/// if that is more.
 static constexpr double kMaxGrowth = 0.25;
 static constexpr double kMaxSmallGrowth = 4 << 20;
 /// Rounding errors grow with the spans of a tile, and with their product.
@@ -51,7 +52,8 @@ static bool isCandidate(const Contraction &form) {
   return op.getIndexingMapsArray() == maps &&
          form.rhs->getOperandNumber() == 1 &&
          ShapedType::isStaticShape(op.getShape(form.rhs)) &&
-         findWeights(form.rhs->get()) &&
+         op.getShape(form.rhs)[2] >= kMinGuardLanes &&
+         findWeights(form.rhs->get()) && !op->hasAttr(kWinogradFallbackAttr) &&
          llvm::all_of(op->getOperandTypes(), [](Type type) {
            return getElementTypeOrSelf(type).isF32();
          });
@@ -89,7 +91,8 @@ static Option estimate(const Contraction &form, std::array<int64_t, 2> tile,
               sizeof(float)};
 }
 
-/// Returns the direct method, and then the tiles that are clearly faster.
+/// Returns the direct method, and then the tiles that are safe and clearly
+/// faster.
 static Options listOptions(const Contraction &form,
                            const Processor &processor) {
   ArrayRef<int64_t> taps = linalg::GenericOp(form.op).getShape(form.rhs);
@@ -108,6 +111,14 @@ static Options listOptions(const Contraction &form,
         options.push_back(option);
     }
   }
+  if (options.size() == 1)
+    return options;
+  std::optional<WinogradGuard> guard =
+      WinogradGuard::of(findWeights(form.rhs->get()), taps);
+  if (!guard)
+    return {options.front()};
+  for (Option &option : options)
+    option.plan.guard = *guard;
   return options;
 }
 

@@ -9,7 +9,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "ProductLoops.h"
+#include "TFImport/Codegen/Common/Kernels.h"
 #include "Winograd.h"
+#include "WinogradGuard.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -55,18 +57,29 @@ public:
     return b.ceilDiv(sizes.back(), kernel.pickLanes(sizes.back())) *
            (down.front().size() * across.front().size() * kElementCost);
   }
+  /// Must start each task.
+  void allocate();
   void emitTile(const Index &number);
 
 private:
-  void multiply(Indices loops,
-                function_ref<void(int64_t, int64_t, Value)> emit);
+  SmallVector<Values>
+  multiply(Indices loops, function_ref<void(int64_t, int64_t, Value)> emit);
+  void finish(const Indices &indices, Value sum) {
+    kernel.finishSum(op->getResult(0), sum, {indices, sizes});
+  }
+  void emitInput(const Index &n, const Index &y, const Index &x);
+  void emitOutput(const Index &n, const Index &y, const Index &x);
+  std::array<TileAxis, 2> locate(const Index &y, const Index &x);
 
   Kernel &kernel;
   KernelBuilder &b;
   linalg::GenericOp op;
   bool isInput;
   const Indices &sizes;
+  /// The outputs of a tile along each axis.
+  ArrayRef<int64_t> tile;
   Matrix down, across;
+  std::optional<DirectTile> fallback;
   /// How many tiles there are along the batch and each axis.
   Indices tiles;
 };
@@ -77,8 +90,8 @@ Transform::Transform(Kernel &kernel, linalg::GenericOp op)
     : kernel(kernel), b(kernel.b), op(op),
       isInput(op->hasAttr(kWinogradInputAttr)),
       sizes(kernel.getSizes(op.getResult(0))) {
-  ArrayRef<int64_t> tile = op->getAttrOfType<DenseI64ArrayAttr>(
-      isInput ? kWinogradInputAttr : kWinogradOutputAttr);
+  tile = op->getAttrOfType<DenseI64ArrayAttr>(isInput ? kWinogradInputAttr
+                                                      : kWinogradOutputAttr);
   SmallVector<int64_t> loopSizes = op.getStaticLoopRanges();
   for (auto [matrix, size, span] :
        llvm::zip_equal(std::array{&down, &across}, tile,
@@ -88,19 +101,47 @@ Transform::Transform(Kernel &kernel, linalg::GenericOp op)
   }
   const Indices &tiled = isInput ? sizes : kernel.getSizes(op.getOperand(0));
   tiles.assign(tiled.begin(), tiled.begin() + 3);
+  if (!isInput)
+    fallback.emplace(
+        kernel,
+        op.getOperand(kFallbackOperand).getDefiningOp<linalg::GenericOp>(), op);
+}
+
+void Transform::allocate() {
+  if (fallback)
+    fallback->allocate({tile[0], tile[1]});
+}
+
+std::array<TileAxis, 2> Transform::locate(const Index &y, const Index &x) {
+  std::array<TileAxis, 2> axes = {
+      {{tile[0], std::ssize(down.front()), y * tile[0], sizes[1]},
+       {tile[1], std::ssize(across.front()), x * tile[1], sizes[2]}}};
+  if (!isInput)
+    return axes;
+  // The outputs follow from the image as it was before it got whole tiles.
+  Value image = op.getOperand(0);
+  if (auto pad = image.getDefiningOp<tensor::PadOp>();
+      pad && pad->hasAttr(kStageAttr))
+    image = pad.getSource();
+  for (auto [number, axis] : llvm::enumerate(axes))
+    axis.total = kernel.getSizes(image)[1 + number] - (axis.span - axis.size);
+  return axes;
 }
 
 /// Gives `emit` each element of a transformed tile. The tile is read at the
-/// iterations that differ from `loops` in their last two indices.
-void Transform::multiply(Indices loops,
-                         function_ref<void(int64_t, int64_t, Value)> emit) {
-  SmallVector<Values> halfway(down.size());
+/// iterations that differ from `loops` in their last two indices. Returns its
+/// rows as they were read.
+SmallVector<Values>
+Transform::multiply(Indices loops,
+                    function_ref<void(int64_t, int64_t, Value)> emit) {
+  SmallVector<Values> read(down.front().size()), halfway(down.size());
   for (int64_t column : llvm::seq(across.front().size())) {
     Values elements;
     for (int64_t row : llvm::seq(down.front().size())) {
       loops.pop_back_n(2);
       loops.append({row, column});
       elements.push_back(b.vary(kernel.read(*op.getDpsInputOperand(0), loops)));
+      read[row].push_back(elements.back());
     }
     for (auto [coefficients, row] : llvm::zip_equal(down, halfway))
       row.push_back(dot(b, coefficients, elements));
@@ -108,22 +149,43 @@ void Transform::multiply(Indices loops,
   for (auto [row, elements] : llvm::enumerate(halfway))
     for (auto [column, coefficients] : llvm::enumerate(across))
       emit(row, column, dot(b, coefficients, elements));
+  return read;
 }
 
-void Transform::emitTile(const Index &number) {
-  Indices tile = b.delinearize(number, tiles);
-  Index n = tile[0], y = tile[1], x = tile[2];
-  auto finish = [&](const Indices &indices, Value sum) {
-    kernel.finishSum(op->getResult(0), sum, {indices, sizes});
-  };
+void Transform::emitInput(const Index &n, const Index &y, const Index &x) {
   const Index &channels = sizes.back();
-  b.repeatVectors(channels, kernel.pickLanes(channels), [&](const Index &c) {
-    if (isInput)
-      return multiply({n, y, x, 0, 0, c, 0, 0},
-                      [&](int64_t row, int64_t column, Value sum) {
-                        finish({n, y, x, row, column, c}, sum);
-                      });
-    Index top = y * down.size(), left = x * across.size();
+  int64_t registers = llvm::divideCeil(kMinGuardLanes,
+                                       b.processor.getLanes(b.getF32Type()));
+  int64_t lanes = kernel.pickLanes(channels, registers);
+  Value isAccepted;
+  {
+    KernelBuilder::LaneScope scope(b, lanes);
+    TileTest test(b, locate(y, x), op->hasAttr(kIgnoresShortDataAttr));
+    auto transformChannels = [&](const Index &c, ValueRange energies) {
+      Indices loops = {n, y, x, 0, 0, c, 0, 0};
+      SmallVector<Values> elements =
+          multiply(loops, [&](int64_t row, int64_t column, Value sum) {
+            finish({n, y, x, row, column, c}, sum);
+          });
+      return test.add(
+          energies, elements,
+          kernel.read(op->getOpOperand(kChannelWeightsOperand), loops));
+    };
+    isAccepted = test.accepts(
+        b.repeatVectors(channels, lanes, test.getZeros(), transformChannels));
+  }
+  b.choose(
+      isAccepted, [] { return Values(); },
+      [&] {
+        finish({n, y, x, 0, 0, 0},
+               arith::ConstantOp::create(b, b.getF32FloatAttr(NAN)));
+        return Values();
+      });
+}
+
+void Transform::emitOutput(const Index &n, const Index &y, const Index &x) {
+  Index top = y * tile[0], left = x * tile[1];
+  auto transformChannels = [&](const Index &c) {
     multiply({n, top, left, c, 0, 0},
              [&](int64_t row, int64_t column, Value sum) {
                b.when(b.isInRange(top + row, sizes[1]), [&] {
@@ -131,7 +193,29 @@ void Transform::emitTile(const Index &number) {
                         [&] { finish({n, top + row, left + column, c}, sum); });
                });
              });
-  });
+  };
+  // A marked tile has a NaN in every channel, so the first tells.
+  Value mark =
+      kernel.read(op->getOpOperand(kMarkOperand), {n, top, left, 0, 0, 0});
+  b.choose(
+      arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, mark, mark),
+      [&] {
+        b.repeatVectors(sizes.back(), kernel.pickLanes(sizes.back()),
+                        transformChannels);
+        return Values();
+      },
+      [&] {
+        fallback->emit(n, locate(y, x));
+        return Values();
+      });
+}
+
+void Transform::emitTile(const Index &number) {
+  Indices place = b.delinearize(number, tiles);
+  if (isInput)
+    emitInput(place[0], place[1], place[2]);
+  else
+    emitOutput(place[0], place[1], place[2]);
 }
 
 static void emitStages(Kernel &kernel, const Contraction &products,
@@ -155,6 +239,7 @@ static void emitStages(Kernel &kernel, const Contraction &products,
   auto allocate = [&] {
     for (auto [stage, buffer] : llvm::zip_equal(stages, buffers))
       buffer = b.allocate(b.getF32Type(), blockTiles * getTileSize(stage));
+    output.allocate();
   };
   auto emitBlock = [&](const Index &number) {
     Index start = number * blockTiles;
@@ -179,7 +264,9 @@ LogicalResult cpu::emitWinogradTransform(Kernel &kernel, OpResult reduced) {
           Contraction::match(op.getOperand(0).getDefiningOp()))
     emitStages(kernel, *products, transform);
   else
-    kernel.b.distribute(transform.getNumTiles(), transform.getCost(),
-                        [&](const Index &tile) { transform.emitTile(tile); });
+    kernel.b.distribute(
+        transform.getNumTiles(), transform.getCost(),
+        [&](const Index &tile) { transform.emitTile(tile); },
+        [&] { transform.allocate(); });
   return success();
 }

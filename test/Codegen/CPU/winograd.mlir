@@ -1,5 +1,5 @@
-// RUN: %python -c "print(open('%s').read().replace('weights'.upper(), '0000803F' * 9 * 64 * 64))" \
-// RUN:   | %opt --tfimp-set-target="triple=x86_64-linux-gnu cpu=x86-64-v3" --tfimp-cpu-winograd \
+// RUN: %python %S/Inputs/fill_weights.py %s > %t
+// RUN: %opt %t --tfimp-set-target="triple=x86_64-linux-gnu cpu=x86-64-v3" --tfimp-cpu-winograd \
 // RUN:   | FileCheck %s
 
 #convolution = {
@@ -15,7 +15,9 @@
 //       CHECK:   linalg.generic {{.*}} outs(%{{.*}} : tensor<1x8x7x6x6x64xf32>) {{.*}}tfimp.winograd_input = array<i64: 4, 4>
 //       CHECK:   arith.constant dense_resource<winograd> : tensor<6x6x64x64xf32>
 //       CHECK:   linalg.generic
-//       CHECK:   linalg.generic {{.*}} outs(%arg1 : {{.*}}tfimp.winograd_output = array<i64: 4, 4>
+//       CHECK:   %[[DIRECT:.*]] = linalg.generic {{.*}} ins(%arg0, {{.*}}{tfimp.stage, tfimp.winograd_fallback}
+//       CHECK:   linalg.generic {{.*}}, %[[DIRECT]] : {{.*}} outs(%arg1 : {{.*}}tfimp.winograd_output = array<i64: 4, 4>
+//       CHECK:     arith.cmpf uno
 func.func @large(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -> tensor<1x31x28x64xf32> {
   %w = arith.constant dense_resource<filter> : tensor<3x3x64x64xf32>
   %0 = linalg.generic #convolution ins(%x, %w : tensor<1x33x30x64xf32>, tensor<3x3x64x64xf32>) outs(%init : tensor<1x31x28x64xf32>) {
@@ -59,4 +61,33 @@ func.func @small(%x: tensor<1x5x5x64xf32>, %init: tensor<1x3x3x64xf32>) -> tenso
   return %0 : tensor<1x3x3x64xf32>
 }
 
-{-# dialect_resources: {builtin: {filter: "0x04000000WEIGHTS"}} #-}
+// Sums of integers are exact, and must stay so.
+// CHECK-LABEL: func.func @integers(
+//   CHECK-NOT:   tfimp.winograd
+//       CHECK:   return
+func.func @integers(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -> tensor<1x31x28x64xf32> {
+  %w = arith.constant dense_resource<integers> : tensor<3x3x64x64xf32>
+  %0 = linalg.generic #convolution ins(%x, %w : tensor<1x33x30x64xf32>, tensor<3x3x64x64xf32>) outs(%init : tensor<1x31x28x64xf32>) {
+  ^bb0(%a: f32, %b: f32, %sum: f32):
+    %p = arith.mulf %a, %b : f32
+    %s = arith.addf %sum, %p : f32
+    linalg.yield %s : f32
+  } -> tensor<1x31x28x64xf32>
+  return %0 : tensor<1x31x28x64xf32>
+}
+
+// With weights of 16 bits, that depends on the data.
+// CHECK-LABEL: func.func @halves(
+//       CHECK:   tfimp.winograd_ignores_short_data
+func.func @halves(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -> tensor<1x31x28x64xf32> {
+  %w = arith.constant dense_resource<halves> : tensor<3x3x64x64xf32>
+  %0 = linalg.generic #convolution ins(%x, %w : tensor<1x33x30x64xf32>, tensor<3x3x64x64xf32>) outs(%init : tensor<1x31x28x64xf32>) {
+  ^bb0(%a: f32, %b: f32, %sum: f32):
+    %p = arith.mulf %a, %b : f32
+    %s = arith.addf %sum, %p : f32
+    linalg.yield %s : f32
+  } -> tensor<1x31x28x64xf32>
+  return %0 : tensor<1x31x28x64xf32>
+}
+
+{-# dialect_resources: {builtin: {filter: "@normal@", integers: "@integers@", halves: "@halves@"}} #-}

@@ -135,17 +135,6 @@ def test_winograd(graph, cpu, tmp_path):
     graph.check(tmp_path, cpu)
 
 
-def test_without_winograd_infinity_stays_in_its_window(tmp_path):
-    graph = Graph(dynamic=False)
-    image = graph.random(1, 16, 16, 64)
-    image[0, 5, 6, 7] = np.inf
-    x = graph.input(image)
-    graph.expect(convolve(graph, x, (3, 3), 64, "SAME"), **tolerance(x, 9 * 64))
-    graph.check(tmp_path, "native", "--no-winograd")
-    with pytest.raises(AssertionError, match="nan"):
-        graph.check(tmp_path, "native")
-
-
 def test_windows(graph, cpu, tmp_path):
     for image, window, stride, padding in [
         ((2, 9, 19, 37), (3, 3), 1, "SAME"),

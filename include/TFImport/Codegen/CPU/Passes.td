@@ -10,12 +10,13 @@ def WinogradPass : Pass<"tfimp-cpu-winograd", "::mlir::ModuleOp"> {
   let description = [{
     A convolution of `f32` by a constant filter, with no stride or dilation,
     becomes a transform of each tile of the image, a batch of products, and a
-    transform back, if the cost model expects that to be faster. Rounding errors
-    grow about tenfold, and a NaN or an infinity spreads to the whole of its
-    tile as NaN.
+    transform back, if the cost model expects that to be faster. Filters that
+    are sparse, or whose sums could be exact, are left alone. The transform back
+    takes the plain convolution for each tile whose first product is a NaN, which
+    is how the first transform marks the tiles that it is not safe for.
 
-    A transformed filter is larger. The module's weights grow by at most a
-    quarter, or by 4 MiB if that is more.
+    A transformed filter is larger. The weights that a call reads grow by at most
+    a quarter, or by 4 MiB if that is more. The old filter stays too.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect"

@@ -16,8 +16,8 @@ inline constexpr StringLiteral kKernelAttr = "tfimp.kernel";
 inline constexpr StringLiteral kOnHostAttr = "tfimp.on_host";
 inline constexpr StringLiteral kOnDeviceAttr = "tfimp.on_device";
 
-/// On a reduction with one reader: it joins that reader's kernel, whose
-/// schedule keeps a part of its result at a time.
+/// On a reduction or a pad with one reader: it joins that reader's kernel,
+/// whose schedule computes a part of its result at a time.
 inline constexpr StringLiteral kStageAttr = "tfimp.stage";
 
 /// On a module: the most bytes of scratch that a thread needs, for the summary.

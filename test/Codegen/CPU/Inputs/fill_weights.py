@@ -1,0 +1,17 @@
+"""Prints a file with a 3x3x64x64 filter in place of each `@kind@`."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+normal = np.random.default_rng(0).standard_normal(9 * 64 * 64, np.float32)
+integers = np.sign(normal) * np.ceil(8 * abs(normal))
+text = Path(sys.argv[1]).read_text()
+for kind, weights in {
+    "normal": normal,
+    "integers": integers,
+    "halves": normal.astype("f2"),
+}.items():
+    text = text.replace(f"@{kind}@", "0x04000000" + weights.astype("<f4").tobytes().hex())
+print(text)
