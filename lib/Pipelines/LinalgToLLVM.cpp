@@ -2,10 +2,15 @@
 
 #include "TFImport/Pipelines/LinalgToLLVM.h"
 
+#include "TFImport/Codegen/Analysis/Passes.h"
 #include "TFImport/Codegen/CPU/Passes.h"
-#include "TFImport/Codegen/Common/Machine.h"
-#include "TFImport/Codegen/Common/Passes.h"
+#include "TFImport/Codegen/Emit/Passes.h"
+#include "TFImport/Codegen/Fusion/Passes.h"
 #include "TFImport/Codegen/GPU/Passes.h"
+#include "TFImport/Codegen/Memory/Passes.h"
+#include "TFImport/Conversion/HostToLLVM/Passes.h"
+#include "TFImport/Target/Machine/Machine.h"
+#include "TFImport/Target/Machine/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"

@@ -2,9 +2,13 @@
 
 #include "TFImport/Pipelines/Registration.h"
 
+#include "TFImport/Codegen/Analysis/Passes.h"
 #include "TFImport/Codegen/CPU/Passes.h"
-#include "TFImport/Codegen/Common/Passes.h"
+#include "TFImport/Codegen/Emit/Passes.h"
+#include "TFImport/Codegen/Fusion/Passes.h"
 #include "TFImport/Codegen/GPU/Passes.h"
+#include "TFImport/Codegen/Memory/Passes.h"
+#include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Conversion/PrimToLinalg/Passes.h"
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
@@ -14,6 +18,7 @@
 #include "TFImport/Dialect/TFImp/Transforms/Passes.h"
 #include "TFImport/Pipelines/LinalgToLLVM.h"
 #include "TFImport/Pipelines/ToLinalg.h"
+#include "TFImport/Target/Machine/Passes.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -37,7 +42,12 @@ void tfimp::registerPasses() {
   prim::registerPrimTransformsPasses();
   registerPrimToLinalgPasses();
   registerToLinalgPipeline();
-  registerCodegenCommonPasses();
+  registerCodegenAnalysisPasses();
+  registerCodegenFusionPasses();
+  registerCodegenMemoryPasses();
+  registerCodegenEmitPasses();
+  registerHostToLLVMPasses();
+  registerMachinePasses();
   registerCodegenCPUPasses();
   registerCodegenGPUPasses();
   registerLinalgToLLVMPipeline();

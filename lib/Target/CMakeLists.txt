@@ -48,7 +48,6 @@ add_tfimp_library(TFImportTarget
   Weights.cpp
 
   LINK_LIBS
-  TFImportCodegenCommon
   TFImportCodegenGPU
   TFImportEmbedded
   lldELF

@@ -2,7 +2,7 @@
 
 #include "CodeGen.h"
 
-#include "TFImport/Codegen/Common/LLVMPasses.h"
+#include "TFImport/Target/Machine/LLVMPasses.h"
 
 #include "mlir/IR/Threading.h"
 #include "llvm/Bitcode/BitcodeReader.h"

@@ -3,7 +3,7 @@
 #ifndef TFIMPORT_LIB_TARGET_CODEGEN_H
 #define TFIMPORT_LIB_TARGET_CODEGEN_H
 
-#include "TFImport/Codegen/Common/Machine.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Error.h"

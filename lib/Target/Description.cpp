@@ -2,9 +2,9 @@
 
 #include "Description.h"
 
-#include "TFImport/Codegen/Common/Machine.h"
 #include "TFImport/Runtime/CompiledModel.h"
 #include "TFImport/Runtime/DeviceABI.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"

@@ -6,8 +6,8 @@
 
 #include "Emulation.h"
 
-#include "TFImport/Codegen/Common/LLVMPasses.h"
 #include "TFImport/Runtime/EmulatorABI.h"
+#include "TFImport/Target/Machine/LLVMPasses.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"

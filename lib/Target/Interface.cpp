@@ -2,8 +2,8 @@
 
 #include "Interface.h"
 
-#include "TFImport/Codegen/Common/Machine.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Target.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -2,7 +2,7 @@
 
 #include "MemoryLayout.h"
 
-#include "TFImport/Codegen/Common/Machine.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/IntEqClasses.h"

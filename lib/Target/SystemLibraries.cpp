@@ -2,7 +2,7 @@
 
 #include "SystemLibraries.h"
 
-#include "TFImport/Codegen/Common/Machine.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/TargetParser/Host.h"

@@ -1,9 +1,9 @@
 //===- tfimp-compile.cpp - From a model to native code --------------------===//
 
-#include "TFImport/Pipelines/Compile.h"
-#include "TFImport/Pipelines/Describe.h"
+#include "TFImport/Driver/Compile.h"
+#include "TFImport/Driver/Describe.h"
+#include "TFImport/Driver/Tool.h"
 #include "TFImport/Pipelines/Registration.h"
-#include "TFImport/Pipelines/Tool.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/Timing.h"

@@ -1,1 +1,1 @@
-add_tfimp_tool(tfimp-opt tfimp-opt.cpp LINK_LIBS TFImportPipelines)
+add_tfimp_tool(tfimp-opt tfimp-opt.cpp LINK_LIBS TFImportPipelines TFImportTool)

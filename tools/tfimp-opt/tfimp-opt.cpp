@@ -1,8 +1,8 @@
 //===- tfimp-opt.cpp - Runs passes and pipelines on IR --------------------===//
 
-#include "TFImport/Pipelines/OutputFile.h"
+#include "TFImport/Driver/OutputFile.h"
+#include "TFImport/Driver/Tool.h"
 #include "TFImport/Pipelines/Registration.h"
-#include "TFImport/Pipelines/Tool.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"

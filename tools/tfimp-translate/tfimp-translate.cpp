@@ -1,7 +1,7 @@
 //===- tfimp-translate.cpp - Into MLIR and out of it ----------------------===//
 
-#include "TFImport/Pipelines/Tool.h"
-#include "TFImport/Pipelines/Translate.h"
+#include "TFImport/Driver/Tool.h"
+#include "TFImport/Driver/Translate.h"
 
 #include "llvm/Support/InitLLVM.h"
 

@@ -1,24 +1,24 @@
 tfimp_passes(Codegen/CPU CodegenCPU)
 
 add_tfimp_library(TFImportCodegenCPU
-  Contraction.cpp
-  Elementwise.cpp
   EmitKernels.cpp
   Kernel.cpp
-  PackWeights.cpp
+  Microkernels/Tiling.cpp
+  Packing/PackWeights.cpp
+  Packing/Weights.cpp
   Processor.cpp
-  ProductLoops.cpp
-  Reduction.cpp
-  Tiling.cpp
-  Transposition.cpp
-  Weights.cpp
-  Window.cpp
-  Winograd.cpp
-  WinogradFilter.cpp
-  WinogradGuard.cpp
-  WinogradPlan.cpp
-  WinogradTransforms.cpp
+  Schedules/Contraction.cpp
+  Schedules/Elementwise.cpp
+  Schedules/ProductLoops.cpp
+  Schedules/Reduction.cpp
+  Schedules/Transposition.cpp
+  Schedules/Window.cpp
+  Winograd/Filter.cpp
+  Winograd/Guard.cpp
+  Winograd/Plan.cpp
+  Winograd/Rewrite.cpp
+  Winograd/Transforms.cpp
 
   LINK_LIBS
-  TFImportCodegenCommon
+  TFImportCodegenEmit
   )

@@ -1,11 +1,11 @@
 //===- EmitKernels.cpp - Replaces the bodies of kernels with loops --------===//
 
-#include "Schedules.h"
+#include "Schedules/Schedules.h"
+#include "TFImport/Codegen/Analysis/Kernels.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/CPU/Passes.h"
-#include "TFImport/Codegen/Common/Kernels.h"
-#include "TFImport/Codegen/Common/LinalgForms.h"
 #include "TFImport/Dialect/Host/HostOps.h"
-#include "Winograd.h"
+#include "Winograd/Winograd.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -2,7 +2,7 @@
 
 #include "Kernel.h"
 
-#include "TFImport/Codegen/Common/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

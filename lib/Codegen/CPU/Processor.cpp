@@ -2,7 +2,7 @@
 
 #include "Processor.h"
 
-#include "TFImport/Codegen/Common/Machine.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Module.h"

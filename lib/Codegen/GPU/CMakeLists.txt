@@ -40,5 +40,5 @@ add_tfimp_library(TFImportCodegenGPU
   WarpProduct.cpp
 
   LINK_LIBS
-  TFImportCodegenCommon
+  TFImportCodegenEmit
   )

@@ -15,7 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedules.h"
-#include "TFImport/Codegen/Common/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "WarpProduct.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

@@ -3,7 +3,7 @@
 #include "TFImport/Codegen/GPU/DeviceCode.h"
 
 #include "Device.h"
-#include "TFImport/Codegen/Common/LLVMPasses.h"
+#include "TFImport/Target/Machine/LLVMPasses.h"
 
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"

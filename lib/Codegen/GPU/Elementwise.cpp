@@ -1,7 +1,7 @@
 //===- Elementwise.cpp - Kernels without a reduction ----------------------===//
 
 #include "Schedules.h"
-#include "TFImport/Codegen/Common/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;

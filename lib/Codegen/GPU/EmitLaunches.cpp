@@ -1,8 +1,8 @@
 //===- EmitLaunches.cpp - Replaces the bodies of kernels with launches ----===//
 
 #include "Schedules.h"
-#include "TFImport/Codegen/Common/Kernels.h"
-#include "TFImport/Codegen/Common/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/Kernels.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"

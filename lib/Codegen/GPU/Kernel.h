@@ -4,7 +4,7 @@
 #define TFIMPORT_LIB_CODEGEN_GPU_KERNEL_H
 
 #include "Device.h"
-#include "TFImport/Codegen/Common/Evaluator.h"
+#include "TFImport/Codegen/Emit/Evaluator.h"
 
 namespace mlir::tfimp::cuda {
 

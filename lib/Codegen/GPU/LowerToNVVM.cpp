@@ -1,7 +1,7 @@
 //===- LowerToNVVM.cpp - Lowers device code -------------------------------===//
 
 #include "Device.h"
-#include "TFImport/Codegen/Common/Passes.h"
+#include "TFImport/Codegen/Emit/Passes.h"
 #include "TFImport/Codegen/GPU/DeviceCode.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 

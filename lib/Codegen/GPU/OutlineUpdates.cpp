@@ -1,6 +1,6 @@
 //===- OutlineUpdates.cpp - Moves scatters and scans into kernels ---------===//
 
-#include "TFImport/Codegen/Common/Kernels.h"
+#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 #include "Updates.h"
 

@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedules.h"
-#include "TFImport/Codegen/Common/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

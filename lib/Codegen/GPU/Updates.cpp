@@ -9,7 +9,7 @@
 #include "Updates.h"
 
 #include "Schedules.h"
-#include "TFImport/Codegen/Common/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
 
 #include "mlir/IR/IRMapping.h"
 

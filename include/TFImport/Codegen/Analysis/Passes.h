@@ -1,0 +1,17 @@
+//===- Passes.h - Checks of the linalg stage --------------------*- C++ -*-===//
+
+#ifndef TFIMPORT_CODEGEN_ANALYSIS_PASSES_H
+#define TFIMPORT_CODEGEN_ANALYSIS_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::tfimp {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "TFImport/Codegen/Analysis/Passes.h.inc"
+
+} // namespace mlir::tfimp
+
+#endif // TFIMPORT_CODEGEN_ANALYSIS_PASSES_H

@@ -1,0 +1,164 @@
+//===- Evaluator.h - The elements of a kernel's tensors ---------*- C++ -*-===//
+
+#ifndef TFIMPORT_CODEGEN_EMIT_EVALUATOR_H
+#define TFIMPORT_CODEGEN_EMIT_EVALUATOR_H
+
+#include "TFImport/Codegen/Emit/LaneBuilder.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::tfimp {
+
+/// The tensor ops of a bufferized kernel, while loops take their place.
+struct KernelBody {
+  /// Removes the kernel's store, or reports that it has none.
+  static FailureOr<KernelBody> take(func::FuncOp function);
+
+  /// Returns the result of a reduction that `result` follows from, or null.
+  OpResult findReduced() const;
+  /// Erases the ops, and what was emitted in vain.
+  void erase();
+
+  func::FuncOp function;
+  SmallVector<Operation *> ops;
+  /// What is to be stored, and the memref for it.
+  Value result, destination;
+};
+
+/// The place of an element in a tensor.
+struct Position {
+  Indices indices;
+  /// If set, `indices` refer to a reshape of the tensor to these sizes.
+  std::optional<Indices> sizes;
+};
+
+/// Where an element is stored. It is zero instead, unless all conditions hold.
+struct Source {
+  Value buffer;
+  Index offset;
+  Values conditions;
+};
+
+/// Emits the code for the element of a tensor at a position, by following the
+/// ops that define the tensor back to the kernel's buffers. No tensor in
+/// between is ever stored.
+class Evaluator {
+public:
+  Evaluator(LaneBuilder &builder, const KernelBody &body);
+
+  /// Tells whether the kernel has ops that cannot run on several lanes.
+  bool needsScalars() const { return hasScalarOps; }
+  /// Returns about how many instructions an element of the kernel takes.
+  int64_t getCost() const { return cost; }
+
+  /// Returns the part of that which is in the body of `op`.
+  static int64_t estimateCost(Operation *op);
+
+  const Indices &getSizes(Value tensor) const { return sizes.at(tensor); }
+  Indices getLoopSizes(linalg::GenericOp op) const;
+  /// Returns the flat buffer of a tensor that is stored, or else null.
+  Value getBuffer(Value tensor) const { return buffers.lookup(tensor); }
+
+  /// Keeps the elements of a reduction, from the offset `start` on, in
+  /// `buffer`. `finish` then stores them there, and reads find them.
+  void stage(Value reduced, Value buffer, const Index &start) {
+    buffers[reduced] = buffer;
+    stageStarts[reduced] = start;
+  }
+  bool isStaged(Value tensor) const { return stageStarts.contains(tensor); }
+
+  /// Returns the indices of `position` in the tensor's own shape.
+  Indices resolve(Value tensor, const Position &position);
+  Index getOffset(Value tensor, const Position &position);
+
+  Value read(Value tensor, const Position &position);
+  /// Returns what `operand` of a structured op gives at an iteration.
+  Value read(OpOperand &operand, ArrayRef<Index> loops);
+  /// Returns the indices of `operand` at an iteration.
+  Indices getIndices(OpOperand &operand, ArrayRef<Index> loops);
+  /// Returns the iteration, with 0 for reduction loops, that makes an element.
+  Indices getIteration(OpResult tensor, ArrayRef<Index> indices);
+
+  /// Finds an element of a stored tensor, through views and pads with zeros.
+  std::optional<Source> findSource(Value tensor, const Position &position);
+  /// Makes `element` the value of `tensor`, wherever that is read.
+  void give(Value tensor, Value element) { given[tensor] = element; }
+
+  /// Runs one iteration of a reduction.
+  Values accumulate(linalg::GenericOp op, ArrayRef<Index> loops,
+                    ValueRange accumulators);
+  /// Returns whether `index` along `axis` of a pad falls on its source. Each
+  /// element of the axis takes `scale` indices.
+  Value isInsidePad(tensor::PadOp op, unsigned axis, const Index &index,
+                    const Index &scale = 1);
+  /// Returns the sizes of a pad, with its last padded axis and those after it
+  /// joined if possible. A position in these sizes needs no division.
+  Indices getJoinedSizes(tensor::PadOp op);
+
+  /// Stores an element of the kernel's result.
+  void write(Value element, const Position &position);
+  /// Computes and stores the element of the kernel's result that follows from
+  /// one of `reduced`. `position` must have sizes.
+  void finish(Value reduced, Value element, const Position &position);
+  /// Does the same for a float sum that lacks its initial value.
+  void finishSum(OpResult reduced, Value sum, const Position &position);
+
+  const Value result;
+
+protected:
+  /// The flat buffer of the result.
+  Value output;
+
+private:
+  /// A scalar of a body: a value, or an integer that is still symbolic.
+  struct Element {
+    Value value;
+    std::optional<Index> index;
+  };
+  /// One run of a body.
+  struct Scope {
+    ArrayRef<Index> loops;
+    /// Whether products and sums may be fused.
+    bool isAccumulating = false;
+    DenseMap<Value, Element> elements{0};
+  };
+
+  /// Gives the stored inputs of `op` the sizes of its loops, which are equal to
+  /// their own, so that divisions by the one cancel products with the other.
+  void shareLoopSizes(linalg::GenericOp op);
+
+  Element evaluate(Value tensor, const Position &position);
+  Element evaluateUncached(OpResult tensor, const Position &position);
+  Element evaluateOperand(OpOperand &operand, ArrayRef<Index> loops);
+  Element evaluateGeneric(OpResult tensor, const Position &position);
+  Position getPosition(tensor::ExtractOp op, const Scope &scope);
+  Value evaluatePad(tensor::PadOp op, const Position &position);
+  Value evaluateList(tensor::FromElementsOp op, const Index &offset);
+
+  void run(Block &body, Scope &scope);
+  Values runAndYield(Block &body, Scope &scope);
+  std::optional<Index> runOnIndices(Operation *op, Scope &scope);
+  Values runOnValues(Operation *op, Scope &scope);
+  Element lookUp(Value value, const Scope &scope);
+  Index toIndex(const Element &element);
+  Value toValue(const Element &element, Type type);
+
+  LaneBuilder &b;
+  DenseMap<Value, Indices> sizes;
+  DenseMap<Value, Value> buffers;
+  DenseMap<Value, Index> stageStarts;
+  bool hasScalarOps = false;
+  int64_t cost = 2;
+
+  DenseMap<Value, Value> given;
+  /// The elements already emitted, by tensor, mask, lanes and position.
+  using Key =
+      std::tuple<void *, void *, int64_t, Indices, std::optional<Indices>>;
+  std::map<Key, std::pair<Element, Block *>> emitted;
+};
+
+} // namespace mlir::tfimp
+
+#endif // TFIMPORT_CODEGEN_EMIT_EVALUATOR_H

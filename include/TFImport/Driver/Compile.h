@@ -1,0 +1,58 @@
+//===- Compile.h - Every stage in one step ----------------------*- C++ -*-===//
+
+#ifndef TFIMPORT_DRIVER_COMPILE_H
+#define TFIMPORT_DRIVER_COMPILE_H
+
+#include "TFImport/Import/Import.h"
+#include "TFImport/Pipelines/LinalgToLLVM.h"
+#include "TFImport/Pipelines/ToLinalg.h"
+#include "TFImport/Target/Target.h"
+
+namespace mlir::tfimp {
+
+struct CacheOptions {
+  /// Where compiled models are kept. If it is empty, none are.
+  std::string folder;
+  /// The words of the command line that the other options were set from. They
+  /// are part of the key.
+  std::vector<std::string> flags;
+};
+
+struct CompileOptions {
+  ImportOptions import;
+  ToLinalgOptions expansion;
+  LinalgToLLVMOptions codegen;
+  TargetOptions target;
+  CacheOptions cache;
+  /// Is told what each step does, as it starts.
+  std::function<void(StringRef)> onStep = [](StringRef) {};
+};
+
+/// The forms that a model takes on its way to an object.
+enum class Stage { TFImp, Shapes, Prim, Linalg, LLVM };
+
+// Each of these three takes a model, or a `.mlir` or `.mlirbc` file of any
+// stage. A failure goes to the context's diagnostics, and leaves existing files
+// as they were.
+
+/// Writes the `.so` or `.o` file `outputPath` and a header beside it. Returns a
+/// few lines that describe them.
+FailureOr<std::string> compileModel(StringRef modelPath, StringRef outputPath,
+                                    const CompileOptions &options,
+                                    MLIRContext *context);
+
+/// Writes the IR of `stage`: as bytecode if `outputPath` ends in `.mlirbc`.
+LogicalResult writeStage(StringRef modelPath, StringRef outputPath, Stage stage,
+                         const CompileOptions &options, MLIRContext *context);
+
+/// Writes a picture of the graph, for Graphviz.
+LogicalResult drawModel(StringRef modelPath, StringRef outputPath,
+                        const CompileOptions &options, MLIRContext *context);
+
+/// Prints a diagnostic and its notes for people who think in nodes, not in IR:
+/// "error: node 'name' (Op): message".
+void printDiagnostic(Diagnostic &diagnostic, raw_ostream &os);
+
+} // namespace mlir::tfimp
+
+#endif // TFIMPORT_DRIVER_COMPILE_H

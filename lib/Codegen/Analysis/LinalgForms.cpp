@@ -1,0 +1,288 @@
+//===- LinalgForms.cpp - Recognising ops of the linalg stage --------------===//
+
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+bool tfimp::isReshape(Operation *op) {
+  return isa_and_nonnull<tensor::ReshapeOp, tensor::ExpandShapeOp,
+                         tensor::CollapseShapeOp, tensor::CastOp>(op);
+}
+
+bool tfimp::loadsItsSizes(Operation *op) {
+  auto reshape = dyn_cast<tensor::ReshapeOp>(op);
+  return reshape && !reshape.getType().hasStaticShape() &&
+         !reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
+}
+
+bool tfimp::isReduction(Operation *op) {
+  auto generic = dyn_cast_or_null<linalg::GenericOp>(op);
+  return generic && generic.getNumReductionLoops() > 0;
+}
+
+bool tfimp::isReadInPlace(linalg::GenericOp op, OpOperand &operand) {
+  return !isReduction(op) && op.getNumResults() == 1 &&
+         op.getMatchingIndexingMap(&operand) ==
+             op.getMatchingIndexingMap(op.getDpsInitOperand(0));
+}
+
+bool tfimp::hasCheapBody(linalg::GenericOp op) {
+  auto isCheap = [](Operation &nested) {
+    return isa<linalg::IndexOp, tensor::ExtractOp, arith::ConstantOp>(nested) ||
+           (isa<arith::ArithDialect>(nested.getDialect()) &&
+            llvm::all_of(nested.getOperandTypes(),
+                         [](Type type) { return type.isIntOrIndex(); }));
+  };
+  return !isReduction(op) && op.getNumResults() == 1 &&
+         llvm::all_of(op.getBody()->without_terminator(), isCheap);
+}
+
+bool tfimp::isView(Operation *candidate) {
+  auto op = dyn_cast<linalg::GenericOp>(candidate);
+  if (!op || !hasCheapBody(op))
+    return false;
+  Value element = op.getBody()->getTerminator()->getOperand(0);
+  if (isa<BlockArgument>(element))
+    return op.getNumDpsInputs() == 1 &&
+           op.getBody()->without_terminator().empty();
+  return op.getNumDpsInputs() == 0 &&
+         element.getDefiningOp<tensor::ExtractOp>() &&
+         llvm::hasSingleElement(op.getBody()->getOps<tensor::ExtractOp>());
+}
+
+bool tfimp::padsWithZeros(tensor::PadOp op) {
+  Value padding = op.getConstantPaddingValue();
+  return padding && matchPattern(padding, m_PosZeroFloat());
+}
+
+bool tfimp::isAssociative(Operation *op) {
+  return isa<arith::AddFOp, arith::MulFOp, arith::MaximumFOp, arith::MinimumFOp,
+             arith::AddIOp, arith::MulIOp, arith::MaxSIOp, arith::MinSIOp,
+             arith::MaxUIOp, arith::MinUIOp, arith::AndIOp, arith::OrIOp>(op);
+}
+
+Operation *tfimp::getCombiner(linalg::GenericOp op) {
+  if (op.getNumResults() != 1)
+    return nullptr;
+  BlockArgument accumulator = op.getRegionOutputArgs().front();
+  Operation *combiner =
+      op.getBody()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!accumulator.hasOneUse() || *accumulator.user_begin() != combiner ||
+      !combiner->hasOneUse())
+    return nullptr;
+  return isAssociative(combiner) ? combiner : nullptr;
+}
+
+std::optional<unsigned> tfimp::getInnerAxis(ArrayRef<int64_t> shape) {
+  for (unsigned axis = shape.size(); axis-- > 0;)
+    if (shape[axis] != 1)
+      return axis;
+  return std::nullopt;
+}
+
+std::optional<unsigned> tfimp::findStoredInnerAxis(Value tensor) {
+  auto op = tensor.getDefiningOp<linalg::GenericOp>();
+  if (!op)
+    return getInnerAxis(cast<ShapedType>(tensor.getType()).getShape());
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(input);
+    if (map.isEmpty() || !map.isPermutation())
+      continue;
+    std::optional<unsigned> axis = findStoredInnerAxis(input->get());
+    if (!axis)
+      break;
+    return op.getIndexingMapMatchingResult(cast<OpResult>(tensor))
+        .getResultPosition(map.getResult(*axis));
+  }
+  return std::nullopt;
+}
+
+std::optional<unsigned>
+tfimp::findContiguousReductionLoop(linalg::GenericOp op) {
+  static constexpr int64_t kAssumedSize = 512;
+  OpOperand *largest = nullptr;
+  double largestSize = 0;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    double size = op.payloadUsesValueFromOperand(input);
+    for (int64_t axisSize : op.getShape(input))
+      size *= ShapedType::isDynamic(axisSize) ? kAssumedSize : axisSize;
+    if (size > largestSize)
+      std::tie(largest, largestSize) = std::pair(input, size);
+  }
+  std::optional<unsigned> axis =
+      largest ? getInnerAxis(op.getShape(largest)) : std::nullopt;
+  if (!axis)
+    return std::nullopt;
+  auto dim = dyn_cast<AffineDimExpr>(
+      op.getMatchingIndexingMap(largest).getResult(*axis));
+  if (!dim || op.getIteratorTypesArray()[dim.getPosition()] !=
+                  utils::IteratorType::reduction)
+    return std::nullopt;
+  return dim.getPosition();
+}
+
+static bool isFlatOrSeen(Value tensor, DenseSet<Value> &seen) {
+  Operation *op = tensor.getDefiningOp();
+  if (!isa<TensorType>(tensor.getType()) || !seen.insert(tensor).second)
+    return true;
+  if (isReshape(op))
+    return isFlatOrSeen(op->getOperand(0), seen);
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic)
+    return !isa<tensor::PadOp>(op);
+  return !generic.hasIndexSemantics() &&
+         llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+           return isReadInPlace(generic, operand)
+                      ? isFlatOrSeen(operand.get(), seen)
+                      : generic.getMatchingIndexingMap(&operand).isConstant();
+         });
+}
+
+bool tfimp::isFlat(Value tensor) {
+  DenseSet<Value> seen;
+  return isFlatOrSeen(tensor, seen);
+}
+
+//===----------------------------------------------------------------------===//
+// Contraction
+//===----------------------------------------------------------------------===//
+
+bool tfimp::isSumOfProducts(linalg::GenericOp op) {
+  auto add = dyn_cast_or_null<arith::AddFOp>(getCombiner(op));
+  if (!add || op.getNumDpsInputs() != 2 ||
+      !isa<Float32Type, Float64Type>(add.getType()))
+    return false;
+  Block *body = op.getBody();
+  Value term =
+      add.getLhs() == body->getArgument(2) ? add.getRhs() : add.getLhs();
+  auto product = term.getDefiningOp<arith::MulFOp>();
+  auto isFactor = [&](Value argument) {
+    return llvm::any_of(product->getOperands(), [&](Value factor) {
+      auto widen = factor.getDefiningOp<arith::ExtFOp>();
+      return (widen ? widen.getIn() : factor) == argument;
+    });
+  };
+  return product && llvm::all_of(body->getArguments().drop_back(), isFactor);
+}
+
+std::optional<Contraction> Contraction::match(Operation *candidate) {
+  auto op = dyn_cast_or_null<linalg::GenericOp>(candidate);
+  if (!op || !isReduction(op) || !isSumOfProducts(op))
+    return std::nullopt;
+  AffineMap resultMap = op.getMatchingIndexingMap(op.getDpsInitOperand(0));
+  ArrayRef<int64_t> shape = op.getShape(op.getDpsInitOperand(0));
+  std::optional<unsigned> innerAxis = getInnerAxis(shape);
+  if (!innerAxis || !resultMap.isProjectedPermutation())
+    return std::nullopt;
+
+  auto dependsOn = [&](OpOperand *operand, unsigned axis) {
+    return shape[axis] != 1 &&
+           op.getMatchingIndexingMap(operand).isFunctionOfDim(
+               resultMap.getDimPosition(axis));
+  };
+  Contraction form{op, op.getDpsInputOperand(0), op.getDpsInputOperand(1)};
+  if (dependsOn(form.lhs, *innerAxis))
+    std::swap(form.lhs, form.rhs);
+  if (dependsOn(form.lhs, *innerAxis) ||
+      !op.getMatchingIndexingMap(form.rhs).isProjectedPermutation())
+    return std::nullopt;
+
+  unsigned firstColumn = *innerAxis;
+  while (firstColumn > 0 && !dependsOn(form.lhs, firstColumn - 1))
+    --firstColumn;
+  for (unsigned axis = 0; axis < shape.size(); ++axis) {
+    auto &group = axis >= firstColumn         ? form.columns
+                  : dependsOn(form.rhs, axis) ? form.batch
+                                              : form.rows;
+    group.push_back(resultMap.getDimPosition(axis));
+  }
+  op.getReductionDims(form.depth);
+  return form;
+}
+
+//===----------------------------------------------------------------------===//
+// SizeTable
+//===----------------------------------------------------------------------===//
+
+SmallVector<OpFoldResult> SizeTable::get(OpBuilder &builder,
+                                         Value tensor) const {
+  auto found = known.find(tensor);
+  return found != known.end()
+             ? found->second
+             : tensor::getMixedSizes(builder, tensor.getLoc(), tensor);
+}
+
+template <typename OpTy>
+static OpFoldResult combineSizes(OpBuilder &builder, Location loc,
+                                 OpFoldResult lhs, OpFoldResult rhs) {
+  return builder.createOrFold<OpTy>(
+      loc, getValueOrCreateConstantIndexOp(builder, loc, lhs),
+      getValueOrCreateConstantIndexOp(builder, loc, rhs));
+}
+
+/// Returns the size of a dynamic axis of `result`.
+static OpFoldResult computeSize(OpBuilder &builder, const SizeTable &table,
+                                OpResult result, int64_t axis) {
+  Location loc = result.getLoc();
+  auto sizeOf = [&](Value tensor) { return table.get(builder, tensor)[axis]; };
+  auto add = [&](OpFoldResult lhs, OpFoldResult rhs) {
+    return combineSizes<arith::AddIOp>(builder, loc, lhs, rhs);
+  };
+  return TypeSwitch<Operation *, OpFoldResult>(result.getOwner())
+      .Case([&](tensor::EmptyOp op) { return op.getDynamicSize(axis); })
+      .Case([&](tensor::CastOp op) { return sizeOf(op.getSource()); })
+      .Case([&](linalg::LinalgOp op) {
+        return sizeOf(op.getDpsInits()[result.getResultNumber()]);
+      })
+      .Case([&](tensor::PadOp op) {
+        return add(add(op.getMixedLowPad()[axis], sizeOf(op.getSource())),
+                   op.getMixedHighPad()[axis]);
+      })
+      .Case([&](tensor::ConcatOp op) {
+        OpFoldResult size = sizeOf(op.getInputs().front());
+        if (axis == op.getDim())
+          for (Value input : op.getInputs().drop_front())
+            size = add(size, sizeOf(input));
+        return size;
+      })
+      .Case([&](tensor::ExpandShapeOp op) {
+        return op.getMixedOutputShape()[axis];
+      })
+      .Case([&](tensor::CollapseShapeOp op) {
+        SmallVector<OpFoldResult> sizes = table.get(builder, op.getSrc());
+        ReassociationIndices group = op.getReassociationIndices()[axis];
+        OpFoldResult size = builder.getIndexAttr(1);
+        for (int64_t source : group)
+          size = combineSizes<arith::MulIOp>(builder, loc, size, sizes[source]);
+        return size;
+      })
+      .Case([&](tensor::ReshapeOp op) {
+        Value position = arith::ConstantIndexOp::create(builder, loc, axis);
+        return getValueOrCreateCastToIndexLike(
+            builder, loc, builder.getIndexType(),
+            builder.createOrFold<tensor::ExtractOp>(loc, op.getShape(),
+                                                    position));
+      });
+}
+
+void SizeTable::add(OpBuilder &builder, Operation *op) {
+  if (!isReshape(op) &&
+      !isa<linalg::LinalgOp, tensor::EmptyOp, tensor::PadOp, tensor::ConcatOp>(
+          op))
+    return;
+  for (OpResult result : op->getResults()) {
+    SmallVector<OpFoldResult> sizes;
+    for (auto [axis, size] :
+         llvm::enumerate(cast<ShapedType>(result.getType()).getShape()))
+      sizes.push_back(ShapedType::isDynamic(size)
+                          ? computeSize(builder, *this, result, axis)
+                          : builder.getIndexAttr(size));
+    set(result, std::move(sizes));
+  }
+}

@@ -1,0 +1,70 @@
+//===- Elementwise.cpp - Kernels without a reduction ----------------------===//
+
+#include "Schedules.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::cpu;
+
+/// Long rows are cut into runs of about this cost, so that threads share them.
+static constexpr int64_t kRunCost = 4096;
+
+void cpu::forEachElement(KernelBuilder &b, ArrayRef<Index> sizes, int64_t lanes,
+                         const Index &cost,
+                         function_ref<void(const Indices &)> visit) {
+  ArrayRef<Index> outer = trimUnitAxes(sizes);
+  if (outer.empty())
+    return visit(Indices(sizes.size()));
+  Index inner = outer.consume_back();
+  int64_t maxCost = std::clamp<int64_t>(b.getBounds(cost).max, 1, kRunCost);
+  int64_t runSize = lanes * (kRunCost / maxCost);
+  Index runsPerRow = b.ceilDiv(inner, runSize);
+
+  b.distribute(b.mul(b.product(outer), runsPerRow),
+               b.mul(b.ceilDiv(b.min(inner, runSize), lanes), cost),
+               [&](const Index &run) {
+                 Indices rowAndRun =
+                     b.delinearize(run, {b.product(outer), runsPerRow});
+                 Indices indices = b.delinearize(rowAndRun[0], outer);
+                 indices.resize(sizes.size());
+                 Index start = rowAndRun[1] * runSize;
+                 b.repeatVectors(b.min(inner - start, runSize), lanes,
+                                 [&](const Index &offset) {
+                                   indices[outer.size()] = start + offset;
+                                   visit(indices);
+                                 });
+               });
+}
+
+/// Copies `source` to the kernel's result, at `offsets` if there are any.
+static void copy(Kernel &kernel, Value source, ArrayRef<Index> offsets) {
+  Indices sizes = kernel.getSizes(source);
+  std::optional<Indices> reshaped;
+  auto pad = source.getDefiningOp<tensor::PadOp>();
+  if (offsets.empty() && isFlat(pad ? pad.getSource() : source))
+    reshaped = sizes =
+        pad ? kernel.getJoinedSizes(pad) : Indices{kernel.b.product(sizes)};
+  forEachElement(kernel.b, sizes, kernel.pickLanes(getInnerSize(sizes)),
+                 kernel.getCost(), [&](const Indices &indices) {
+                   Position position{indices, reshaped};
+                   Value element = kernel.read(source, position);
+                   for (auto [index, offset] :
+                        llvm::zip(position.indices, offsets))
+                     index = index + offset;
+                   kernel.write(element, position);
+                 });
+}
+
+void cpu::emitElementwise(Kernel &kernel) {
+  auto concat = kernel.result.getDefiningOp<tensor::ConcatOp>();
+  if (!concat)
+    return copy(kernel, kernel.result, {});
+  Indices offsets(concat.getRank());
+  Index &offset = offsets[concat.getDim()];
+  for (Value input : concat.getInputs()) {
+    copy(kernel, input, offsets);
+    offset = kernel.b.getIndex(getAsOpFoldResult(kernel.b.materialize(
+        offset + kernel.getSizes(input)[concat.getDim()])));
+  }
+}

@@ -1,0 +1,224 @@
+//===- Window.cpp - Depthwise convolution and pooling ---------------------===//
+//
+// The lanes lie along the channels. A few neighbouring pixels of a row are made
+// together, with the window's row unrolled: they share the loads of weights and
+// of inputs, and padding is tested once for each row and column.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Schedules.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::cpu;
+
+static constexpr int64_t kMaxUnrolledTaps = 7;
+/// Enough accumulators to hide the latency of two pipelines.
+static constexpr int64_t kMaxPixels = 8;
+
+namespace {
+
+class WindowEmitter {
+public:
+  WindowEmitter(Kernel &kernel, OpResult reduced)
+      : kernel(kernel), b(kernel.b), reduced(reduced),
+        op(cast<linalg::GenericOp>(reduced.getOwner())),
+        sizes(kernel.getSizes(reduced)), loopSizes(kernel.getLoopSizes(op)) {}
+
+  LogicalResult match();
+  void emit();
+
+private:
+  void emitPixels(Indices indices, int64_t count);
+  Values reduceWindowRow(const Indices &first, unsigned axis, Values pixels);
+  Values splitOnColumns(tensor::PadOp pad, const Indices &first,
+                        const Values &pixels);
+  Values accumulateTaps(const Indices &first, Values pixels);
+
+  Kernel &kernel;
+  KernelBuilder &b;
+  OpResult reduced;
+  linalg::GenericOp op;
+  const Indices &sizes;
+  Indices loopSizes;
+  /// Axes of the result.
+  unsigned pixelAxis = 0, channelAxis = 0;
+  /// The operand that the window slides over, and its axis along the pixels.
+  OpOperand *image = nullptr;
+  unsigned imageAxis = 0;
+  /// The loops over the pixels, along the window's row, and over its rows.
+  unsigned pixelLoop = 0, tapLoop = 0;
+  SmallVector<unsigned> rowLoops;
+};
+
+} // namespace
+
+LogicalResult WindowEmitter::match() {
+  ArrayRef<int64_t> shape = cast<ShapedType>(reduced.getType()).getShape();
+  AffineMap resultMap = op.getIndexingMapMatchingResult(reduced);
+  std::optional<unsigned> channels = getInnerAxis(shape);
+  std::optional<unsigned> pixels =
+      getInnerAxis(shape.take_front(channels.value_or(0)));
+  if (!pixels || op.getNumResults() != 1 || !resultMap.isProjectedPermutation())
+    return failure();
+  channelAxis = *channels;
+  pixelAxis = *pixels;
+  pixelLoop = resultMap.getDimPosition(pixelAxis);
+  op.getReductionDims(rowLoops);
+
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(input);
+    std::optional<unsigned> inner = getInnerAxis(op.getShape(input));
+    if (!inner || map.getResult(*inner) != resultMap.getResult(channelAxis))
+      continue;
+    for (auto [axis, expr] : llvm::enumerate(map.getResults())) {
+      auto *tap = llvm::find_if(
+          rowLoops, [&](unsigned loop) { return expr.isFunctionOfDim(loop); });
+      if (!expr.isFunctionOfDim(pixelLoop) || tap == rowLoops.end() ||
+          loopSizes[*tap].getConstant().value_or(INT64_MAX) > kMaxUnrolledTaps)
+        continue;
+      image = input;
+      imageAxis = axis;
+      tapLoop = *tap;
+      rowLoops.erase(tap);
+      return success();
+    }
+  }
+  return failure();
+}
+
+/// Adds a row of the window to each of `pixels`. `first` is the iteration of
+/// the first pixel. The code is split on whether the image's outer axes, from
+/// `axis` on, are in the padding, which the evaluator then need not test.
+Values WindowEmitter::reduceWindowRow(const Indices &first, unsigned axis,
+                                      Values pixels) {
+  auto pad = image->get().getDefiningOp<tensor::PadOp>();
+  if (pad && axis < imageAxis) {
+    Index index = kernel.getIndices(*image, first)[axis];
+    return b.choose(
+        kernel.isInsidePad(pad, axis, index),
+        [&] { return reduceWindowRow(first, axis + 1, pixels); },
+        [&] { return accumulateTaps(first, pixels); });
+  }
+  // A static width leaves few columns to test.
+  if (pad && pixels.size() > 1 && !sizes[pixelAxis].getConstant())
+    return splitOnColumns(pad, first, pixels);
+  return accumulateTaps(first, pixels);
+}
+
+/// Gives the pixels whose windows lie between the side pads code of their own.
+Values WindowEmitter::splitOnColumns(tensor::PadOp pad, const Indices &first,
+                                     const Values &pixels) {
+  auto accumulate = [&] { return accumulateTaps(first, pixels); };
+  Index start = kernel.getIndices(*image, first)[imageAxis];
+  // Whether each column is inside, by its distance from the first.
+  std::map<int64_t, Value> columns;
+  Indices loops = first;
+  for (int64_t number : llvm::seq(pixels.size())) {
+    loops[pixelLoop] = first[pixelLoop] + number;
+    for (int64_t tap : llvm::seq(loopSizes[tapLoop].constant)) {
+      loops[tapLoop] = tap;
+      Index column = kernel.getIndices(*image, loops)[imageAxis];
+      std::optional<int64_t> distance = (column - start).getConstant();
+      if (!distance)
+        return accumulate();
+      columns[*distance] = kernel.isInsidePad(pad, imageAxis, column);
+    }
+  }
+  Values tests = llvm::to_vector(llvm::make_second_range(columns));
+  if (tests.empty())
+    return accumulate();
+  return b.choose(
+      b.createOrFold<arith::AndIOp>(tests.front(), tests.back()),
+      [&] { return b.assume(tests, accumulate); }, accumulate);
+}
+
+Values WindowEmitter::accumulateTaps(const Indices &first, Values pixels) {
+  Indices loops = first;
+  for (auto [number, pixel] : llvm::enumerate(pixels)) {
+    loops[pixelLoop] = first[pixelLoop] + number;
+    for (int64_t tap : llvm::seq(loopSizes[tapLoop].constant)) {
+      loops[tapLoop] = tap;
+      pixel = kernel.accumulate(op, loops, pixel).front();
+    }
+  }
+  return pixels;
+}
+
+/// Emits all the channels of `count` pixels, starting at `indices`.
+void WindowEmitter::emitPixels(Indices indices, int64_t count) {
+  const Index &channels = sizes[channelAxis];
+  b.repeatVectors(
+      channels, kernel.pickLanes(channels), [&](const Index &channel) {
+        indices[channelAxis] = channel;
+        auto getPixel = [&](int64_t number) {
+          Indices pixel = indices;
+          pixel[pixelAxis] = pixel[pixelAxis] + number;
+          return pixel;
+        };
+        Values pixels;
+        for (int64_t number : llvm::seq(count))
+          pixels.push_back(b.vary(
+              kernel.read(op.getDpsInits().front(), {getPixel(number)})));
+
+        Indices loops = kernel.getIteration(reduced, indices);
+        Indices rowSizes = pick(loopSizes, rowLoops);
+        pixels =
+            b.repeat(b.product(rowSizes), pixels,
+                     [&](const Index &row, ValueRange current) {
+                       place(loops, rowLoops, b.delinearize(row, rowSizes));
+                       return reduceWindowRow(loops, /*axis=*/0, current);
+                     });
+        for (auto [number, pixel] : llvm::enumerate(pixels))
+          kernel.finish(reduced, pixel, {getPixel(number), sizes});
+      });
+}
+
+void WindowEmitter::emit() {
+  const Index &width = sizes[pixelAxis];
+  int64_t count = kMaxPixels;
+  // Even groups leave the fewest pixels over.
+  if (width.constant > 0 && width.getConstant())
+    count = width.constant / llvm::divideCeil(width.constant, kMaxPixels);
+
+  ArrayRef<Index> outer = ArrayRef(sizes).take_front(pixelAxis);
+  Index vectors =
+      b.ceilDiv(sizes[channelAxis], kernel.pickLanes(sizes[channelAxis]));
+  Index taps = b.mul(b.product(pick(loopSizes, rowLoops)), loopSizes[tapLoop]);
+  Index cost = b.product({width, vectors, taps + kernel.getCost()});
+  b.distribute(b.product(outer), cost, [&](const Index &row) {
+    Indices indices = b.delinearize(row, outer);
+    indices.resize(sizes.size());
+    Index groups = b.floorDiv(width, count);
+    b.repeat(groups, [&](const Index &group) {
+      indices[pixelAxis] = group * count;
+      emitPixels(indices, count);
+    });
+    // The pixels that an unknown width leaves over go in half groups, of which
+    // the last moves back to be whole.
+    Index done = groups * count;
+    if (!width.getConstant()) {
+      int64_t half = count / 2;
+      Index isWide = b.min(b.floorDiv(width, half), 1);
+      Index halves = b.mul(b.ceilDiv(width - done, half), isWide);
+      b.repeat(halves, [&](const Index &group) {
+        indices[pixelAxis] = b.min(done + group * half, width - half);
+        emitPixels(indices, half);
+      });
+      done = b.mul(width, isWide);
+    }
+    b.repeat(width - done, [&](const Index &pixel) {
+      indices[pixelAxis] = done + pixel;
+      emitPixels(indices, 1);
+    });
+  });
+}
+
+LogicalResult cpu::emitWindow(Kernel &kernel, OpResult reduced) {
+  WindowEmitter emitter(kernel, reduced);
+  if (failed(emitter.match()))
+    return failure();
+  emitter.emit();
+  return success();
+}

@@ -1,0 +1,225 @@
+//===- Guard.cpp - Which tiles are safe to transform ----------------------===//
+
+#include "Guard.h"
+#include "Winograd.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::cpu;
+
+/// The mean square of a core, in a lane, must be this part of the tile's.
+/// Trained networks stay above a tenth on photographs.
+static constexpr float kMinEnergyShare = 1. / 32;
+/// Below this, squares may have vanished, and a window could be empty unseen.
+static constexpr float kMinEnergy = 0x1p-60;
+/// The independent sums that keep a core's pipelines full.
+static constexpr int64_t kMinChains = 8;
+
+/// Returns `sum + lhs * rhs`. `sum` may be null.
+static Value multiplyAdd(KernelBuilder &b, Value lhs, Value rhs, Value sum) {
+  auto fusable = arith::FastMathFlags::contract;
+  Value product = arith::MulFOp::create(b, b.vary(lhs), b.vary(rhs), fusable);
+  return sum ? arith::AddFOp::create(b, sum, product, fusable) : product;
+}
+
+//===----------------------------------------------------------------------===//
+// TileTest
+//===----------------------------------------------------------------------===//
+
+TileTest::TileTest(KernelBuilder &b, std::array<TileAxis, 2> axes,
+                   bool ignoresShortData)
+    : b(b), axes(axes), ignoresShortData(ignoresShortData) {
+  for (int64_t row = 0; row < axes[0].size; row += 2) {
+    for (int64_t column = 0; column < axes[1].size; column += 2) {
+      Core &core = cores.emplace_back();
+      core.isNeeded = arith::ConstantOp::create(b, b.getBoolAttr(true));
+      for (auto [number, axis, first] :
+           llvm::enumerate(axes, std::array{row, column})) {
+        // The last output has no partner if their number is odd.
+        core.begin[number] = std::min(first + 1, axis.size - 1);
+        core.end[number] = first + axis.span - axis.size + 1;
+        core.isNeeded = b.createOrFold<arith::AndIOp>(
+            core.isNeeded, b.isInRange(axis.start + first, axis.total));
+      }
+    }
+  }
+}
+
+Value TileTest::getConstant(float value) {
+  return arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+}
+
+Values TileTest::getZeros() {
+  return Values(1 + cores.size(), b.vary(getConstant(0)));
+}
+
+Value TileTest::addSquare(Value sum, Value element) {
+  return multiplyAdd(b, element, element, sum);
+}
+
+Value TileTest::clearIfShort(Value element) {
+  constexpr int kLowBits = std::numeric_limits<float>::digits - kShortBits;
+  Type integers = b.getVaryingType(b.getI32Type());
+  Value bits = arith::BitcastOp::create(b, integers, element);
+  Value mask = b.vary(
+      arith::ConstantOp::create(b, b.getI32IntegerAttr((1 << kLowBits) - 1)));
+  Value low = arith::AndIOp::create(b, bits, mask);
+  Value isLong = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, low,
+                                       b.getZero(integers));
+  return arith::SelectOp::create(b, isLong, element,
+                                 b.getZero(element.getType()));
+}
+
+Values TileTest::add(ValueRange energies, ArrayRef<Values> elements,
+                     Value channelWeights) {
+  // Each column is summed apart, which keeps the chains of additions short.
+  Values parts(cores.size()), columns(axes[1].span);
+  for (int64_t column : llvm::seq(axes[1].span)) {
+    for (int64_t row : llvm::seq(axes[0].span)) {
+      Value element = elements[row][column];
+      bool isCounted = false;
+      for (auto [core, part] : llvm::zip_equal(cores, parts)) {
+        if (!core.contains(row, column))
+          continue;
+        part =
+            addSquare(part, ignoresShortData ? clearIfShort(element) : element);
+        isCounted = !ignoresShortData;
+      }
+      if (!isCounted)
+        columns[column] = addSquare(columns[column], element);
+    }
+  }
+
+  Value whole;
+  if (!ignoresShortData)
+    columns.append(parts);
+  for (Value part : columns)
+    if (part)
+      whole = whole ? arith::AddFOp::create(b, whole, part) : part;
+  parts.insert(parts.begin(), whole);
+  for (auto [part, energy] : llvm::zip_equal(parts, energies))
+    part = multiplyAdd(b, part, channelWeights, energy);
+  return parts;
+}
+
+Value TileTest::accepts(ValueRange energies) {
+  if (b.getNumLanes() < kMinOccupiedLanes)
+    return arith::ConstantOp::create(b, b.getBoolAttr(false));
+  auto sumLanes = [&](Value vector) -> Value {
+    return vector::ReductionOp::create(b, vector::CombiningKind::ADD, vector);
+  };
+  // Every comparison with a NaN fails.
+  auto isAtLeast = [&](Value lhs, Value rhs) -> Value {
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OGE, lhs, rhs);
+  };
+
+  Value whole = sumLanes(energies.front());
+  Value zeros = b.vary(getConstant(0)), occupied = b.vary(getConstant(1));
+  float tileElements = axes[0].span * axes[1].span * b.getNumLanes();
+  for (auto [core, energy] : llvm::zip_equal(cores, energies.drop_front())) {
+    float elements =
+        (core.end[0] - core.begin[0]) * (core.end[1] - core.begin[1]);
+    Value share = b.createOrFold<arith::SelectOp>(
+        core.isNeeded, getConstant(kMinEnergyShare * elements / tileElements),
+        getConstant(0));
+    Value least = b.vary(arith::MulFOp::create(b, whole, share));
+    occupied =
+        arith::SelectOp::create(b, isAtLeast(energy, least), occupied, zeros);
+  }
+
+  Value isAboveTiny = isAtLeast(whole, getConstant(kMinEnergy));
+  Value isFinite =
+      isAtLeast(getConstant(std::numeric_limits<float>::max()), whole);
+  Value isEven = isAtLeast(sumLanes(occupied), getConstant(kMinOccupiedLanes));
+  return arith::AndIOp::create(b, isEven,
+                               arith::AndIOp::create(b, isAboveTiny, isFinite));
+}
+
+//===----------------------------------------------------------------------===//
+// DirectTile
+//===----------------------------------------------------------------------===//
+
+void DirectTile::allocate(std::array<int64_t, 2> size) {
+  ArrayRef<int64_t> filter =
+      convolution.getShape(convolution.getDpsInputOperand(1));
+  int64_t pixels = size[0] * size[1];
+  lanes = kernel.pickLanes(
+      filter[3],
+      llvm::bit_floor<uint64_t>(std::max<int64_t>(kMinChains / pixels, 1)));
+  patch = b.allocate(b.getF32Type(), (size[0] + filter[0] - 1) *
+                                         (size[1] + filter[1] - 1) * filter[2]);
+  sums = b.allocate(b.getF32Type(), pixels * lanes);
+}
+
+/// The copy keeps the tests for padding out of the inner loop.
+void DirectTile::copyPatch(const Index &batch, std::array<TileAxis, 2> axes) {
+  Value image = convolution.getInputs()[0];
+  const Indices &sizes = kernel.getSizes(image);
+  Index channels = kernel.getSizes(convolution.getInputs()[1])[2];
+  b.repeat(axes[0].span, [&](const Index &row) {
+    b.repeat(axes[1].span, [&](const Index &column) {
+      // What lies beyond the image is only for outputs that are left out.
+      Index y = b.min(axes[0].start + row, sizes[1] - 1);
+      Index x = b.min(axes[1].start + column, sizes[2] - 1);
+      Index offset = b.mul(row * axes[1].span + column, channels);
+      b.repeatVectors(
+          channels, kernel.pickLanes(channels), [&](const Index &c) {
+            b.store(kernel.read(image, {{batch, y, x, c}}), patch, offset + c);
+          });
+    });
+  });
+}
+
+/// Returns the sums of all the tile's outputs, for a vector of channels.
+Values DirectTile::multiply(const Index &channel,
+                            std::array<TileAxis, 2> axes) {
+  Value filter = convolution.getInputs()[1];
+  const Indices &sizes = kernel.getSizes(filter);
+  Values zeros(axes[0].size * axes[1].size,
+               b.getZero(b.getVaryingType(b.getF32Type())));
+  // A row of the window is one run in the patch, and in the filter.
+  Index run = b.mul(sizes[1], sizes[2]);
+  auto addRow = [&](const Index &tapRow, ValueRange before) {
+    return b.repeat(run, before, [&](const Index &step, ValueRange current) {
+      Value weights = kernel.read(
+          filter, {{tapRow, step, channel}, Indices{sizes[0], run, sizes[3]}});
+      Values next;
+      for (int64_t row : llvm::seq(axes[0].size)) {
+        for (int64_t column : llvm::seq(axes[1].size)) {
+          Index pixel = (tapRow + row) * axes[1].span + column;
+          Value element =
+              b.load(patch, b.mul(pixel, sizes[2]) + step, b.getF32Type());
+          next.push_back(
+              multiplyAdd(b, element, weights, current[next.size()]));
+        }
+      }
+      return next;
+    });
+  };
+  return b.repeat(sizes[0], zeros, addRow);
+}
+
+void DirectTile::emit(const Index &batch, std::array<TileAxis, 2> axes) {
+  copyPatch(batch, axes);
+  OpResult result = transform->getResult(0);
+  const Indices &sizes = kernel.getSizes(result);
+  auto countInside = [&](const TileAxis &axis) {
+    return b.min(axis.total - axis.start, axis.size);
+  };
+  b.repeatVectors(sizes[3], lanes, [&](const Index &channel) {
+    // Going through memory leaves one copy of the epilogue's code.
+    for (auto [pixel, sum] : llvm::enumerate(multiply(channel, axes)))
+      b.store(sum, sums, pixel * lanes + b.getLane());
+    b.repeat(countInside(axes[0]), [&](const Index &row) {
+      b.repeat(countInside(axes[1]), [&](const Index &column) {
+        Index offset = (row * axes[1].size + column) * lanes + b.getLane();
+        kernel.finishSum(
+            result, b.load(sums, offset, b.getF32Type()),
+            {{batch, axes[0].start + row, axes[1].start + column, channel},
+             sizes});
+      });
+    });
+  });
+}

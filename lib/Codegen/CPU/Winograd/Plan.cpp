@@ -1,0 +1,158 @@
+//===- Plan.cpp - Where Winograd's method pays ----------------------------===//
+
+#include "../Packing/Weights.h"
+#include "Winograd.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::cpu;
+
+/// The cycles to fetch a weight from main memory, and to transform and move a
+/// vector of a tile.
+static constexpr double kWeightCycles = 0.8;
+static constexpr double kTransformCycles = 8;
+/// The rewrite costs memory and accuracy, so it must save this part of the
+/// time.
+static constexpr double kMinSaving = 0.15;
+/// The weights that a call reads may grow by this part, or by this many bytes
+/// if that is more.
+static constexpr double kMaxGrowth = 0.25;
+static constexpr double kMaxSmallGrowth = 4 << 20;
+/// Rounding errors grow with the spans of a tile, and with their product.
+static constexpr std::array<int64_t, 4> kSpans = {1, 4, 6, 8};
+static constexpr int64_t kMaxOtherSpan[] = {8, 6, 6, 1};
+/// Staging leaves only blocks of tiles for the threads to share.
+static constexpr double kMinStagedTiles = 128;
+/// A block of tiles is to stay in cache, and may hold two dozen.
+static constexpr double kMaxStagedTileBytes = 40 << 10;
+/// Networks halve an image as they double its channels, so an unknown height or
+/// width is guessed from this product of the two.
+static constexpr double kTypicalSizeTimesChannels = 3500;
+
+namespace {
+/// One way to compute a convolution. A tile of 1x1 is the direct method.
+struct Option {
+  WinogradPlan plan;
+  double cycles, extraBytes;
+};
+using Options = SmallVector<Option, 0>;
+} // namespace
+
+/// Tells whether `form` is a plain 2-D convolution of `f32` by a constant.
+static bool isCandidate(const Contraction &form) {
+  linalg::GenericOp op = form.op;
+  if (op.getNumLoops() != 7)
+    return false;
+  AffineExpr n, y, x, k, i, j, c;
+  bindDims(op.getContext(), n, y, x, k, i, j, c);
+  SmallVector<AffineMap, 4> maps = AffineMap::inferFromExprList(
+      ArrayRef<ArrayRef<AffineExpr>>{
+          {n, y + i, x + j, c}, {i, j, c, k}, {n, y, x, k}},
+      op.getContext());
+  return op.getIndexingMapsArray() == maps &&
+         form.rhs->getOperandNumber() == 1 &&
+         ShapedType::isStaticShape(op.getShape(form.rhs)) &&
+         op.getShape(form.rhs)[2] >= kMinGuardLanes &&
+         findWeights(form.rhs->get()) && !op->hasAttr(kWinogradFallbackAttr) &&
+         llvm::all_of(op->getOperandTypes(), [](Type type) {
+           return getElementTypeOrSelf(type).isF32();
+         });
+}
+
+static Option estimate(const Contraction &form, std::array<int64_t, 2> tile,
+                       const Processor &processor) {
+  linalg::GenericOp op = form.op;
+  ArrayRef<int64_t> shape = op.getShape(op.getDpsInitOperand(0));
+  ArrayRef<int64_t> filter = op.getShape(form.rhs);
+  double inputs = filter[2], outputs = filter[3];
+  double lanes = processor.getLanes(Float32Type::get(op.getContext()));
+  double tiles = ShapedType::isDynamic(shape[0]) ? 1 : shape[0], products = 1;
+  int64_t typicalSize = std::ceil(kTypicalSizeTimesChannels / inputs);
+  for (auto [size, tileSize, taps] : llvm::zip(shape.slice(1), tile, filter)) {
+    tiles *= llvm::divideCeil(ShapedType::isDynamic(size) ? typicalSize : size,
+                              tileSize);
+    products *= tileSize + taps - 1;
+  }
+
+  double cycles =
+      inputs * outputs * std::max(tiles / (2 * lanes), kWeightCycles);
+  if (tile[0] * tile[1] > 1)
+    cycles += tiles * kTransformCycles *
+              (std::ceil(inputs / lanes) + std::ceil(outputs / lanes));
+  // Each block of a staged kernel reads all the weights, which must then be
+  // less to move than the transformed tiles are.
+  bool isStaged =
+      tiles >= kMinStagedTiles &&
+      tiles * (inputs + outputs) > 2 * inputs * outputs &&
+      products * (inputs + outputs) * sizeof(float) <= kMaxStagedTileBytes;
+  return {{form, tile, isStaged},
+          cycles * products,
+          (products - filter[0] * filter[1]) * inputs * outputs *
+              sizeof(float)};
+}
+
+/// Returns the direct method, and then the tiles that are safe and clearly
+/// faster.
+static Options listOptions(const Contraction &form,
+                           const Processor &processor) {
+  ArrayRef<int64_t> taps = linalg::GenericOp(form.op).getShape(form.rhs);
+  Options options = {estimate(form, {1, 1}, processor)};
+  auto getTileSize = [&](unsigned axis, int64_t span) -> int64_t {
+    int64_t size = span - taps[axis] + 1;
+    return size > 0 && (size == 1) == (taps[axis] == 1) ? size : 0;
+  };
+  for (auto [height, maxWidth] : llvm::zip_equal(kSpans, kMaxOtherSpan)) {
+    for (int64_t width : kSpans) {
+      std::array tile = {getTileSize(0, height), getTileSize(1, width)};
+      if (width > maxWidth || tile[0] * tile[1] <= 1)
+        continue;
+      Option option = estimate(form, tile, processor);
+      if (option.cycles < (1 - kMinSaving) * options.front().cycles)
+        options.push_back(option);
+    }
+  }
+  if (options.size() == 1)
+    return options;
+  std::optional<WinogradGuard> guard =
+      WinogradGuard::of(findWeights(form.rhs->get()), taps);
+  if (!guard)
+    return {options.front()};
+  for (Option &option : options)
+    option.plan.guard = *guard;
+  return options;
+}
+
+SmallVector<WinogradPlan, 0> cpu::planWinograd(ModuleOp module,
+                                               const Processor &processor) {
+  SmallVector<Options, 0> convolutions;
+  DenseSet<Attribute> weights;
+  double bytes = 0;
+  module.walk([&](Operation *op) {
+    ElementsAttr constant;
+    if (matchPattern(op, m_Constant(&constant)) &&
+        weights.insert(constant).second)
+      bytes += getBytes(constant).size();
+    if (std::optional<Contraction> form = Contraction::match(op);
+        form && isCandidate(*form))
+      convolutions.push_back(listOptions(*form, processor));
+  });
+
+  // The price of a byte, in cycles, rises until the best options are
+  // affordable.
+  double budget = std::max(kMaxGrowth * bytes, kMaxSmallGrowth);
+  for (double price = 0.01;; price *= 1.05) {
+    SmallVector<WinogradPlan, 0> plans;
+    double extraBytes = 0;
+    for (const Options &options : convolutions) {
+      const Option *best =
+          llvm::min_element(options, [&](const Option &x, const Option &y) {
+            return x.cycles - y.cycles < price * (y.extraBytes - x.extraBytes);
+          });
+      extraBytes += best->extraBytes;
+      if (best != options.begin())
+        plans.push_back(best->plan);
+    }
+    if (extraBytes <= budget)
+      return plans;
+  }
+}

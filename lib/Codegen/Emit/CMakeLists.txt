@@ -1,0 +1,12 @@
+tfimp_passes(Codegen/Emit CodegenEmit)
+
+add_tfimp_library(TFImportCodegenEmit
+  Evaluator.cpp
+  ExpandMath.cpp
+  Index.cpp
+  LaneBuilder.cpp
+
+  LINK_LIBS
+  TFImportCodegenAnalysis
+  TFImportMachine
+  )

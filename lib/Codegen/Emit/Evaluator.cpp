@@ -1,0 +1,549 @@
+//===- Evaluator.cpp - The elements of a kernel's tensors -----------------===//
+
+#include "TFImport/Codegen/Emit/Evaluator.h"
+
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+/// About how many instructions a function such as `exp` takes.
+static constexpr int64_t kMathCost = 16;
+
+/// Tells whether `op`, or what it stands for, can run on several lanes.
+static bool canVectorize(Operation *op) {
+  auto isComplex = [](Type type) {
+    return isa<ComplexType>(getElementTypeOrSelf(type));
+  };
+  if (llvm::any_of(op->getResultTypes(), isComplex))
+    return false;
+  return isa<linalg::LinalgDialect, tensor::TensorDialect>(op->getDialect()) ||
+         isa<arith::ConstantOp, bufferization::ToTensorOp, scf::IfOp,
+             scf::YieldOp>(op) ||
+         OpTrait::hasElementwiseMappableTraits(op);
+}
+
+FailureOr<KernelBody> KernelBody::take(func::FuncOp function) {
+  auto stores = function.getOps<bufferization::MaterializeInDestinationOp>();
+  if (!llvm::hasSingleElement(stores))
+    return function.emitError(
+        "expected a kernel that stores one tensor: run "
+        "--tfimp-form-kernels and --tfimp-bufferize first");
+  bufferization::MaterializeInDestinationOp store = *stores.begin();
+  KernelBody body{function, {}, store.getSource(), store.getDest()};
+  store.erase();
+  llvm::append_range(body.ops, llvm::make_pointer_range(
+                                   function.front().without_terminator()));
+  return body;
+}
+
+OpResult KernelBody::findReduced() const {
+  if (isReduction(result.getDefiningOp()))
+    return cast<OpResult>(result);
+  // Any before the last are its stages.
+  for (Operation *op : llvm::reverse(ops))
+    if (isReduction(op))
+      return op->getResult(0);
+  return OpResult();
+}
+
+void KernelBody::erase() {
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op) ||
+        (isa<bufferization::ToTensorOp>(op) && op->use_empty()))
+      op->erase();
+  });
+}
+
+int64_t Evaluator::estimateCost(Operation *op) {
+  int64_t cost = 0;
+  op->walk([&](Operation *nested) {
+    if (isa<math::MathDialect>(nested->getDialect()))
+      cost += kMathCost;
+    else if (nested != op && !nested->hasTrait<OpTrait::IsTerminator>())
+      ++cost;
+  });
+  return cost;
+}
+
+Evaluator::Evaluator(LaneBuilder &builder, const KernelBody &body)
+    : result(body.result), b(builder) {
+  SizeTable table;
+  for (Operation *op : body.ops) {
+    op->walk([&](Operation *nested) { hasScalarOps |= !canVectorize(nested); });
+    cost += estimateCost(op);
+    auto stored = dyn_cast<bufferization::ToTensorOp>(op);
+    if (stored)
+      table.set(stored,
+                memref::getMixedSizes(b, b.getLoc(), stored.getBuffer()));
+    table.add(b, op);
+    for (Value tensor : op->getResults())
+      if (isa<TensorType>(tensor.getType()))
+        sizes[tensor] = llvm::map_to_vector<4>(
+            table.get(b, tensor),
+            [&](OpFoldResult size) { return b.getIndex(size, kAnySize); });
+    if (stored)
+      buffers[stored] = b.flatten(stored.getBuffer(), b.product(sizes[stored]));
+  }
+  output = b.flatten(body.destination, b.product(getSizes(result)));
+  if (OpResult reduced = body.findReduced())
+    shareLoopSizes(cast<linalg::GenericOp>(reduced.getOwner()));
+}
+
+void Evaluator::shareLoopSizes(linalg::GenericOp op) {
+  Indices loops = getLoopSizes(op);
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    if (!getBuffer(input->get()))
+      continue;
+    for (auto [size, expr] :
+         llvm::zip_equal(sizes[input->get()],
+                         op.getMatchingIndexingMap(input).getResults()))
+      if (auto dim = dyn_cast<AffineDimExpr>(expr); dim && !size.getConstant())
+        size = loops[dim.getPosition()];
+  }
+}
+
+Indices Evaluator::getLoopSizes(linalg::GenericOp op) const {
+  Indices loops(op.getNumLoops());
+  SmallVector<bool> isKnown(loops.size());
+  for (OpOperand &operand : llvm::reverse(op->getOpOperands())) {
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    for (auto [axis, expr] : llvm::enumerate(map.getResults())) {
+      auto dim = dyn_cast<AffineDimExpr>(expr);
+      const Index &size = getSizes(operand.get())[axis];
+      if (dim && (!isKnown[dim.getPosition()] || size.getConstant())) {
+        loops[dim.getPosition()] = size;
+        isKnown[dim.getPosition()] = true;
+      }
+    }
+  }
+  return loops;
+}
+
+//===----------------------------------------------------------------------===//
+// Positions
+//===----------------------------------------------------------------------===//
+
+Indices Evaluator::resolve(Value tensor, const Position &position) {
+  if (!position.sizes)
+    return position.indices;
+  ArrayRef<Index> from = *position.sizes, to = getSizes(tensor);
+  ArrayRef<Index> indices = position.indices;
+  // Inner axes that the shapes have in common keep their indices.
+  Indices inner;
+  while (!from.empty() && !to.empty()) {
+    bool isCommon = from.back() == to.back();
+    bool dropsFrom = isCommon || from.back() == 1;
+    if (isCommon || to.back() == 1) {
+      inner.push_back(isCommon ? indices.back() : 0);
+      to = to.drop_back();
+    } else if (!dropsFrom) {
+      break;
+    }
+    from = from.drop_back(dropsFrom);
+    indices = indices.drop_back(dropsFrom);
+  }
+  Indices resolved = b.delinearize(b.linearize(indices, from), to);
+  llvm::append_range(resolved, llvm::reverse(inner));
+  return resolved;
+}
+
+Index Evaluator::getOffset(Value tensor, const Position &position) {
+  return b.linearize(position.indices,
+                     position.sizes ? *position.sizes : getSizes(tensor)) -
+         stageStarts.lookup(tensor);
+}
+
+Indices Evaluator::getIndices(OpOperand &operand, ArrayRef<Index> loops) {
+  auto op = cast<linalg::GenericOp>(operand.getOwner());
+  return llvm::map_to_vector<4>(
+      op.getMatchingIndexingMap(&operand).getResults(),
+      [&](AffineExpr expr) { return b.evaluate(expr, loops); });
+}
+
+Indices Evaluator::getIteration(OpResult tensor, ArrayRef<Index> indices) {
+  auto op = cast<linalg::GenericOp>(tensor.getOwner());
+  Indices loops(op.getNumLoops());
+  for (auto [expr, index] : llvm::zip_equal(
+           op.getIndexingMapMatchingResult(tensor).getResults(), indices))
+    if (auto dim = dyn_cast<AffineDimExpr>(expr))
+      loops[dim.getPosition()] = index;
+  return loops;
+}
+
+//===----------------------------------------------------------------------===//
+// Tensors
+//===----------------------------------------------------------------------===//
+
+Value Evaluator::read(Value tensor, const Position &position) {
+  return toValue(evaluate(tensor, position), getElementTypeOrSelf(tensor));
+}
+
+Value Evaluator::read(OpOperand &operand, ArrayRef<Index> loops) {
+  return toValue(evaluateOperand(operand, loops),
+                 getElementTypeOrSelf(operand.get()));
+}
+
+void Evaluator::write(Value element, const Position &position) {
+  b.store(element, output, getOffset(result, position));
+}
+
+void Evaluator::finish(Value reduced, Value element, const Position &position) {
+  if (isStaged(reduced))
+    return b.store(element, getBuffer(reduced), getOffset(reduced, position));
+  give(reduced, element);
+  write(read(result, position), position);
+  given.erase(reduced);
+}
+
+void Evaluator::finishSum(OpResult reduced, Value sum,
+                          const Position &position) {
+  auto op = cast<linalg::GenericOp>(reduced.getOwner());
+  Value initial = read(op.getDpsInits().front(), position);
+  if (!matchPattern(initial, m_AnyZeroFloat()))
+    sum = arith::AddFOp::create(b, b.vary(initial), sum);
+  finish(reduced, sum, position);
+}
+
+Evaluator::Element Evaluator::evaluate(Value tensor, const Position &position) {
+  if (Value element = given.lookup(tensor))
+    return {element};
+  auto &[element, block] =
+      emitted[{tensor.getAsOpaquePointer(), b.getMask().getAsOpaquePointer(),
+               b.getNumLanes(), position.indices, position.sizes}];
+  if (!block || !b.isVisible(block->getParent())) {
+    element = evaluateUncached(cast<OpResult>(tensor), position);
+    block = b.getInsertionBlock();
+  }
+  return element;
+}
+
+Evaluator::Element Evaluator::evaluateUncached(OpResult tensor,
+                                               const Position &position) {
+  Operation *op = tensor.getOwner();
+  Type type = getElementTypeOrSelf(tensor);
+  if (Value buffer = getBuffer(tensor))
+    return {b.load(buffer, getOffset(tensor, position), type)};
+  if (isReshape(op))
+    return evaluate(
+        op->getOperand(0),
+        {position.indices, position.sizes.value_or(getSizes(tensor))});
+  if (isa<linalg::GenericOp>(op))
+    return evaluateGeneric(tensor, position);
+  if (auto pad = dyn_cast<tensor::PadOp>(op))
+    return {evaluatePad(pad, position)};
+  if (auto list = dyn_cast<tensor::FromElementsOp>(op);
+      list && list.getNumOperands() > 0)
+    return {evaluateList(list, getOffset(tensor, position))};
+
+  // What is left is a splat, or has no defined element.
+  SplatElementsAttr splat;
+  if (!matchPattern(op, m_Constant(&splat)))
+    return {b.getZero(type)};
+  auto value = splat.getSplatValue<Attribute>();
+  if (isa<ComplexType>(type))
+    return {complex::ConstantOp::create(b, type, cast<ArrayAttr>(value))};
+  return {arith::ConstantOp::create(b, cast<TypedAttr>(value))};
+}
+
+Evaluator::Element Evaluator::evaluateOperand(OpOperand &operand,
+                                              ArrayRef<Index> loops) {
+  if (!isa<TensorType>(operand.get().getType()))
+    return {operand.get()};
+  return evaluate(operand.get(), {getIndices(operand, loops)});
+}
+
+Evaluator::Element Evaluator::evaluateGeneric(OpResult tensor,
+                                              const Position &position) {
+  auto op = cast<linalg::GenericOp>(tensor.getOwner());
+  Indices loops = getIteration(tensor, resolve(tensor, position));
+  Scope scope{loops};
+  for (OpOperand &operand : op->getOpOperands())
+    if (op.payloadUsesValueFromOperand(&operand))
+      scope.elements[op.getMatchingBlockArgument(&operand)] =
+          isReadInPlace(op, operand) && sizes.contains(operand.get())
+              ? evaluate(operand.get(), position)
+              : evaluateOperand(operand, loops);
+  run(*op.getBody(), scope);
+  return lookUp(
+      op.getBody()->getTerminator()->getOperand(tensor.getResultNumber()),
+      scope);
+}
+
+Values Evaluator::accumulate(linalg::GenericOp op, ArrayRef<Index> loops,
+                             ValueRange accumulators) {
+  Scope scope{loops, /*isAccumulating=*/true};
+  for (OpOperand *input : op.getDpsInputOperands())
+    if (op.payloadUsesValueFromOperand(input))
+      scope.elements[op.getMatchingBlockArgument(input)] =
+          evaluateOperand(*input, loops);
+  for (auto [argument, value] :
+       llvm::zip_equal(op.getRegionOutputArgs(), accumulators))
+    scope.elements[argument] = {value};
+  return llvm::map_to_vector(runAndYield(*op.getBody(), scope),
+                             [&](Value value) { return b.vary(value); });
+}
+
+static bool isPadded(tensor::PadOp op, unsigned axis) {
+  return !isZeroInteger(op.getMixedLowPad()[axis]) ||
+         !isZeroInteger(op.getMixedHighPad()[axis]);
+}
+
+Value Evaluator::isInsidePad(tensor::PadOp op, unsigned axis,
+                             const Index &index, const Index &scale) {
+  if (!isPadded(op, axis))
+    return b.isInRange(0, 1);
+  Index low = b.mul(b.getIndex(op.getMixedLowPad()[axis]), scale);
+  return b.isInRange(index - low, b.mul(getSizes(op.getSource())[axis], scale));
+}
+
+Indices Evaluator::getJoinedSizes(tensor::PadOp op) {
+  Indices joined = getSizes(op);
+  while (op.getConstantPaddingValue() && joined.size() > 1 &&
+         !isPadded(op, joined.size() - 1)) {
+    Index inner = joined.pop_back_val();
+    joined.back() = b.mul(joined.back(), inner);
+  }
+  return joined;
+}
+
+Value Evaluator::evaluatePad(tensor::PadOp op, const Position &position) {
+  bool isJoined = position.sizes && position.sizes == getJoinedSizes(op);
+  Indices indices = isJoined ? position.indices : resolve(op, position);
+  ArrayRef<Index> sourceSizes = getSizes(op.getSource());
+  Indices scales(indices.size(), 1);
+  if (!scales.empty())
+    scales.back() = b.product(sourceSizes.drop_front(indices.size()));
+
+  Position source{{}, Indices()};
+  for (auto [index, low, size, scale] :
+       llvm::zip(indices, op.getMixedLowPad(), sourceSizes, scales)) {
+    source.indices.push_back(index - b.mul(b.getIndex(low), scale));
+    source.sizes->push_back(b.mul(size, scale));
+  }
+  auto getPadding = [&] {
+    Scope scope;
+    for (auto [argument, index] :
+         llvm::zip(op.getBody()->getArguments(), indices))
+      scope.elements[argument] = {{}, index};
+    return runAndYield(*op.getBody(), scope);
+  };
+  // Each axis has its own test, which an enclosing branch may have made.
+  std::function<Values(unsigned)> test = [&](unsigned axis) {
+    if (axis == indices.size())
+      return Values{read(op.getSource(), source)};
+    auto isInside = [&](const Index &index) {
+      return isInsidePad(op, axis, index, scales[axis]);
+    };
+    auto proceed = [&] { return test(axis + 1); };
+    auto testLanes = [&] {
+      return b.choose(isInside(indices[axis]), proceed, getPadding);
+    };
+    // Most runs of lanes are wholly inside, and need no mask.
+    std::optional<LaneLayout> run = b.getLaneLayout(indices[axis]);
+    if (!run || run->stride != 1 || !getBuffer(op.getSource()))
+      return testLanes();
+    Value isFirstInside = isInside(run->first);
+    return b.choose(
+        b.createOrFold<arith::AndIOp>(
+            isFirstInside, isInside(run->first + b.getNumLanes() - 1)),
+        proceed, testLanes);
+  };
+  return test(0).front();
+}
+
+std::optional<Source> Evaluator::findSource(Value tensor,
+                                            const Position &position) {
+  if (Value buffer = getBuffer(tensor))
+    return Source{buffer, getOffset(tensor, position)};
+  Operation *op = tensor.getDefiningOp();
+  if (isReshape(op))
+    return findSource(
+        op->getOperand(0),
+        {position.indices, position.sizes.value_or(getSizes(tensor))});
+
+  Indices indices = resolve(tensor, position);
+  if (auto pad = dyn_cast<tensor::PadOp>(op); pad && padsWithZeros(pad)) {
+    Values conditions;
+    for (auto [axis, index] : llvm::enumerate(indices)) {
+      conditions.push_back(isInsidePad(pad, axis, index));
+      index = index - b.getIndex(pad.getMixedLowPad()[axis]);
+    }
+    std::optional<Source> source = findSource(pad.getSource(), {indices});
+    if (source)
+      source->conditions.append(conditions);
+    return source;
+  }
+
+  auto view = dyn_cast<linalg::GenericOp>(op);
+  if (!isView(op))
+    return std::nullopt;
+  Indices loops = getIteration(cast<OpResult>(tensor), indices);
+  Value element = view.getBody()->getTerminator()->getOperand(0);
+  if (auto extract = element.getDefiningOp<tensor::ExtractOp>()) {
+    Scope scope{loops};
+    run(*view.getBody(), scope);
+    return findSource(extract.getTensor(), getPosition(extract, scope));
+  }
+  OpOperand *input = view.getDpsInputOperand(0);
+  if (element != view.getMatchingBlockArgument(input) ||
+      !sizes.contains(input->get()))
+    return std::nullopt;
+  return findSource(input->get(), {getIndices(*input, loops)});
+}
+
+Value Evaluator::evaluateList(tensor::FromElementsOp op, const Index &offset) {
+  Value element = op.getElements().front();
+  for (auto [number, candidate] :
+       llvm::drop_begin(llvm::enumerate(op.getElements()))) {
+    Value isPicked = b.isInRange(offset - number, 1);
+    if (isa<VectorType>(isPicked.getType()))
+      element = b.vary(element);
+    element = b.createOrFold<arith::SelectOp>(
+        isPicked,
+        isa<VectorType>(element.getType()) ? b.vary(candidate) : candidate,
+        element);
+  }
+  return element;
+}
+
+//===----------------------------------------------------------------------===//
+// Bodies
+//===----------------------------------------------------------------------===//
+
+Evaluator::Element Evaluator::lookUp(Value value, const Scope &scope) {
+  return scope.elements.lookup_or(value, Element{value});
+}
+
+Index Evaluator::toIndex(const Element &element) {
+  return element.index ? *element.index : b.getIndex(element.value);
+}
+
+Value Evaluator::toValue(const Element &element, Type type) {
+  if (element.value)
+    return element.value;
+  Value value = b.materialize(*element.index);
+  if (type.isIndex())
+    return value;
+  return b.createOrFold<arith::IndexCastOp>(
+      isa<VectorType>(value.getType()) ? b.getVaryingType(type) : type, value);
+}
+
+Position Evaluator::getPosition(tensor::ExtractOp op, const Scope &scope) {
+  return {llvm::map_to_vector<4>(op.getIndices(), [&](Value index) {
+    return toIndex(lookUp(index, scope));
+  })};
+}
+
+/// Runs `op` symbolically, if it is index arithmetic.
+std::optional<Index> Evaluator::runOnIndices(Operation *op, Scope &scope) {
+  auto isWide = [](Type type) { return type.isIndex() || type.isInteger(64); };
+  auto get = [&](unsigned number) {
+    return toIndex(lookUp(op->getOperand(number), scope));
+  };
+  if (auto index = dyn_cast<linalg::IndexOp>(op))
+    return scope.loops[index.getDim()];
+  if (auto dim = dyn_cast<tensor::DimOp>(op)) {
+    // Of these terms, only that of the axis asked for is not zero.
+    Index size;
+    for (auto [axis, candidate] : llvm::enumerate(getSizes(dim.getSource()))) {
+      Index distance = b.max(get(1) - axis, axis - get(1));
+      size = size + b.mul(candidate, b.max(1 - distance, 0));
+    }
+    return size;
+  }
+  if (!llvm::all_of(op->getOperandTypes(), isWide) ||
+      !llvm::all_of(op->getResultTypes(), isWide))
+    return std::nullopt;
+  if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(op))
+    return get(0);
+  if (op->getNumOperands() != 2)
+    return std::nullopt;
+  Index lhs = get(0), rhs = get(1);
+  return TypeSwitch<Operation *, std::optional<Index>>(op)
+      .Case([&](arith::AddIOp) { return lhs + rhs; })
+      .Case([&](arith::SubIOp) { return lhs - rhs; })
+      .Case([&](arith::MulIOp) { return b.mul(lhs, rhs); })
+      .Case([&](arith::MinSIOp) { return b.min(lhs, rhs); })
+      .Case([&](arith::MaxSIOp) { return b.max(lhs, rhs); })
+      .Default(std::nullopt);
+}
+
+/// Emits a copy of `op`, on vectors if any of its operands is one.
+Values Evaluator::runOnValues(Operation *op, Scope &scope) {
+  Values operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return toValue(lookUp(operand, scope), operand.getType());
+  });
+  if (auto branch = dyn_cast<scf::IfOp>(op); branch && branch.elseBlock())
+    return b.choose(
+        operands.front(),
+        [&] { return runAndYield(*branch.thenBlock(), scope); },
+        [&] { return runAndYield(*branch.elseBlock(), scope); });
+
+  bool isVarying =
+      llvm::any_of(ValueRange(operands).getTypes(), llvm::IsaPred<VectorType>);
+  if (isVarying) {
+    // A lane that is off must not divide by zero.
+    if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+            arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
+      operands[1] = b.whereOn(
+          operands[1], arith::ConstantOp::create(
+                           b, b.getOneAttr(op->getOperand(1).getType())));
+    for (Value &operand : operands)
+      operand = b.vary(operand);
+  }
+  Operation *copy = b.insert(op->cloneWithoutRegions());
+  copy->setOperands(operands);
+  if (isVarying)
+    for (Value value : copy->getResults())
+      value.setType(b.getVaryingType(value.getType()));
+  if (scope.isAccumulating && isa<arith::AddFOp, arith::MulFOp>(op))
+    copy->setAttr(
+        arith::AddFOp::getFastMathAttrName(),
+        b.getAttr<arith::FastMathFlagsAttr>(arith::FastMathFlags::contract));
+
+  // Other ops with regions, such as loops, only ever see scalars.
+  for (auto [from, to] : llvm::zip(op->getRegions(), copy->getRegions())) {
+    for (Block &block : from) {
+      OpBuilder::InsertionGuard guard(b);
+      Block *target = b.createBlock(&to);
+      for (BlockArgument argument : block.getArguments())
+        scope.elements[argument] = {
+            target->addArgument(argument.getType(), argument.getLoc())};
+      run(block, scope);
+      runOnValues(block.getTerminator(), scope);
+    }
+  }
+  return copy->getResults();
+}
+
+void Evaluator::run(Block &body, Scope &scope) {
+  for (Operation &op : body.without_terminator()) {
+    if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+      scope.elements[extract] =
+          evaluate(extract.getTensor(), getPosition(extract, scope));
+    } else if (std::optional<Index> index = runOnIndices(&op, scope)) {
+      scope.elements[op.getResult(0)] = {{}, index};
+    } else {
+      for (auto [original, value] :
+           llvm::zip_equal(op.getResults(), runOnValues(&op, scope)))
+        scope.elements[original] = {value};
+    }
+  }
+}
+
+Values Evaluator::runAndYield(Block &body, Scope &scope) {
+  run(body, scope);
+  return llvm::map_to_vector(
+      body.getTerminator()->getOperands(), [&](Value value) {
+        return toValue(lookUp(value, scope), value.getType());
+      });
+}

@@ -1,0 +1,326 @@
+//===- ExpandMath.cpp - Float functions as vector arithmetic --------------===//
+//
+// The coefficients are minimax fits of the relative error, lowest power first,
+// on the intervals that their comments give.
+//
+//===----------------------------------------------------------------------===//
+
+#include "TFImport/Codegen/Emit/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numbers>
+
+namespace mlir::tfimp {
+#define GEN_PASS_DEF_EXPANDMATHPASS
+#include "TFImport/Codegen/Emit/Passes.h.inc"
+} // namespace mlir::tfimp
+
+using namespace mlir;
+using Predicate = arith::CmpFPredicate;
+
+/// log(2), in a part whose small multiples are exact, and the rest.
+static constexpr float kLog2High = 0.693359375f;
+static constexpr float kLog2Low = std::numbers::ln2 - kLog2High;
+/// exp(x), for x within the limit of 0.
+static constexpr float kExpLimit = 0.3475f;
+static constexpr float kExpCoefficients[] = {1,
+                                             1,
+                                             0.49999997f,
+                                             0.166665182f,
+                                             0.0416669399f,
+                                             0.00836898293f,
+                                             0.00139048428f};
+static constexpr int kMantissaBits = 23;
+static constexpr int kExponentBias = 127;
+/// Adding this to a number rounds it to an integer, in the low bits of the sum.
+static constexpr float kShifter = 3 << (kMantissaBits - 1);
+
+namespace {
+
+/// Builds arithmetic on floats of one type, which may be a vector.
+class MathBuilder : public ImplicitLocOpBuilder {
+public:
+  explicit MathBuilder(Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op), type(op->getResultTypes()[0]) {}
+
+  /// Returns exp(x + correction), for a correction that `x` could not hold.
+  Value exp(Value x, Value correction = {});
+  Value expm1(Value x);
+  /// Returns 1 / (1 + exp(x)), or 0 if that is not a normal number.
+  Value reverseLogistic(Value x);
+  Value log(Value x);
+  Value log1p(Value x);
+  Value tanh(Value x);
+  Value erf(Value x);
+  Value erfc(Value x);
+  /// Returns `rhs` if it is beyond `lhs` by `predicate`, or NaN; else `lhs`.
+  Value extremum(Predicate predicate, Value lhs, Value rhs);
+
+private:
+  Type getShaped(Type element) {
+    auto vector = dyn_cast<VectorType>(type);
+    return vector ? vector.clone(element) : element;
+  }
+  Value splat(TypedAttr value) {
+    if (auto vector = dyn_cast<VectorType>(getShaped(value.getType())))
+      value = DenseElementsAttr::get(vector, value);
+    return arith::ConstantOp::create(*this, value);
+  }
+  Value real(float value) { return splat(getF32FloatAttr(value)); }
+  Value integer(int32_t value) { return splat(getI32IntegerAttr(value)); }
+  Value toBits(Value x) {
+    return arith::BitcastOp::create(*this, getShaped(getI32Type()), x);
+  }
+  Value fromBits(Value x) { return arith::BitcastOp::create(*this, type, x); }
+
+  template <typename OpTy>
+  Value apply(Value lhs, int32_t rhs) {
+    return OpTy::create(*this, lhs, integer(rhs));
+  }
+  Value add(Value x, Value y) { return arith::AddFOp::create(*this, x, y); }
+  Value sub(Value x, Value y) { return arith::SubFOp::create(*this, x, y); }
+  Value mul(Value x, Value y) { return arith::MulFOp::create(*this, x, y); }
+  /// Fused where the target can, without the libm call of `math.fma`.
+  Value mulAdd(Value x, Value y, Value z) {
+    auto fusable = arith::FastMathFlags::contract;
+    return arith::AddFOp::create(
+        *this, arith::MulFOp::create(*this, x, y, fusable), z, fusable);
+  }
+  Value compare(Predicate predicate, Value x, float y) {
+    return arith::CmpFOp::create(*this, predicate, x, real(y));
+  }
+  Value select(Value condition, Value x, Value y) {
+    return arith::SelectOp::create(*this, condition, x, y);
+  }
+  Value select(Value condition, float x, Value y) {
+    return select(condition, real(x), y);
+  }
+  Value atMost(Value x, float limit) {
+    return extremum(Predicate::OLT, x, real(limit));
+  }
+
+  Value polynomial(Value x, ArrayRef<float> coefficients);
+  std::pair<Value, Value> reduceByLog2(Value x, float shifter);
+  Value rational(Value x, ArrayRef<float> numerator,
+                 ArrayRef<float> denominator);
+  Value sigmoidal(Value x, float limit, ArrayRef<float> numerator,
+                  ArrayRef<float> denominator);
+
+  Type type;
+};
+
+} // namespace
+
+Value MathBuilder::extremum(Predicate predicate, Value lhs, Value rhs) {
+  if (matchPattern(lhs, m_Constant()))
+    std::swap(lhs, rhs);
+  Value result =
+      select(arith::CmpFOp::create(*this, predicate, rhs, lhs), rhs, lhs);
+  APFloat constant(0.0);
+  if (matchPattern(rhs, m_ConstantFloat(&constant)) && !constant.isNaN())
+    return result;
+  return select(arith::CmpFOp::create(*this, Predicate::UNO, rhs, rhs), rhs,
+                result);
+}
+
+Value MathBuilder::polynomial(Value x, ArrayRef<float> coefficients) {
+  Value sum = real(coefficients.back());
+  for (float coefficient : llvm::reverse(coefficients.drop_back()))
+    sum = mulAdd(sum, x, real(coefficient));
+  return sum;
+}
+
+Value MathBuilder::rational(Value x, ArrayRef<float> numerator,
+                            ArrayRef<float> denominator) {
+  Value dividend = polynomial(x, numerator);
+  return arith::DivFOp::create(*this, dividend, polynomial(x, denominator));
+}
+
+/// Writes x as n log(2) + r, and returns `shifter` + n and r.
+std::pair<Value, Value> MathBuilder::reduceByLog2(Value x, float shifter) {
+  Value shifted = polynomial(x, {shifter, std::numbers::log2e_v<float>});
+  Value n = sub(shifted, real(shifter));
+  Value r = mulAdd(n, real(-kLog2High), x);
+  return {shifted, mulAdd(n, real(-kLog2Low), r)};
+}
+
+Value MathBuilder::exp(Value x, Value correction) {
+  // Underflowing by arithmetic is slow, and masked logits do it all the time.
+  Value vanishes = compare(Predicate::OLT, x, -104);
+  x = atMost(select(vanishes, 0, x), 89);
+
+  auto [shifted, r] = reduceByLog2(x, kShifter);
+  if (correction)
+    r = add(r, correction);
+  Value result = polynomial(r, kExpCoefficients);
+
+  // 2^n comes in two factors, so that each is a normal number.
+  Value twoExponents = apply<arith::AddIOp>(
+      toBits(shifted), 2 * kExponentBias - llvm::bit_cast<int32_t>(kShifter));
+  Value first = apply<arith::ShRUIOp>(twoExponents, 1);
+  Value second = arith::SubIOp::create(*this, twoExponents, first);
+  for (Value exponent : {first, second})
+    result =
+        mul(result, fromBits(apply<arith::ShLIOp>(exponent, kMantissaBits)));
+  return select(vanishes, 0, result);
+}
+
+Value MathBuilder::reverseLogistic(Value x) {
+  // Between these limits 2^n is one factor: a normal number, or infinity.
+  x = atMost(extremum(Predicate::OGT, x, real(-80)), 89);
+  auto [shifted, r] = reduceByLog2(x, kShifter + kExponentBias);
+  Value scale = fromBits(apply<arith::ShLIOp>(toBits(shifted), kMantissaBits));
+  Value sum = mulAdd(polynomial(r, kExpCoefficients), scale, real(1));
+  return arith::DivFOp::create(*this, real(1), sum);
+}
+
+Value MathBuilder::expm1(Value x) {
+  Value isSmall =
+      compare(Predicate::OLT, math::AbsFOp::create(*this, x), kExpLimit);
+  Value series = mul(x, polynomial(x, ArrayRef(kExpCoefficients).drop_front()));
+  Value power = exp(x);
+  return select(isSmall, series, sub(power, real(1)));
+}
+
+Value MathBuilder::log1p(Value x) {
+  // The logarithm's slope carries over what rounding the sum has lost.
+  Value sum = add(x, real(1));
+  Value lost = sub(x, sub(sum, real(1)));
+  Value isExact = compare(Predicate::UEQ, lost, 0);
+  Value correction =
+      select(isExact, 0, arith::DivFOp::create(*this, lost, sum));
+  Value result = add(log(sum), correction);
+  return select(compare(Predicate::OEQ, sum, 1), x, result);
+}
+
+Value MathBuilder::log(Value x) {
+  Value isDenormal =
+      compare(Predicate::OLT, x, std::numeric_limits<float>::min());
+  Value normal = select(isDenormal, mul(x, real(1 << kMantissaBits)), x);
+
+  // x = 2^n (1 + r), with 1 + r between the roots of 1/2 and 2.
+  auto lowest = llvm::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2);
+  Value bits = apply<arith::SubIOp>(toBits(normal), lowest);
+  Value n = arith::SIToFPOp::create(*this, type,
+                                    apply<arith::ShRSIOp>(bits, kMantissaBits));
+  n = select(isDenormal, sub(n, real(kMantissaBits)), n);
+  Value mantissa = apply<arith::AndIOp>(bits, (1 << kMantissaBits) - 1);
+  Value r = fromBits(apply<arith::AddIOp>(mantissa, lowest));
+  r = sub(r, real(1));
+
+  // (log(1 + r) - r) / r^2 on [-0.293, 0.4143].
+  Value tail = polynomial(r, {-0.499999881f, 0.333333313f, -0.250015527f,
+                              0.200016007f, -0.166093096f, 0.14188765f,
+                              -0.132487163f, 0.128648132f, -0.0755994692f});
+  Value result = mul(n, real(kLog2Low));
+  result = add(mulAdd(mul(r, r), tail, result), r);
+  result = mulAdd(n, real(kLog2High), result);
+
+  result = select(compare(Predicate::OEQ, x, INFINITY), x, result);
+  result = select(compare(Predicate::OEQ, x, 0), -INFINITY, result);
+  return select(compare(Predicate::ULT, x, 0), NAN, result);
+}
+
+/// Builds an odd function that is x P(x^2) / Q(x^2) up to `limit`, and then 1.
+Value MathBuilder::sigmoidal(Value x, float limit, ArrayRef<float> numerator,
+                             ArrayRef<float> denominator) {
+  Value size = math::AbsFOp::create(*this, x);
+  Value result = mul(size, rational(mul(x, x), numerator, denominator));
+  result = atMost(result, 1);
+  result = select(compare(Predicate::OGT, size, limit), 1, result);
+  return math::CopySignOp::create(*this, result, x);
+}
+
+Value MathBuilder::tanh(Value x) {
+  return sigmoidal(
+      x, 9.02f,
+      {1, 0.133826867f, 0.00349745667f, 2.06358036e-05f, 1.33842653e-08f},
+      {1, 0.467160076f, 0.0258843563f, 0.000328851544f, 7.79023878e-07f});
+}
+
+Value MathBuilder::erf(Value x) {
+  return sigmoidal(x, 3.92f,
+                   {1.12837911f, 0.190406665f, 0.0527487509f, 0.00376562541f,
+                    0.000284882932f, 2.05008587e-06f},
+                   {1, 0.502076268f, 0.114109196f, 0.0149692334f,
+                    0.00116253749f, 3.80917118e-05f});
+}
+
+Value MathBuilder::erfc(Value x) {
+  Value size = atMost(math::AbsFOp::create(*this, x), 10.5f);
+  // The square of the upper half of the bits is exact.
+  Value upper = fromBits(apply<arith::AndIOp>(toBits(size), -1 << 12));
+  Value difference = sub(upper, size);
+  Value correction = mul(difference, add(upper, size));
+  Value gaussian =
+      exp(mul(upper, arith::NegFOp::create(*this, upper)), correction);
+  // erfc(x) exp(x^2) on [0, 10.1].
+  Value result =
+      mul(gaussian,
+          rational(size,
+                   {1, 1.23645508f, 0.729452968f, 0.228151038f, 0.0325545594f},
+                   {1, 2.36483455f, 2.39787555f, 1.321334f, 0.404414117f,
+                    0.057700742f}));
+  Value reflected = sub(real(2), result);
+  return select(compare(Predicate::OLT, x, 0), reflected, result);
+}
+
+/// Returns the `x` of `1 / (exp(x) + 1)` in `f32`, if `op` is that, or null.
+static Value matchReverseLogistic(arith::DivFOp op) {
+  Value x;
+  auto power = m_Op<math::ExpOp>(matchers::m_Any(&x));
+  auto sum = m_Op<arith::AddFOp>(power, m_OneFloat());
+  if (getElementTypeOrSelf(op.getType()).isF32() &&
+      matchPattern(op.getResult(), m_Op<arith::DivFOp>(m_OneFloat(), sum)))
+    return x;
+  return {};
+}
+
+/// Returns what replaces `op`, or null.
+static Value expand(Operation *op) {
+  if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
+    return MathBuilder(op).extremum(isa<arith::MaximumFOp>(op) ? Predicate::OGT
+                                                               : Predicate::OLT,
+                                    op->getOperand(0), op->getOperand(1));
+  if (op->getNumOperands() != 1 || op->getNumResults() != 1 ||
+      !getElementTypeOrSelf(op->getResult(0)).isF32() ||
+      isa<TensorType>(op->getResultTypes()[0]))
+    return {};
+  MathBuilder b(op);
+  Value x = op->getOperand(0);
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](math::ExpOp) { return b.exp(x); })
+      .Case([&](math::ExpM1Op) { return b.expm1(x); })
+      .Case([&](math::LogOp) { return b.log(x); })
+      .Case([&](math::Log1pOp) { return b.log1p(x); })
+      .Case([&](math::TanhOp) { return b.tanh(x); })
+      .Case([&](math::ErfOp) { return b.erf(x); })
+      .Case([&](math::ErfcOp) { return b.erfc(x); })
+      .Default(Value());
+}
+
+namespace {
+struct ExpandMathPass : tfimp::impl::ExpandMathPassBase<ExpandMathPass> {
+  void runOnOperation() override {
+    getOperation()->walk([](arith::DivFOp op) {
+      if (Value x = matchReverseLogistic(op))
+        op.replaceAllUsesWith(MathBuilder(op).reverseLogistic(x));
+    });
+    getOperation()->walk<WalkOrder::PostOrder, ReverseIterator>(
+        [](Operation *op) {
+          if (isOpTriviallyDead(op)) {
+            op->erase();
+          } else if (Value replacement = expand(op)) {
+            op->getResult(0).replaceAllUsesWith(replacement);
+            op->erase();
+          }
+        });
+  }
+};
+} // namespace

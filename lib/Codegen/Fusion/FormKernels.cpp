@@ -1,0 +1,247 @@
+//===- FormKernels.cpp - Moves tensor arithmetic into kernels -------------===//
+
+#include "Fusion.h"
+#include "TFImport/Codegen/Analysis/Kernels.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Codegen/Fusion/Passes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::tfimp {
+#define GEN_PASS_DEF_FORMKERNELSPASS
+#include "TFImport/Codegen/Fusion/Passes.h.inc"
+} // namespace mlir::tfimp
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+namespace {
+
+/// Builds the function that computes one root of a plan.
+class Outliner {
+public:
+  Outliner(const FusionPlan &plan, OpResult root);
+
+  OwningOpRef<func::FuncOp> kernel;
+  /// What to call the kernel with, before its destination.
+  SmallVector<Value> operands;
+
+private:
+  void import(Value value);
+  void clone(Operation *op);
+
+  const FusionPlan &plan;
+  OpBuilder builder;
+  IRMapping mapping;
+  /// The op that names the kernel: its reduction, or else its last op.
+  Operation *mainOp;
+};
+
+/// Compares kernels by what they compute.
+struct KernelInfo : llvm::DenseMapInfo<func::FuncOp> {
+  static unsigned getHashValue(func::FuncOp kernel) {
+    llvm::hash_code hash = hash_value(kernel.getFunctionType());
+    kernel.getBody().walk([&](Operation *op) {
+      hash = llvm::hash_combine(hash,
+                                OperationEquivalence::computeHash(
+                                    op, OperationEquivalence::ignoreHashValue,
+                                    OperationEquivalence::ignoreHashValue,
+                                    OperationEquivalence::IgnoreLocations));
+    });
+    return hash;
+  }
+
+  static bool isEqual(func::FuncOp lhs, func::FuncOp rhs) {
+    for (func::FuncOp special : {getEmptyKey(), getTombstoneKey()})
+      if (lhs == special || rhs == special)
+        return lhs == rhs;
+    return OperationEquivalence::isRegionEquivalentTo(
+        &lhs.getBody(), &rhs.getBody(), OperationEquivalence::IgnoreLocations);
+  }
+};
+
+struct FormKernelsPass : tfimp::impl::FormKernelsPassBase<FormKernelsPass> {
+  using Base::Base;
+  void runOnOperation() override;
+};
+
+} // namespace
+
+static StringRef getKindOfKernel(Operation *mainOp) {
+  if (mainOp->hasAttr(kRowReductionAttr))
+    return "rows";
+  if (Contraction::match(mainOp))
+    return "contract";
+  if (isReduction(mainOp))
+    return "reduce";
+  return isa<tensor::ConcatOp>(mainOp) ? "concat" : "map";
+}
+
+Outliner::Outliner(const FusionPlan &plan, OpResult root)
+    : plan(plan), builder(root.getContext()), mainOp(root.getOwner()) {
+  kernel =
+      func::FuncOp::create(root.getLoc(), "", builder.getFunctionType({}, {}));
+  Block *body = kernel->addEntryBlock();
+  builder.setInsertionPointToEnd(body);
+  clone(root.getOwner());
+  body->addArgument(root.getType(), root.getLoc());
+  func::ReturnOp::create(builder, root.getLoc(), mapping.lookup(root));
+
+  func::FuncOp function = *kernel;
+  function.setType(
+      builder.getFunctionType(body->getArgumentTypes(), root.getType()));
+  function.setPrivate();
+  function.setName(getKindOfKernel(mainOp));
+  function->setLoc(mainOp->getLoc());
+  function->setAttr(kKernelAttr, builder.getUnitAttr());
+  if (mainOp->hasAttr(kRowReductionAttr))
+    function->setAttr(kOnDeviceAttr, builder.getUnitAttr());
+}
+
+void Outliner::import(Value value) {
+  if (mapping.contains(value))
+    return;
+  bool isScalarConstant =
+      !isa<TensorType>(value.getType()) && matchPattern(value, m_Constant());
+  if (isScalarConstant || plan.fused.contains(value))
+    return clone(value.getDefiningOp());
+  operands.push_back(value);
+  mapping.map(value,
+              builder.getBlock()->addArgument(value.getType(), value.getLoc()));
+}
+
+void Outliner::clone(Operation *op) {
+  for (Value operand : op->getOperands())
+    import(operand);
+  visitUsedValuesDefinedAbove(op->getRegions(),
+                              [&](OpOperand *use) { import(use->get()); });
+  builder.clone(*op, mapping);
+  if (isReduction(op))
+    mainOp = op;
+}
+
+/// Leaves `linalg.generic` as the only structured op.
+static void generalize(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  function.walk([&](linalg::LinalgOp op) {
+    rewriter.setInsertionPoint(op);
+    if (!isa<linalg::GenericOp>(op))
+      (void)linalg::generalizeNamedOp(rewriter, op);
+  });
+}
+
+/// Replaces each `tensor.dim` of a computed tensor, which may not be stored.
+static SizeTable resolveSizes(func::FuncOp function) {
+  SizeTable sizes;
+  OpBuilder builder(function.getContext());
+  SmallVector<Operation *> ops;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : ops) {
+    builder.setInsertionPoint(op);
+    sizes.add(builder, op);
+    auto dim = dyn_cast<tensor::DimOp>(op);
+    if (!dim || !dim.getConstantIndex() || !sizes.contains(dim.getSource()))
+      continue;
+    dim.replaceAllUsesWith(getValueOrCreateConstantIndexOp(
+        builder, dim.getLoc(),
+        sizes.get(builder, dim.getSource())[*dim.getConstantIndex()]));
+    dim.erase();
+  }
+  return sizes;
+}
+
+/// Tells whether `op` merges tensors that nothing else reads into one like
+/// them, and needs no check of sizes to have run.
+static bool isJoin(linalg::GenericOp op) {
+  if (op.getNumResults() != 1 || op.hasDynamicShape())
+    return false;
+  bool captures = false;
+  visitUsedValuesDefinedAbove(op->getRegions(),
+                              [&](OpOperand *) { captures = true; });
+  return !captures && llvm::count_if(op.getInputs(), [&](Value input) {
+                        return input.getDefiningOp<linalg::GenericOp>() &&
+                               input.hasOneUse() &&
+                               input.getType() == op.getType(0);
+                      }) > 1;
+}
+
+/// Moves each join up to its last operand. A sum of many terms then fuses with
+/// each term in turn, and does not keep them all in memory.
+static void hoistJoins(Block *block) {
+  // Moving an op would make `isBeforeInBlock` renumber the block. So a join
+  // goes to the end of its operand's group, and only groups have numbers.
+  DenseMap<Operation *, size_t> groupOf;
+  SmallVector<Operation *> groupEnds;
+  for (Operation &op : llvm::make_early_inc_range(*block)) {
+    std::optional<size_t> group;
+    if (auto generic = dyn_cast<linalg::GenericOp>(op);
+        generic && isJoin(generic))
+      for (Value operand : op.getOperands())
+        if (auto it = groupOf.find(operand.getDefiningOp());
+            it != groupOf.end())
+          group = std::max(group.value_or(0), it->second);
+    groupOf[&op] = group.value_or(groupEnds.size());
+    if (group)
+      op.moveAfter(std::exchange(groupEnds[*group], &op));
+    else
+      groupEnds.push_back(&op);
+  }
+}
+
+static void eraseDeadOps(func::FuncOp function) {
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (!isa<RegionBranchOpInterface>(op) && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+void FormKernelsPass::runOnOperation() {
+  ModuleOp module = getOperation();
+  SymbolTable symbols(module);
+  DenseSet<func::FuncOp, KernelInfo> kernels;
+  OpBuilder builder(&getContext());
+
+  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    if (function.isExternal() || function->hasAttr(kKernelAttr))
+      continue;
+    generalize(function);
+    function.walk(hoistJoins);
+    SizeTable sizes = resolveSizes(function);
+    FusionPlan plan = FusionPlan::of(function, {forGPU, fuse});
+    for (Operation *reduction : plan.rowReductions)
+      reduction->setAttr(kRowReductionAttr, builder.getUnitAttr());
+
+    SmallVector<Value> replacements;
+    for (OpResult root : plan.roots) {
+      Outliner outliner(plan, root);
+      auto [kernel, isNew] = kernels.insert(*outliner.kernel);
+      if (isNew) {
+        func::FuncOp added = outliner.kernel.release();
+        added.setName((added.getName() + "_" + Twine(kernels.size())).str());
+        symbols.insert(added);
+      }
+
+      auto type = cast<RankedTensorType>(root.getType());
+      Location loc = isNew ? (*kernel)->getLoc() : outliner.kernel->getLoc();
+      builder.setInsertionPoint(root.getOwner());
+      SmallVector<Value> dynamicSizes;
+      for (auto [axis, size] : llvm::enumerate(sizes.get(builder, root)))
+        if (type.isDynamicDim(axis))
+          dynamicSizes.push_back(
+              getValueOrCreateConstantIndexOp(builder, loc, size));
+      outliner.operands.push_back(
+          tensor::EmptyOp::create(builder, loc, type, dynamicSizes));
+      replacements.push_back(
+          func::CallOp::create(builder, loc, *kernel, outliner.operands)
+              .getResult(0));
+    }
+    for (auto [root, replacement] : llvm::zip(plan.roots, replacements))
+      root.replaceAllUsesWith(replacement);
+    eraseDeadOps(function);
+  }
+}

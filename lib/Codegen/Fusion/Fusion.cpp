@@ -1,0 +1,304 @@
+//===- Fusion.cpp - Which tensors are stored ------------------------------===//
+//
+// Ops are visited from last to first, so that all the reads of a tensor are
+// known when its turn comes. It is then either fused into the kernels that read
+// it, which pass their reads on to its operands, or it starts a new kernel.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fusion.h"
+
+#include "TFImport/Codegen/Analysis/Kernels.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+/// The most ops in a kernel, apart from those that may be duplicated.
+static constexpr unsigned kMaxKernelOps = 64;
+/// The most ops that are duplicated to generate a tensor, or to view one.
+static constexpr unsigned kMaxGeneratorOps = 32;
+static constexpr unsigned kMaxViewDepth = 8;
+/// The most scalars that a kernel chooses among, rather than load one.
+static constexpr unsigned kMaxListedElements = 8;
+/// Rows of a multiple of this many elements hold whole vectors on any target.
+static constexpr int64_t kVectorMultiple = 16;
+
+namespace {
+
+/// How kernels read a tensor.
+struct Reads {
+  /// The result of the kernel that reads it, or null if several kernels do, or
+  /// if one does at several positions.
+  Value root;
+  /// Equal for reads at equal positions, and 0 for the position being written.
+  unsigned position = 0;
+  /// How many views lie between the tensor and what is computed from it.
+  unsigned viewDepth = 0;
+  /// Whether an element may be read many times.
+  bool isRepeated = false;
+  /// Whether the tensor is an operand of a contraction, whose inner loop can
+  /// afford nothing but loads.
+  bool isContracted = false;
+
+  void join(const Reads &other) {
+    if (root != other.root || position != other.position)
+      root = nullptr;
+    viewDepth = std::max(viewDepth, other.viewDepth);
+    isRepeated |= other.isRepeated;
+    isContracted |= other.isContracted;
+  }
+};
+
+struct Kernel {
+  unsigned size = 1;
+  bool hasReduction = false;
+};
+
+class Planner {
+public:
+  explicit Planner(const FormKernelsPassOptions &options) : options(options) {}
+
+  FusionPlan run(Operation *function);
+
+private:
+  void noteIfGenerated(Operation *op);
+  void decide(OpResult tensor);
+  bool tryToFuse(OpResult tensor, const Reads &reads);
+  void readOperands(Operation *op, Reads reads);
+  void read(Value tensor, Operation *reader, const Reads &reads);
+  bool readsUpdatedTensor(Operation *op) const;
+
+  FormKernelsPassOptions options;
+  FusionPlan plan;
+  DenseMap<Value, Reads> readsOf;
+  DenseMap<Value, Kernel> kernels;
+  /// The tensors that come from indices and scalars alone, with their costs.
+  DenseMap<Value, unsigned> generated;
+  DenseSet<Value> usedByHost, updatedByHost;
+  unsigned numPositions = 0;
+};
+
+} // namespace
+
+static ArrayRef<int64_t> getShape(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getShape();
+}
+
+/// Tells whether `op` computes a tensor, which only a kernel can do.
+static bool needsKernel(Operation *op) {
+  return isa<linalg::GenericOp, tensor::PadOp, tensor::ConcatOp>(op);
+}
+
+/// Calls `visit` on each tensor that `op` or its body uses.
+static void forEachTensorUse(Operation *op,
+                             function_ref<void(OpOperand &)> visit) {
+  op->walk([&](Operation *nested) {
+    for (OpOperand &use : nested->getOpOperands())
+      if (isa<TensorType>(use.get().getType()))
+        visit(use);
+  });
+}
+
+/// Tells whether vectors along the rows of a reshape's result also lie along
+/// the rows of its source.
+static bool keepsRows(Operation *reshape) {
+  if (isa<tensor::CastOp>(reshape))
+    return true;
+  auto getRowSize = [](Value tensor) {
+    std::optional<unsigned> axis = getInnerAxis(getShape(tensor));
+    return axis ? getShape(tensor)[*axis] : 1;
+  };
+  int64_t from = getRowSize(reshape->getOperand(0));
+  int64_t to = getRowSize(reshape->getResult(0));
+  if (ShapedType::isDynamic(from) || ShapedType::isDynamic(to) ||
+      loadsItsSizes(reshape))
+    return false;
+  return from == to ||
+         (from % kVectorMultiple == 0 && to % kVectorMultiple == 0);
+}
+
+/// Tells whether `view` is a transposition that moves the inner axis.
+static bool movesInnerAxis(linalg::GenericOp view) {
+  if (view.getNumDpsInputs() != 1)
+    return false;
+  auto getInnerLoop = [&](OpOperand *operand) {
+    std::optional<unsigned> axis = getInnerAxis(view.getShape(operand));
+    return axis ? view.getMatchingIndexingMap(operand).getResult(*axis)
+                : AffineExpr();
+  };
+  OpOperand *input = view.getDpsInputOperand(0);
+  return view.getMatchingIndexingMap(input).isPermutation() &&
+         getInnerLoop(input) != getInnerLoop(view.getDpsInitOperand(0));
+}
+
+/// Tells whether `op` may read more elements through `use` than there are.
+static bool repeatsReads(linalg::GenericOp op, OpOperand &use) {
+  SmallVector<int64_t> loops = op.getStaticLoopRanges();
+  auto type = cast<ShapedType>(use.get().getType());
+  if (type.hasStaticShape() && !ShapedType::isDynamicShape(loops))
+    return ShapedType::getNumElements(loops) > type.getNumElements();
+  if (use.getOwner() != op)
+    return true;
+  AffineMap map = op.getMatchingIndexingMap(&use);
+  return llvm::any_of(llvm::enumerate(loops), [&](auto loop) {
+    return loop.value() != 1 && !map.getResultPosition(getAffineDimExpr(
+                                    loop.index(), op.getContext()));
+  });
+}
+
+/// Tells whether kernels take the elements of `op` as scalars. They always do
+/// those of a shape, because they cannot take their sizes from memory.
+static bool isListedInKernels(Operation *op) {
+  auto list = dyn_cast<tensor::FromElementsOp>(op);
+  return list && (list.getNumOperands() <= kMaxListedElements ||
+                  list.getType().getElementType().isIndex());
+}
+
+void Planner::noteIfGenerated(Operation *op) {
+  SplatElementsAttr splat;
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!isa<tensor::EmptyOp>(op) && !matchPattern(op, m_Constant(&splat)) &&
+      !isListedInKernels(op) && !(generic && hasCheapBody(generic)) &&
+      !(isReshape(op) && keepsRows(op)))
+    return;
+  unsigned cost = isa<tensor::EmptyOp>(op) ? 0 : 1;
+  forEachTensorUse(op, [&](OpOperand &use) {
+    if (!isa<tensor::ReshapeOp>(op) || use.getOperandNumber() == 0)
+      cost += generated.lookup_or(use.get(), kMaxGeneratorOps);
+  });
+  if (cost <= kMaxGeneratorOps)
+    generated[op->getResult(0)] = cost;
+}
+
+void Planner::read(Value tensor, Operation *reader, const Reads &reads) {
+  // Fusing into a loop or a branch would repeat the work, or hold its inputs.
+  if (tensor.getParentBlock() != reader->getBlock() &&
+      !generated.contains(tensor))
+    usedByHost.insert(tensor);
+  auto [entry, isFirst] = readsOf.try_emplace(tensor, reads);
+  if (!isFirst)
+    entry->second.join(reads);
+}
+
+void Planner::readOperands(Operation *op, Reads reads) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  reads.viewDepth = isView(op) || isReshape(op) ? reads.viewDepth + 1 : 0;
+  if (op->hasAttr(kStageAttr))
+    reads.isContracted = false;
+  reads.isContracted |= Contraction::match(op).has_value();
+  forEachTensorUse(op, [&](OpOperand &use) {
+    Reads operandReads = reads;
+    bool isInPlace = generic
+                         ? use.getOwner() == op && isReadInPlace(generic, use)
+                         : isReshape(op) && use.getOperandNumber() == 0;
+    if (!isInPlace) {
+      operandReads.position = ++numPositions;
+      operandReads.isRepeated |= generic && repeatsReads(generic, use);
+    }
+    read(use.get(), op, operandReads);
+  });
+}
+
+/// Delaying such a read could make the update copy the whole tensor.
+bool Planner::readsUpdatedTensor(Operation *op) const {
+  bool found = false;
+  forEachTensorUse(
+      op, [&](OpOperand &use) { found |= updatedByHost.contains(use.get()); });
+  return found;
+}
+
+bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
+  Operation *op = tensor.getOwner();
+  if (op->hasAttr(kStageAttr))
+    return true;
+  if (!options.fuse || usedByHost.contains(tensor) ||
+      op->getNumResults() != 1 || isa<tensor::ConcatOp>(op) ||
+      readsUpdatedTensor(op))
+    return false;
+  if (isReshape(op))
+    return reads.viewDepth < kMaxViewDepth && !reads.isContracted &&
+           keepsRows(op);
+  if (isView(op))
+    return reads.viewDepth < kMaxViewDepth &&
+           (reads.isContracted || (reads.root && !reads.isRepeated) ||
+            !movesInnerAxis(cast<linalg::GenericOp>(op)));
+
+  // A GPU fills in zeros for free, as it copies the operands of a product.
+  auto pad = dyn_cast<tensor::PadOp>(op);
+  if (options.forGPU && pad && padsWithZeros(pad) && reads.isContracted)
+    return true;
+  if (!reads.root || reads.isContracted || (reads.isRepeated && !pad))
+    return false;
+  Kernel &kernel = kernels[reads.root];
+  if (kernel.size == kMaxKernelOps)
+    return false;
+  if (isReduction(op)) {
+    // The kernel takes the reduction's loops, and the rest is its epilogue.
+    if (reads.position != 0 || kernel.hasReduction)
+      return false;
+    kernel.hasReduction = true;
+  }
+  ++kernel.size;
+  return true;
+}
+
+void Planner::decide(OpResult tensor) {
+  Operation *op = tensor.getOwner();
+  auto found = readsOf.find(tensor);
+  bool isNeeded = usedByHost.contains(tensor);
+  if (found != readsOf.end()) {
+    Reads reads = found->second;
+    if (generated.contains(tensor) ||
+        ((needsKernel(op) || isReshape(op)) && tryToFuse(tensor, reads))) {
+      plan.fused.insert(tensor);
+      readOperands(op, reads);
+    } else {
+      isNeeded = true;
+    }
+  }
+  if (!isNeeded)
+    return;
+  if (needsKernel(op)) {
+    plan.roots.push_back(tensor);
+    readOperands(op, Reads{.root = tensor});
+  } else if (isReshape(op)) {
+    usedByHost.insert(op->getOperand(0));
+  }
+}
+
+FusionPlan Planner::run(Operation *function) {
+  SmallVector<Operation *> ops;
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    noteIfGenerated(op);
+    if (needsKernel(op))
+      return WalkResult::skip();
+    usedByHost.insert_range(op->getOperands().drop_front(isReshape(op)));
+    if (isa<tensor::InsertOp, tensor::InsertSliceOp>(op))
+      updatedByHost.insert(op->getOperand(1));
+    return WalkResult::advance();
+  });
+
+  for (Operation *op : llvm::reverse(ops))
+    for (OpResult result : llvm::reverse(op->getResults()))
+      decide(result);
+  std::reverse(plan.roots.begin(), plan.roots.end());
+  if (options.forGPU)
+    plan.fuseRows();
+
+  // The reshape of a stored tensor is free in host code, where it does not make
+  // equal kernels differ.
+  for (Operation *op : ops)
+    if (isReshape(op) && !plan.fused.contains(op->getOperand(0)))
+      plan.fused.erase(op->getResult(0));
+  return std::move(plan);
+}
+
+FusionPlan FusionPlan::of(Operation *function,
+                          const FormKernelsPassOptions &options) {
+  return Planner(options).run(function);
+}

@@ -1,0 +1,15 @@
+tfimp_passes(Conversion/HostToLLVM HostToLLVM)
+
+add_tfimp_library(TFImportHostToLLVM
+  CallLibm.cpp
+  Functions.cpp
+  Launches.cpp
+  LowerHost.cpp
+  OutlineTasks.cpp
+  RuntimeBuilder.cpp
+  SplitHostCode.cpp
+
+  LINK_LIBS
+  TFImportCodegenAnalysis
+  TFImportMachine
+  )

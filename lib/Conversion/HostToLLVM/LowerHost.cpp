@@ -1,0 +1,455 @@
+//===- LowerHost.cpp - The host dialect to the LLVM dialect ---------------===//
+
+#include "Functions.h"
+#include "Launches.h"
+#include "RuntimeBuilder.h"
+
+#include "TFImport/Conversion/HostToLLVM/Passes.h"
+#include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/TFImp/Annotations.h"
+
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tfimp {
+#define GEN_PASS_DEF_LOWERHOSTPASS
+#include "TFImport/Conversion/HostToLLVM/Passes.h.inc"
+} // namespace mlir::tfimp
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+namespace {
+class HostLowering {
+public:
+  explicit HostLowering(ModuleOp module)
+      : module(module), symbols(module), converter(module.getContext()),
+        b(symbols), launches(b, converter) {}
+
+  void run();
+
+private:
+  void lowerOps(LLVM::LLVMFuncOp function);
+  Value toLLVM(Value value);
+  Value callForPointer(StringRef name, ValueRange arguments);
+  Value getAddress(Value data, Value offset, Type elementType);
+  Value multiplyChecked(int64_t bytes, ValueRange factors);
+  Value callFunction(StringRef name, Value call, ValueRange arguments,
+                     bool isInlined = false);
+  LLVM::LLVMFuncOp buildTask(host::ParallelOp op, LLVM::LLVMStructType closure,
+                             ArrayRef<int64_t> scratchOffsets);
+  Value poll();
+  Value endStep(StringRef symbol);
+
+  // Each returns the op's result, if it has one.
+  Value lower(host::CallOp op);
+  Value lower(host::CheckOp op);
+  Value lower(host::CopyOp op);
+  Value lower(host::CountFlopsOp op);
+  Value lower(host::DataOp op);
+  Value lower(host::DeviceStateOp op);
+  Value lower(host::DeviceWeightsOp op);
+  Value lower(host::InputDataOp op);
+  Value lower(host::InputOp op);
+  Value lower(host::InvokeOp op);
+  Value lower(host::LaunchOp op);
+  Value lower(host::LoadOp op);
+  Value lower(host::NextStateOp op);
+  Value lower(host::OutputOp op);
+  Value lower(host::ParallelOp op);
+  Value lower(host::PlaceOp op);
+  Value lower(host::PollOp) { return poll(); }
+  Value lower(host::ReadStateOp op);
+  Value lower(host::ReserveOp op);
+  Value lower(host::SizeOp op);
+  Value lower(host::StoreOp op);
+  Value lower(host::SwapOp op);
+  Value lower(host::WriteStateOp op);
+  Value lower(Operation *) { llvm_unreachable("transfers are of tensors"); }
+
+  ModuleOp module;
+  SymbolTable symbols;
+  LLVMTypeConverter converter;
+  RuntimeBuilder b;
+  LaunchLowering launches;
+  DenseSet<Operation *> inlinedLaunches;
+  /// The kernels with a parallel loop, which an interruption cuts short.
+  llvm::StringSet<> interruptibleKernels;
+  DenseMap<Operation *, SmallVector<int64_t>> scratchLayouts;
+};
+} // namespace
+
+void HostLowering::run() {
+  // Outside loops, inlining would gain nanoseconds and cost compile time.
+  module.walk([&](host::LaunchOp launch) {
+    if (launch->getParentOfType<LoopLikeOpInterface>() &&
+        isTiny(symbols.lookup<func::FuncOp>(launch.getKernel())))
+      inlinedLaunches.insert(launch);
+  });
+  module.walk([&](host::ParallelOp op) {
+    interruptibleKernels.insert(op->getParentOfType<func::FuncOp>().getName());
+    auto task = symbols.lookup<func::FuncOp>(op.getTask());
+    scratchLayouts[op] =
+        host::layOutScratch(task.getArgumentTypes().take_back(op.getScratch()));
+  });
+
+  SmallVector<LLVM::LLVMFuncOp> functions;
+  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    if (function.isExternal())
+      continue;
+    functions.push_back(convertFunction(function, converter));
+    Block::iterator next = std::next(function->getIterator());
+    symbols.erase(function);
+    symbols.insert(functions.back(), next);
+  }
+  for (LLVM::LLVMFuncOp function : functions)
+    lowerOps(function);
+}
+
+void HostLowering::lowerOps(LLVM::LLVMFuncOp function) {
+  // An op that can fail moves the rest of its block, so the last goes first.
+  SmallVector<Operation *> ops;
+  function.walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<host::HostDialect>(op->getDialect()) || LaunchLowering::handles(op))
+      ops.push_back(op);
+  });
+  b.enter(function);
+  for (Operation *op : ops) {
+    b.setInsertionPoint(op);
+    b.setLoc(op->getLoc());
+    Value result =
+        TypeSwitch<Operation *, Value>(op)
+            .Case<
+#define GET_OP_LIST
+#include "TFImport/Dialect/Host/HostOps.cpp.inc"
+                >([&](auto known) { return lower(known); })
+            .Default([&](Operation *) { return launches.lower(op); });
+    for (Value old : op->getResults())
+      old.replaceAllUsesWith(castTo(b, old.getType(), result));
+    op->erase();
+  }
+}
+
+Value HostLowering::toLLVM(Value value) {
+  return castTo(b, converter.convertType(value.getType()), value);
+}
+
+/// Calls a function of the runtime that returns null if it fails.
+Value HostLowering::callForPointer(StringRef name, ValueRange arguments) {
+  Value pointer = b.call(name, b.getPointerType(), arguments);
+  b.require(pointer);
+  return pointer;
+}
+
+/// Returns the name of the function that does what `name` does, where `op` is.
+template <typename Op>
+static std::string onSideOf(Op op, StringRef name) {
+  return (name + (op.getOnDevice() ? "OnDevice" : "")).str();
+}
+
+//===----------------------------------------------------------------------===//
+// What the caller gives and gets
+//===----------------------------------------------------------------------===//
+
+Value HostLowering::lower(host::InputOp op) {
+  return b.getElement(b.getViewType(), b.getInputs(), op.getIndex());
+}
+
+Value HostLowering::lower(host::ReadStateOp op) {
+  return callForPointer("tfimpReadState", b.getInt64(op.getIndex()));
+}
+
+Value HostLowering::lower(host::InputDataOp op) {
+  return callForPointer(op.getOnDevice() ? "tfimpGetInputOnDevice"
+                                         : "tfimpGetInputOnHost",
+                        b.getInt64(op.getIndex()));
+}
+
+Value HostLowering::lower(host::DeviceStateOp op) {
+  return callForPointer("tfimpGetStateOnDevice", b.getInt64(op.getIndex()));
+}
+
+Value HostLowering::lower(host::DeviceWeightsOp op) {
+  return callForPointer(
+      "tfimpGetWeightsOnDevice",
+      {b.getInt64(op.getIndex()), op.getSource(), b.getInt64(op.getBytes())});
+}
+
+Value HostLowering::lower(host::DataOp op) { return b.loadData(op.getView()); }
+
+Value HostLowering::lower(host::SizeOp op) {
+  return b.loadSize(op.getView(), op.getAxis());
+}
+
+Value HostLowering::lower(host::OutputOp op) {
+  return callForPointer(
+      onSideOf(op, "tfimpAllocateOutput"),
+      {b.getInt64(op.getIndex()), b.storeShape(op.getShape())});
+}
+
+Value HostLowering::lower(host::NextStateOp op) {
+  return callForPointer("tfimpAllocateState", {b.getInt64(op.getIndex()),
+                                               b.storeShape(op.getShape())});
+}
+
+Value HostLowering::lower(host::WriteStateOp op) {
+  Value view = b.storeViews({{op.getData(), op.getShape(), op.getDtype()}});
+  b.require(b.call(onSideOf(op, "tfimpWriteState"), b.getI1Type(),
+                   {b.getInt64(op.getIndex()), view}));
+  return nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+/// Returns the product, or -1 if a factor is negative or it overflows.
+Value HostLowering::multiplyChecked(int64_t bytes, ValueRange factors) {
+  SmallVector<Value> remaining;
+  for (Value factor : factors) {
+    int64_t known = getConstantIntValue(factor).value_or(0);
+    if (int64_t product; known > 0 && !llvm::MulOverflow(bytes, known, product))
+      bytes = product;
+    else
+      remaining.push_back(b.toInt64(factor));
+  }
+
+  // An overflow sticks at -1 as an unsigned maximum, which a zero still clears.
+  Value product = b.getInt64(bytes);
+  Value invalid = remaining.empty() ? nullptr : b.getInt64(-1);
+  Type pair = LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                               {b.getI64Type(), b.getI1Type()});
+  for (Value factor : remaining) {
+    Value result = LLVM::UMulWithOverflowOp::create(b, pair, product, factor);
+    Value overflows = LLVM::ExtractValueOp::create(b, result, 1);
+    product = LLVM::SelectOp::create(
+        b, overflows, invalid, LLVM::ExtractValueOp::create(b, result, 0));
+  }
+  for (Value factor : remaining) {
+    Value isNegative =
+        LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::sle, factor, invalid);
+    product = LLVM::SelectOp::create(b, isNegative, invalid, product);
+  }
+  return product;
+}
+
+Value HostLowering::lower(host::ReserveOp op) {
+  return callForPointer(onSideOf(op, "tfimpReserve"),
+                        {b.getInt64(op.getSlot()),
+                         multiplyChecked(op.getBytes(), op.getFactors())});
+}
+
+Value HostLowering::lower(host::SwapOp op) {
+  return b.call(onSideOf(op, "tfimpSwapSlots"), nullptr,
+                {b.getInt64(op.getFirst()), b.getInt64(op.getSecond())});
+}
+
+Value HostLowering::lower(host::PlaceOp op) {
+  return b.getElement(b.getI8Type(), op.getArena(), b.getInt64(op.getBytes()));
+}
+
+Value HostLowering::getAddress(Value data, Value offset, Type elementType) {
+  return b.getElement(converter.convertType(elementType), data,
+                      b.toInt64(offset));
+}
+
+Value HostLowering::lower(host::LoadOp op) {
+  Value address = getAddress(op.getData(), op.getOffset(), op.getType());
+  if (!op.getType().isInteger(1))
+    return LLVM::LoadOp::create(b, converter.convertType(op.getType()),
+                                address);
+  return LLVM::TruncOp::create(b, op.getType(),
+                               LLVM::LoadOp::create(b, b.getI8Type(), address));
+}
+
+Value HostLowering::lower(host::StoreOp op) {
+  Value element = toLLVM(op.getElement());
+  if (element.getType().isInteger(1))
+    element = LLVM::ZExtOp::create(b, b.getI8Type(), element);
+  LLVM::StoreOp::create(
+      b, element, getAddress(op.getData(), op.getOffset(), element.getType()));
+  return nullptr;
+}
+
+Value HostLowering::lower(host::CopyOp op) {
+  Type type = op.getElementType();
+  Value source = getAddress(op.getSource(), op.getSourceOffset(), type);
+  Value target = getAddress(op.getTarget(), op.getTargetOffset(), type);
+  Value width = b.getInt64(host::getElementBytes(type));
+  Value bytes = LLVM::MulOp::create(b, b.toInt64(op.getCount()), width);
+  if (!op.getFromDevice() && !op.getToDevice()) {
+    LLVM::MemcpyOp::create(b, target, source, bytes, /*isVolatile=*/false);
+    return nullptr;
+  }
+  StringRef name = !op.getFromDevice() ? "tfimpUpload"
+                   : op.getToDevice()  ? "tfimpCopyOnDevice"
+                                       : "tfimpDownload";
+  b.require(b.call(name, b.getI1Type(), {target, source, bytes}));
+  return nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// Calls
+//===----------------------------------------------------------------------===//
+
+Value HostLowering::callFunction(StringRef name, Value call,
+                                 ValueRange arguments, bool isInlined) {
+  SmallVector<Value> operands = {call};
+  for (Value argument : arguments)
+    operands.push_back(toLLVM(argument));
+  auto op =
+      LLVM::CallOp::create(b, symbols.lookup<LLVM::LLVMFuncOp>(name), operands);
+  op.setAlwaysInline(isInlined);
+  op.setNoInline(!isInlined);
+  return op.getResult();
+}
+
+Value HostLowering::lower(host::InvokeOp op) {
+  // The part has already blamed its node.
+  b.setLoc(b.getUnknownLoc());
+  b.require(
+      callFunction(op.getPart(), b.getCall(), {b.getInputs(), op.getFrame()}));
+  return nullptr;
+}
+
+Value HostLowering::endStep(StringRef symbol) {
+  return b.call("tfimpEndStep", nullptr,
+                {b.getText(describeNode(b.getLoc())), b.getText(symbol)});
+}
+
+Value HostLowering::poll() {
+  b.require(b.call("tfimpPoll", b.getI1Type(), {}));
+  return nullptr;
+}
+
+Value HostLowering::lower(host::CountFlopsOp op) {
+  return b.call("tfimpCountFlops", nullptr, b.toInt64(op.getCount()));
+}
+
+Value HostLowering::lower(host::LaunchOp op) {
+  bool isInlined = inlinedLaunches.contains(op);
+  callFunction(op.getKernel(), b.getCall(), op.getArguments(), isInlined);
+  if (interruptibleKernels.contains(op.getKernel()))
+    poll();
+  return isInlined ? nullptr : endStep(op.getKernel());
+}
+
+/// Builds the `Task` that unpacks a closure for the callee of `op`. The callee
+/// stays a function of its own, so that its arguments stay `noalias`.
+LLVM::LLVMFuncOp HostLowering::buildTask(host::ParallelOp op,
+                                         LLVM::LLVMStructType closure,
+                                         ArrayRef<int64_t> scratchOffsets) {
+  OpBuilder::InsertionGuard guard(b);
+  b.clearInsertionPoint();
+  auto task = LLVM::LLVMFuncOp::create(
+      b, (op.getTask() + ".start").str(),
+      LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                  {b.getPointerType(), b.getPointerType(),
+                                   b.getI64Type(), b.getI64Type()}),
+      LLVM::Linkage::Internal);
+  symbols.insert(task);
+  b.setInsertionPointToEnd(task.addEntryBlock(b));
+
+  Value captures = LLVM::LoadOp::create(b, closure, task.getArgument(0));
+  SmallVector<Value> arguments = {task.getArgument(2), task.getArgument(3)};
+  for (int64_t index : llvm::seq(closure.getBody().size()))
+    arguments.push_back(LLVM::ExtractValueOp::create(b, captures, index));
+  for (int64_t offset : scratchOffsets)
+    arguments.push_back(
+        b.getElement(b.getI8Type(), task.getArgument(1), b.getInt64(offset)));
+  // A task cannot fail, and so needs no Call.
+  callFunction(op.getTask(), LLVM::ZeroOp::create(b, b.getPointerType()),
+               arguments);
+  LLVM::ReturnOp::create(b, ValueRange());
+  return task;
+}
+
+Value HostLowering::lower(host::ParallelOp op) {
+  SmallVector<Value> flat;
+  for (Value capture : op.getCaptures()) {
+    auto type = dyn_cast<MemRefType>(capture.getType());
+    if (!type || !type.getLayout().isIdentity()) {
+      flat.push_back(toLLVM(capture));
+      continue;
+    }
+    MemRefDescriptor memref(toLLVM(capture));
+    flat.push_back(memref.alignedPtr(b, b.getLoc()));
+    for (int64_t axis : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(axis))
+        flat.push_back(memref.size(b, b.getLoc(), axis));
+  }
+
+  auto type = LLVM::LLVMStructType::getLiteral(
+      b.getContext(), llvm::to_vector(ValueRange(flat).getTypes()));
+  Value captures = LLVM::PoisonOp::create(b, type);
+  for (auto [index, value] : llvm::enumerate(flat))
+    captures = LLVM::InsertValueOp::create(b, captures, value, index);
+  Value closure = b.allocateInFrame(type);
+  LLVM::StoreOp::create(b, captures, closure);
+  ArrayRef<int64_t> scratch = scratchLayouts.at(op);
+  LLVM::LLVMFuncOp task = buildTask(op, type, scratch.drop_back());
+  return b.call("tfimpParallelFor", nullptr,
+                {LLVM::AddressOfOp::create(b, task), closure,
+                 b.toInt64(op.getCount()), b.getInt64(scratch.back())});
+}
+
+Value HostLowering::lower(host::CallOp op) {
+  SmallVector<ViewContents> views;
+  for (auto [index, data] : llvm::enumerate(op.getData()))
+    views.push_back({data, op.getShapes()[index],
+                     cast<StringAttr>(op.getDtypes()[index]).getValue()});
+  Value operands = b.storeViews(views);
+  Value results = b.getElement(b.getViewType(), operands,
+                               views.size() - op.getResultCount());
+  b.require(b.call(op.getSymbol(), b.getI1Type(), {operands, results}));
+  poll();
+  return endStep(op.getSymbol());
+}
+
+Value HostLowering::lower(host::CheckOp op) {
+  b.require(op.getCondition(), [&] {
+    for (Value value : op.getValues())
+      b.call("tfimpNoteValue", nullptr, value);
+    b.call("tfimpFail", nullptr, b.getText(op.getMessage()));
+  });
+  return nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// The pass
+//===----------------------------------------------------------------------===//
+
+static LogicalResult checkBufferized(func::FuncOp function) {
+  if (function.isExternal())
+    return success();
+  if (function.getNumResults() != 0 ||
+      (function.isPublic() && function.getNumArguments() != 0))
+    return function.emitError("expected host code; run --tfimp-bufferize");
+  WalkResult result = function.walk([&](Operation *op) -> WalkResult {
+    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
+      return op->emitOpError("still computes a tensor, expected loops");
+    if (isa<host::HostDialect>(op->getDialect()) &&
+        isa<host::ParallelOp, host::CountFlopsOp>(op) == isHostCode(function))
+      return op->emitOpError("cannot be in ")
+             << (isHostCode(function) ? "host code" : "a kernel");
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+namespace {
+struct LowerHostPass : tfimp::impl::LowerHostPassBase<LowerHostPass> {
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (failed(checkBufferized(function)))
+        return signalPassFailure();
+    HostLowering(getOperation()).run();
+  }
+};
+} // namespace

@@ -1,0 +1,20 @@
+# What every tool needs. It is apart from the rest, so that tfimp-opt links no
+# importer and no linker.
+add_tfimp_library(TFImportTool OutputFile.cpp Tool.cpp)
+set_source_files_properties(Tool.cpp PROPERTIES
+  COMPILE_DEFINITIONS TFIMP_VERSION="${PROJECT_VERSION}")
+
+add_tfimp_library(TFImportDriver
+  Cache.cpp
+  Compile.cpp
+  Describe.cpp
+  Graphviz.cpp
+  Report.cpp
+  Translate.cpp
+
+  LINK_LIBS
+  TFImportImport
+  TFImportPipelines
+  TFImportTarget
+  TFImportTool
+  )

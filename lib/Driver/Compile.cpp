@@ -1,0 +1,369 @@
+//===- Compile.cpp - Every stage in one step ------------------------------===//
+
+#include "TFImport/Driver/Compile.h"
+#include "Cache.h"
+#include "Report.h"
+
+#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Driver/Graphviz.h"
+#include "TFImport/Driver/OutputFile.h"
+#include "TFImport/Pipelines/ToLinalg.h"
+#include "TFImport/Target/Machine/Machine.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassInstrumentation.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+namespace path = llvm::sys::path;
+
+//===----------------------------------------------------------------------===//
+// Compiling
+//===----------------------------------------------------------------------===//
+
+static LogicalResult report(llvm::Error error, MLIRContext *context) {
+  if (!error)
+    return success();
+  return emitError(UnknownLoc::get(context), llvm::toString(std::move(error)));
+}
+
+static FailureOr<BinaryKind> getBinaryKind(StringRef outputPath,
+                                           MLIRContext *context) {
+  if (path::extension(outputPath) == ".so")
+    return BinaryKind::SharedLibrary;
+  if (path::extension(outputPath) == ".o")
+    return BinaryKind::Object;
+  return emitError(UnknownLoc::get(context))
+         << "cannot tell what to write to '" << outputPath
+         << "': expected a name that ends in .so, .o or .dot, or --emit";
+}
+
+/// Fails if writing `outputPath` would destroy a file that is to be read.
+static LogicalResult checkIsNoInput(StringRef outputPath, StringRef modelPath,
+                                    const CompileOptions &options,
+                                    MLIRContext *context) {
+  auto isOutput = [&](StringRef input) {
+    return llvm::sys::fs::equivalent(input, outputPath);
+  };
+  if (!llvm::sys::fs::is_regular_file(outputPath) ||
+      (!isOutput(modelPath) &&
+       llvm::none_of(options.import.customOps, isOutput) &&
+       llvm::none_of(options.target.linkedFiles, isOutput)))
+    return success();
+  return emitError(UnknownLoc::get(context))
+         << "cannot write '" << outputPath << "': it is also an input";
+}
+
+/// The user names only the binary, and may have a header of that name already.
+static LogicalResult checkHeaderIsOurs(StringRef headerPath,
+                                       MLIRContext *context) {
+  if (!llvm::sys::fs::is_regular_file(headerPath))
+    return success();
+  auto file = llvm::MemoryBuffer::getFile(headerPath);
+  if (!file || (*file)->getBuffer().empty() ||
+      isEmittedHeader((*file)->getBuffer()))
+    return success();
+  return emitError(UnknownLoc::get(context))
+         << "cannot write the header '" << headerPath
+         << "': TFImport did not write the file that is there; move it, or "
+            "name "
+            "another output";
+}
+
+static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
+                                       const ImportOptions &options,
+                                       MLIRContext *context) {
+  StringRef extension = path::extension(modelPath);
+  if (extension != ".mlir" && extension != ".mlirbc")
+    return importModel(modelPath, options, context);
+  if (!options.inputs.empty() || !options.outputs.empty() ||
+      !options.signatures.empty() || !options.checkpoint.empty() ||
+      options.keepIntermediates || !options.entries.empty() ||
+      !options.customOps.empty()) {
+    emitError(UnknownLoc::get(context))
+        << "'" << modelPath << "' has been imported already, so its inputs, "
+        << "outputs, intermediates, entry points, checkpoint and custom ops "
+           "cannot be chosen";
+    return nullptr;
+  }
+  return parseSourceFile<ModuleOp>(modelPath, context);
+}
+
+static Stage getStage(ModuleOp module) {
+  if (module->hasAttr(kEntriesAttr))
+    return Stage::LLVM;
+  llvm::SmallDenseSet<StringRef> dialects;
+  module.walk([&](Operation *op) {
+    dialects.insert(op->getName().getDialectNamespace());
+  });
+  if (dialects.contains("tfimp"))
+    return Stage::TFImp;
+  if (dialects.contains("prim"))
+    return Stage::Prim;
+  bool hasLinalgOps =
+      dialects.contains("linalg") || dialects.contains("tensor");
+  return hasLinalgOps ? Stage::Linalg : Stage::TFImp;
+}
+
+namespace {
+struct StepAnnouncer : PassInstrumentation {
+  explicit StepAnnouncer(const CompileOptions &options) : options(options) {}
+
+  void runBeforePass(Pass *pass, Operation *op) override {
+    if (isa<ModuleOp>(op) && !pass->getDescription().empty())
+      options.onStep(pass->getDescription());
+  }
+
+  const CompileOptions &options;
+};
+} // namespace
+
+/// Fails for an option of a pass that the IR has been through.
+static LogicalResult checkOptionsApply(ModuleOp module, Stage stage,
+                                       const CompileOptions &options) {
+  auto refuse = [&](StringRef flag) -> LogicalResult {
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "the IR is past the stage at which " << flag << " applies";
+  };
+  if (stage >= Stage::Prim && !options.expansion.keepVariables.empty())
+    return refuse("--keep-variable");
+  if (stage != Stage::LLVM)
+    return success();
+  const LinalgToLLVMOptions &codegen = options.codegen;
+  StringRef target = codegen.target.getValue();
+  if (target != kCPUTarget && target != Machine::of(module).device)
+    return refuse("--target");
+  if (!codegen.cpu.getValue().empty())
+    return refuse("--cpu");
+  if (!codegen.triple.getValue().empty())
+    return refuse("--triple");
+  if (!codegen.optimize.getValue())
+    return refuse("--no-optimize");
+  if (!codegen.winograd.getValue())
+    return refuse("--no-winograd");
+  if (codegen.allowTF32.getValue())
+    return refuse("--allow-tf32");
+  return success();
+}
+
+static LogicalResult lower(ModuleOp module, Stage goal,
+                           const CompileOptions &options) {
+  Stage stage = getStage(module);
+  if (stage > goal)
+    return emitError(module.getLoc(),
+                     "the IR is past the stage that was asked for");
+  if (failed(checkOptionsApply(module, stage, options)))
+    return failure();
+  if (stage == goal)
+    return success();
+  PassManager pm(module.getContext());
+  pm.addInstrumentation(std::make_unique<StepAnnouncer>(options));
+  // Tools that offer MLIR's flags, such as --mlir-timing, have them applied.
+  (void)applyPassManagerCLOptions(pm);
+  applyDefaultTimingPassManagerCLOptions(pm);
+  auto passes = [&](Stage next) { return stage < next && next <= goal; };
+  if (goal == Stage::Shapes)
+    buildShapeInferencePipeline(pm);
+  if (passes(Stage::Prim))
+    buildToPrimPipeline(pm, options.expansion);
+  if (passes(Stage::Linalg))
+    buildPrimToLinalgPipeline(pm);
+  if (passes(Stage::LLVM))
+    buildLinalgToLLVMPipeline(pm, options.codegen);
+  return pm.run(module);
+}
+
+namespace {
+/// Makes a binary and its header, or takes them from the cache.
+class Compilation {
+public:
+  Compilation(StringRef outputPath, BinaryKind kind,
+              const CompileOptions &options, MLIRContext *context)
+      : options(options), context(context), kind(kind), outputPath(outputPath),
+        binary(outputPath), header(getHeaderPath()) {}
+
+  FailureOr<std::string> run(StringRef modelPath);
+
+private:
+  std::string getHeaderPath() const {
+    return (outputPath.rsplit('.').first + ".h").str();
+  }
+  bool fails(llvm::Error error) const {
+    return failed(report(std::move(error), context));
+  }
+
+  LogicalResult build(ModuleOp module);
+  LogicalResult buildOrReuse(ModuleOp module);
+
+  const CompileOptions &options;
+  MLIRContext *context;
+  BinaryKind kind;
+  StringRef outputPath;
+  tfimport::OutputFile binary, header;
+  std::string headerText, summary;
+  bool isReused = false;
+};
+} // namespace
+
+LogicalResult Compilation::build(ModuleOp module) {
+  llvm::raw_string_ostream os(headerText);
+  if (failed(lower(module, Stage::LLVM, options)) ||
+      failed(emitHeader(module, options.target, os)))
+    return failure();
+  summary = summarizeInterface(module);
+  options.onStep("Generate machine code, and link it");
+  return emitBinary(module, options.target, kind, binary.getPath());
+}
+
+LogicalResult Compilation::buildOrReuse(ModuleOp module) {
+  CacheEntry entry(module, options, kind);
+  if (std::optional<Products> products = entry.read()) {
+    binary.getStream() << products->binary;
+    headerText = products->header;
+    summary = products->summary;
+    isReused = true;
+    return failure(fails(binary.flush()));
+  }
+
+  // A later compilation must give the same warnings.
+  bool hasDiagnostics = false;
+  ScopedDiagnosticHandler watcher(context, [&](Diagnostic &) {
+    hasDiagnostics = true;
+    return failure();
+  });
+  if (failed(build(module)))
+    return failure();
+  if (hasDiagnostics || !llvm::sys::fs::is_regular_file(binary.getPath()))
+    return success();
+  if (auto file = llvm::MemoryBuffer::getFile(binary.getPath()))
+    if (llvm::Error error =
+            entry.write({(*file)->getBuffer(), headerText, summary}))
+      emitWarning(UnknownLoc::get(context))
+          << "the model is not cached: " << llvm::toString(std::move(error));
+  return success();
+}
+
+FailureOr<std::string> Compilation::run(StringRef modelPath) {
+  // What is wrong with the command is reported before the slow work.
+  if (failed(verifyModelName(options.target.name, context)) ||
+      failed(checkIsNoInput(outputPath, modelPath, options, context)) ||
+      fails(binary.open()) || fails(header.open()))
+    return failure();
+  OwningOpRef<ModuleOp> module = readModel(modelPath, options.import, context);
+  bool usesCache =
+      !options.cache.folder.empty() && CacheEntry::canHold(options);
+  if (!module || failed(usesCache ? buildOrReuse(*module) : build(*module)) ||
+      failed(checkHeaderIsOurs(getHeaderPath(), context)))
+    return failure();
+  header.getStream() << headerText;
+  if (fails(header.flush()) || fails(binary.commit()) || fails(header.commit()))
+    return failure();
+  uint64_t bytes = 0;
+  (void)llvm::sys::fs::file_size(outputPath, bytes);
+  return llvm::formatv("wrote {0} ({1}{2}) and {3}\n{4}", outputPath,
+                       formatBytes(bytes), isReused ? ", from the cache" : "",
+                       getHeaderPath(), summary)
+      .str();
+}
+
+FailureOr<std::string> tfimp::compileModel(StringRef modelPath,
+                                           StringRef outputPath,
+                                           const CompileOptions &options,
+                                           MLIRContext *context) {
+  FailureOr<BinaryKind> kind = getBinaryKind(outputPath, context);
+  if (failed(kind))
+    return failure();
+  return Compilation(outputPath, *kind, options, context).run(modelPath);
+}
+
+//===----------------------------------------------------------------------===//
+// Stopping early
+//===----------------------------------------------------------------------===//
+
+static LogicalResult
+printStage(StringRef modelPath, StringRef outputPath, Stage stage,
+           const CompileOptions &options, MLIRContext *context,
+           function_ref<void(ModuleOp, raw_ostream &)> print) {
+  tfimport::OutputFile output(outputPath);
+  if (failed(checkIsNoInput(outputPath, modelPath, options, context)) ||
+      failed(report(output.open(), context)))
+    return failure();
+  OwningOpRef<ModuleOp> module = readModel(modelPath, options.import, context);
+  if (!module || failed(lower(*module, stage, options)))
+    return failure();
+  options.onStep("Write the result");
+  print(*module, output.getStream());
+  return report(output.commit(), context);
+}
+
+LogicalResult tfimp::writeStage(StringRef modelPath, StringRef outputPath,
+                                Stage stage, const CompileOptions &options,
+                                MLIRContext *context) {
+  StringRef extension = path::extension(outputPath);
+  if (llvm::is_contained({".so", ".o", ".dot"}, extension))
+    return emitError(UnknownLoc::get(context))
+           << "--emit writes IR, not a " << extension
+           << " file: name a .mlir or .mlirbc file, or none";
+  return printStage(modelPath, outputPath, stage, options, context,
+                    [&](ModuleOp module, raw_ostream &os) {
+                      if (extension == ".mlirbc")
+                        (void)writeBytecodeToFile(module, os);
+                      else
+                        module.print(os);
+                    });
+}
+
+LogicalResult tfimp::drawModel(StringRef modelPath, StringRef outputPath,
+                               const CompileOptions &options,
+                               MLIRContext *context) {
+  return printStage(modelPath, outputPath, Stage::Shapes, options, context,
+                    printGraphviz);
+}
+
+//===----------------------------------------------------------------------===//
+// Reporting
+//===----------------------------------------------------------------------===//
+
+static std::string describeLocation(Location loc) {
+  if (std::string node = describeNode(loc); !node.empty())
+    return node;
+  auto file = loc->findInstanceOf<FileLineColLoc>();
+  if (!file)
+    return "";
+  if (file.getLine() == 0)
+    return file.getFilename().str();
+  return llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
+                       file.getLine(), file.getColumn());
+}
+
+void tfimp::printDiagnostic(Diagnostic &diagnostic, raw_ostream &os) {
+  switch (diagnostic.getSeverity()) {
+  case DiagnosticSeverity::Error:
+    llvm::WithColor::error(os);
+    break;
+  case DiagnosticSeverity::Warning:
+    llvm::WithColor::warning(os);
+    break;
+  case DiagnosticSeverity::Note:
+    llvm::WithColor::note(os);
+    break;
+  case DiagnosticSeverity::Remark:
+    llvm::WithColor::remark(os);
+    break;
+  }
+  std::string message = diagnostic.str();
+  std::string place = describeLocation(diagnostic.getLocation());
+  // The node's description has named the op.
+  if (StringRef(place).starts_with("node "))
+    message = llvm::Regex("^'tfimp\\.[^']*' op ").sub("", message);
+  if (!place.empty() && !StringRef(message).starts_with(place))
+    os << place << ": ";
+  os << message << '\n';
+  for (Diagnostic &note : diagnostic.getNotes())
+    printDiagnostic(note, os);
+}

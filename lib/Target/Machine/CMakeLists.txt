@@ -1,0 +1,10 @@
+tfimp_passes(Target/Machine Machine)
+
+add_tfimp_library(TFImportMachine
+  LLVMPasses.cpp
+  Machine.cpp
+  Variants.cpp
+
+  LINK_LIBS
+  TFImportTFImpDialect
+  )

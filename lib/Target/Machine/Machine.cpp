@@ -1,0 +1,177 @@
+//===- Machine.cpp - The machine that a module is compiled for ------------===//
+
+#include "TFImport/Target/Machine/Machine.h"
+
+#include "TFImport/Target/Machine/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Builders.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <mutex>
+
+namespace mlir::tfimp {
+#define GEN_PASS_DEF_SETTARGETPASS
+#include "TFImport/Target/Machine/Passes.h.inc"
+} // namespace mlir::tfimp
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+static Machine readMachine(Attribute attribute) {
+  auto target = dyn_cast_if_present<DictionaryAttr>(attribute);
+  auto get = [&](StringRef key) {
+    auto value = target ? target.getAs<StringAttr>(key) : StringAttr();
+    return value ? value.getValue() : StringRef();
+  };
+  return {get("triple"), get("cpu"), get("features"), get("device")};
+}
+
+Machine Machine::of(Operation *op) {
+  Operation *module = isa<ModuleOp>(op) ? op : op->getParentOfType<ModuleOp>();
+  return readMachine(module->getAttr(kTargetAttr));
+}
+
+std::vector<Machine> Machine::listVariants(ModuleOp module) {
+  auto variants = module->getAttrOfType<ArrayAttr>(kVariantsAttr);
+  if (!variants || variants.empty())
+    return {of(module)};
+  auto machines = llvm::map_range(variants, readMachine);
+  return {machines.begin(), machines.end()};
+}
+
+tfimport::runtime::FeatureSet Machine::getNeededFeatures() const {
+  using namespace tfimport::runtime;
+  auto isUsed = [&](const auto &feature) { return has(feature.name); };
+  return llvm::Triple(triple).isAArch64()
+             ? selectFeatures(kAArch64Features, isUsed)
+             : selectFeatures(kX86Features, isUsed);
+}
+
+bool Machine::has(StringRef feature) const {
+  return llvm::any_of(llvm::split(features, ','), [&](StringRef entry) {
+    return entry.consume_front("+") && entry == feature;
+  });
+}
+
+static const llvm::Target *lookUpTarget(const llvm::Triple &triple) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeAllTargetInfos();
+    llvm::InitializeAllTargetMCs();
+  });
+  std::string error;
+  return llvm::TargetRegistry::lookupTarget(triple, error);
+}
+
+static std::string listFeatures(const llvm::StringMap<bool> &features) {
+  SmallVector<std::string> entries;
+  for (const auto &[name, isPresent] : features)
+    entries.push_back((isPresent ? "+" : "-") + name.str());
+  llvm::sort(entries);
+  return llvm::join(entries, ",");
+}
+
+namespace {
+struct SetTargetPass : tfimp::impl::SetTargetPassBase<SetTargetPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(setTargets(getOperation())))
+      signalPassFailure();
+  }
+
+  LogicalResult setTargets(ModuleOp module);
+  LogicalResult setTarget(ModuleOp module, const std::string &cpu);
+};
+} // namespace
+
+LogicalResult SetTargetPass::setTargets(ModuleOp module) {
+  if (!StringRef(cpu).contains(','))
+    return setTarget(module, cpu);
+  if (StringRef(target) != kCPUTarget)
+    return emitError(module.getLoc(),
+                     "only the target 'cpu' takes several processors");
+  SetVector<Attribute> targets;
+  for (StringRef name : llvm::split(cpu, ',')) {
+    if (name.empty())
+      return emitError(module.getLoc(), "a name is missing in the processors '")
+             << cpu << "'";
+    if (failed(setTarget(module, name.str())))
+      return failure();
+    targets.insert(module->getAttr(kTargetAttr));
+  }
+  auto rank = [](Attribute target) {
+    Machine machine = readMachine(target);
+    return std::pair(-llvm::popcount(machine.getNeededFeatures()), machine.cpu);
+  };
+  SmallVector<Attribute> variants(targets.getArrayRef());
+  llvm::sort(variants,
+             [&](Attribute a, Attribute b) { return rank(a) < rank(b); });
+  module->setAttr(kTargetAttr, variants.front());
+  module->setAttr(kVariantsAttr, ArrayAttr::get(&getContext(), variants));
+  return success();
+}
+
+LogicalResult SetTargetPass::setTarget(ModuleOp module,
+                                       const std::string &cpu) {
+  if (!llvm::is_contained({kCPUTarget, kCUDATarget, kEmulatedCUDATarget},
+                          StringRef(target)))
+    return emitError(module.getLoc(), "the target '")
+           << target
+           << "' is not supported: expected 'cpu', 'cuda' or 'cuda-emulated'";
+
+  llvm::Triple parsed(llvm::Triple::normalize(
+      triple.empty() ? llvm::sys::getProcessTriple() : triple.getValue()));
+  const llvm::Target *backend = lookUpTarget(parsed);
+  if (!backend || !parsed.isArch64Bit() || !parsed.isLittleEndian())
+    return emitError(module.getLoc(), "cannot compile for the triple '")
+           << triple << "': expected a 64-bit little-endian one, such as "
+           << "x86_64-linux-gnu or aarch64-linux-gnu";
+
+  if (StringRef(target) == kEmulatedCUDATarget &&
+      parsed.getArch() != llvm::Triple(llvm::sys::getProcessTriple()).getArch())
+    return emitError(module.getLoc(), "the target '")
+           << target << "' cannot be compiled for another architecture";
+
+  // The host of a GPU has little to compute, and is often another machine.
+  bool isHost = cpu == "native" || (cpu.empty() && triple.empty() &&
+                                    StringRef(target) != kCUDATarget);
+  std::string name = isHost ? llvm::sys::getHostCPUName().str() : cpu;
+  if (name.empty() || name == "generic")
+    name = parsed.isX86() ? "x86-64" : "generic";
+  std::unique_ptr<llvm::MCSubtargetInfo> subtarget(
+      backend->createMCSubtargetInfo(parsed, "", ""));
+  if (!subtarget->isCPUStringValid(name))
+    return emitError(module.getLoc(), "'")
+           << name << "' is not a processor for " << parsed.str();
+
+  subtarget.reset(backend->createMCSubtargetInfo(parsed, name, ""));
+  if (parsed.isX86() && !subtarget->checkFeatures("+64bit"))
+    return emitError(module.getLoc(), "'")
+           << name << "' is not a 64-bit processor";
+  llvm::StringMap<bool> features;
+  for (const auto &feature : subtarget->getEnabledProcessorFeatures())
+    features[feature.Key] = true;
+  // A virtual machine may hide features that its processor has.
+  if (isHost)
+    for (const auto &[feature, isPresent] : llvm::sys::getHostCPUFeatures())
+      features[feature] = isPresent;
+
+  Builder b(module);
+  NamedAttrList fields;
+  fields.set("triple", b.getStringAttr(parsed.str()));
+  fields.set("cpu", b.getStringAttr(name));
+  fields.set("features", b.getStringAttr(listFeatures(features)));
+  if (StringRef(target) != kCPUTarget)
+    fields.set("device", b.getStringAttr(target));
+  module->setAttr(kTargetAttr, fields.getDictionary(b.getContext()));
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                  b.getStringAttr(parsed.str()));
+  module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
+                  b.getStringAttr(parsed.computeDataLayout()));
+  return success();
+}
