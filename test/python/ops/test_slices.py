@@ -109,6 +109,7 @@ test_rows = table(
     Row("GatherV2", f32(2, 4, 3), i16(2, 2, low=0, high=3), i64.literal(-2)),
     Row("GatherV2", f32(2, 3), 1, 0),
     Row("GatherV2", f32(0, 3), i32(0), 0),
+    Row("GatherV2", f32(3, 0), i32.of([5]), 0),
     Row("GatherV2", f32(2, 3, 4, 2), i32(2, 5, low=0, high=3), 2, batch_dims=1),
     Row("GatherV2", f32(2, 3, 4), i32(2, 3, 1, low=0, high=3), -1, batch_dims=-1),
     Row("GatherV2", f32(3), i32.of([0, 3]), 0, refused="index 3 is out of range"),

@@ -178,8 +178,17 @@ Tensor tfimp::gatherSlices(Tensor params, Tensor indices, int64_t axis,
   indices = ensureShape(indices, join(params.shape().take_front(batch), picked),
                         "'indices'");
   Shape shape = replaceDim(params.shape(), axis, picked);
-  if (!isEmpty(shape))
-    checkIndices(indices, params.dim(axis));
+  // TensorFlow does not look at the indices if the slices are empty.
+  Cond hasElements = !isEmpty(shape);
+  for (Dim size : replaceDim(params.shape(), axis, {}))
+    hasElements = hasElements && size > 0;
+  b.ifThenElse(
+      hasElements,
+      [&] {
+        checkIndices(indices, params.dim(axis));
+        return TensorList();
+      },
+      [] { return TensorList(); });
 
   SmallVector<int64_t> indexAxes = getAxes(0, batch);
   indexAxes.append(getAxes(axis, picked.size()));

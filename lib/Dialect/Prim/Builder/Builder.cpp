@@ -243,7 +243,12 @@ Shape prim::asDims(Tensor x) {
     return {};
   if (!canHoldSizes(x.type()))
     x = convert(x, builder.i64());
-  return x.getContents() ? getDims(*x.getContents()) : builder.readElements(x);
+  if (!x.getContents())
+    return builder.readElements(x);
+  Shape elements = getDims(*x.getContents());
+  for (Dim element : elements)
+    checkUnwrapped(builder, element, x.type());
+  return elements;
 }
 
 Shape prim::asShape(Tensor x) {

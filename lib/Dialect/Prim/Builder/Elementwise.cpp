@@ -89,7 +89,11 @@ Tensor prim::unary(UnaryKind kind, Tensor x) {
       [&](ShapeRef sizes) -> std::optional<Dim> {
         if (kind == UnaryKind::Not)
           return (x.isBool() ? 1 : -1) - sizes[0];
-        return kind == UnaryKind::Neg ? -sizes[0] : max(sizes[0], -sizes[0]);
+        if (kind == UnaryKind::Neg)
+          return -sizes[0];
+        if (!isUnwrapped(x))
+          return std::nullopt;
+        return max(sizes[0], -sizes[0]);
       });
   return folded ? *folded
                 : x.builder().create<UnaryOp>(type, x.shape(), kind, x);
@@ -137,7 +141,11 @@ Tensor prim::binary(BinaryKind kind, Operand lhs, Operand rhs) {
       [&](auto constants) {
         return evaluateBinary(kind, constants[0], constants[1]);
       },
-      [&](ShapeRef sizes) {
+      [&](ShapeRef sizes) -> std::optional<Dim> {
+        using enum BinaryKind;
+        if (!llvm::is_contained({Add, Sub, Mul}, kind) &&
+            !llvm::all_of(xs, isUnwrapped))
+          return std::nullopt;
         return xs[0].isBool()
                    ? applyToFlags(kind, Cond(sizes[0]), Cond(sizes[1]))
                    : applyToSizes(kind, sizes[0], sizes[1]);
@@ -157,7 +165,9 @@ Tensor prim::compare(Predicate predicate, Operand lhs, Operand rhs) {
       [&](auto constants) {
         return evaluateCompare(predicate, constants[0], constants[1]);
       },
-      [&](ShapeRef sizes) {
+      [&](ShapeRef sizes) -> std::optional<Dim> {
+        if (!llvm::all_of(xs, isUnwrapped))
+          return std::nullopt;
         return applyPredicate(predicate, sizes[0], sizes[1]).asDim();
       });
   if (folded)
@@ -192,12 +202,16 @@ Tensor prim::convert(Tensor x, Type type) {
   if (x.type() == type)
     return x;
   // Widening keeps any value, so it keeps the elements of data too.
-  if (x.getContents() && !x.getConstant() && type.isSignlessInteger(64))
+  if (x.getContents() && !x.getConstant() && type.isSignlessInteger(64) &&
+      isUnwrapped(x))
     return x.builder().constant(*x.getContents(), type);
   std::optional<Tensor> folded = fold(
       x, type,
       [&](auto constants) { return evaluateConvert(constants[0], type); },
-      [&](ShapeRef sizes) {
+      [&](ShapeRef sizes) -> std::optional<Dim> {
+        // Narrowing to 32 bits only wraps once more.
+        if (!type.isInteger(32) && !isUnwrapped(x))
+          return std::nullopt;
         return type.isInteger(1) ? (sizes[0] != 0).asDim() : sizes[0];
       });
   return folded ? *folded : x.builder().create<ConvertOp>(type, x.shape(), x);
@@ -217,7 +231,7 @@ static std::optional<Tensor> foldDivision(ArrayRef<Tensor> xs,
   return fold(
       xs, xs[0].type(), [](auto) { return Folded(); },
       [&](ShapeRef sizes) -> std::optional<Dim> {
-        if (!(sizes[1] > 0).isTrue())
+        if (!(sizes[1] > 0).isTrue() || !llvm::all_of(xs, isUnwrapped))
           return std::nullopt;
         return divide(sizes[0], sizes[1]);
       });

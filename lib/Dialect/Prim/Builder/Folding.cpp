@@ -15,6 +15,8 @@ static_assert(sizeof(Dim) == Literal::kSymbolicBytes &&
 
 /// Arithmetic on deeper sizes is left to ops on tensors, to spare the stack.
 static constexpr unsigned kMaxNesting = 1000;
+/// Larger multiples of a size may be meant to wrap, as in a hash.
+static constexpr int64_t kMaxModestFactor = 8;
 
 bool prim::isSmall(ShapeRef shape) {
   return getConstants(shape) &&
@@ -74,6 +76,39 @@ std::optional<Shape> prim::getSizeContents(const Tensor &x) {
                       llvm::isInt<24>))
       return std::nullopt;
   return elements;
+}
+
+void prim::checkUnwrapped(TensorBuilder &builder, Dim size, Type type) {
+  if (type.isInteger(32))
+    builder.check(size >= INT32_MIN && size <= INT32_MAX,
+                  "the size {0} does not fit int32; compute it in int64", size);
+}
+
+/// Tells whether `size` is no more than a few times the sizes that it is made
+/// of, as padded and rounded sizes are.
+static bool isModest(Dim size) {
+  return llvm::all_of(getAllTerms(size), [](const auto &term) {
+    const auto &[atoms, factor] = term;
+    return atoms.empty() || (atoms.size() == 1 && factor >= -kMaxModestFactor &&
+                             factor <= kMaxModestFactor);
+  });
+}
+
+bool prim::isUnwrapped(const Tensor &x) {
+  if (!x.getContents() || x.getConstant() || x.isBool())
+    return true;
+  // Bounds saturate, so those of 64 bits prove nothing at their limit.
+  int64_t limit = x.type().isInteger(32) ? INT32_MAX : kMaxSize;
+  auto fits = [&](Dim size) {
+    return (size >= -limit - 1 && size <= limit).isTrue();
+  };
+  Shape doubtful =
+      llvm::filter_to_vector<4>(getDims(*x.getContents()), std::not_fn(fits));
+  if (!llvm::all_of(doubtful, isModest))
+    return false;
+  for (Dim size : doubtful)
+    checkUnwrapped(x.builder(), size, x.type());
+  return true;
 }
 
 Tensor prim::withShape(const Tensor &x, ShapeRef shape) {

@@ -31,9 +31,17 @@ std::optional<Tensor>
 foldMovement(ArrayRef<Tensor> inputs, ShapeRef shape,
              function_ref<Folded(ArrayRef<Literal>, ArrayRef<int64_t>)> move);
 
-/// Returns the elements of `x` if they are sizes, on which arithmetic is taken
-/// not to wrap: expressions of tensors' sizes, or modest constants.
+/// Returns the elements of `x` if they are sizes: expressions of tensors'
+/// sizes, or modest constants. An expression does not wrap where the element
+/// would. Sums and products may ignore that, but other ops need `isUnwrapped`.
 std::optional<Shape> getSizeContents(const Tensor &x);
+
+/// Adds a check that `size` is within the range of `type`.
+void checkUnwrapped(TensorBuilder &builder, Dim size, Type type);
+
+/// Tells whether the contents of `x` are its elements, with no wrapping. Where
+/// only a huge tensor could make them wrap, a check rules that out.
+bool isUnwrapped(const Tensor &x);
 
 /// Like `broadcastInDims`, where it is known that the sizes fit.
 Tensor stretch(const Tensor &x, ShapeRef shape, ArrayRef<int64_t> axes);
