@@ -18,8 +18,20 @@ struct Accumulation {
   size_t loopCount;
   /// An operand that is never read, for loops that no other gives a size.
   std::optional<Access> window;
+  bool extremaSkipNaN = false;
 };
 } // namespace
+
+static Value buildStep(LinalgBuilder &b, const Accumulation &nest, Type type,
+                       Value total, Value term) {
+  bool isMax = nest.combiner == Combiner::Max;
+  if (!nest.extremaSkipNaN || !isa<FloatType>(type) ||
+      (!isMax && nest.combiner != Combiner::Min))
+    return buildCombine(b, nest.combiner, type, total, term);
+  Value isBeyond =
+      buildCompare(b, isMax ? Predicate::GT : Predicate::LT, type, term, total);
+  return arith::SelectOp::create(b, isBeyond, term, total);
+}
 
 static Value buildNest(LinalgBuilder &b, const Accumulation &nest,
                        SizesRef sizes) {
@@ -42,7 +54,7 @@ static Value buildNest(LinalgBuilder &b, const Accumulation &nest,
               product ? buildBinary(b, BinaryKind::Mul, wide, product, element)
                       : element;
         }
-        return buildCombine(b, nest.combiner, wide, elements.back(), product);
+        return buildStep(b, nest, wide, elements.back(), product);
       });
   if (wide == type)
     return totals;
@@ -68,6 +80,7 @@ static Value lowerWindow(LinalgBuilder &b, WindowOp op, WindowOp::Adaptor in,
   Accumulation nest{op.getCombiner(), op.getType().getElementType()};
   nest.output = b.getLoops(sizes.size());
   nest.loopCount = sizes.size();
+  nest.extremaSkipNaN = true;
   Access input{in.getInput(), nest.output};
   Access window;
   Sizes windowSizes;

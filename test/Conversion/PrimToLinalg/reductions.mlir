@@ -23,7 +23,9 @@ func.func @maximum_of_nothing(%x: tensor<3x0xi8>) -> tensor<3xi8> {
 // CHECK-LABEL: @window
 // CHECK: (d0, d1, d2) -> (d0, d1 * 2 + d2 * 3)
 // CHECK-SAME: (d0, d1, d2) -> (d2)
-// CHECK: arith.maximumf
+// A NaN is not greater, and so is passed over.
+// CHECK: %[[GREATER:.*]] = arith.cmpf ogt, %in, %out
+// CHECK: arith.select %[[GREATER]], %in, %out
 func.func @window(%x: tensor<2x9xf32>) -> tensor<2x3xf32> {
   %0 = prim.window max %x
       {window = array<i64: 1, 2>, strides = array<i64: 1, 2>, dilations = array<i64: 1, 3>}

@@ -5,6 +5,7 @@ IMAGE = f32(2, 7, 6, 3)
 SAME = {"ksize": [1, 3, 2, 1], "strides": [1, 2, 1, 1], "padding": "SAME"}
 VALID = {"ksize": [1, 2, 4, 1], "strides": [1, 3, 2, 1], "padding": "VALID"}
 VOLUME = {"ksize": [1, 2, 3, 2, 1], "strides": [1, 1, 2, 2, 1], "padding": "SAME"}
+EXPLICIT = {"padding": "EXPLICIT"}
 DILATED = {"strides": [1, 2, 1, 1], "rates": [1, 2, 3, 1]}
 
 
@@ -28,9 +29,14 @@ test_rows = table(
     Row(
         "MaxPool",
         IMAGE,
-        **SAME | {"padding": "EXPLICIT"},
+        **SAME | EXPLICIT,
         explicit_paddings=[0, 0, 2, 1, 0, 1, 0, 0],
     ),
+    [
+        Row(op, *[IMAGE] * count, **SAME | EXPLICIT, explicit_paddings=amounts, refused="less than")
+        for op, count in [("MaxPool", 1), ("MaxPoolGrad", 3)]
+        for amounts in [[0, 0, 3, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 2, 0, 0], [1] + [0] * 7]
+    ],
     channels_first("MaxPool", tf.nn.max_pool2d),
     Row("MaxPool", IMAGE, **SAME | {"ksize": [1, 3, 1]}, refused="4 positive window sizes"),
     Row("MaxPool", IMAGE, **SAME | {"ksize": [1, 2**63 - 1, 1, 1]}, refused="do not fit int32"),

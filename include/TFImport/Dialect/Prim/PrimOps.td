@@ -289,6 +289,7 @@ def Prim_WindowOp : Prim_MovementOp<"window"> {
   let description = [{
     The attributes have an entry for each axis. The window of a result starts
     at `index * strides`, and lies within the input: padding is a `prim.pad`.
+    `max` and `min` pass over NaN, as TensorFlow's pooling does.
   }];
   let arguments = (ins Prim_Combiner:$combiner, Prim_Tensor:$input,
                        DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides,

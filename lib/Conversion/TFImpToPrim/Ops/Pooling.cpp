@@ -20,7 +20,17 @@ static std::optional<Windows> place(TensorBuilder &b, auto op, ShapeRef shape,
                   op.getPadding()};
   if constexpr (requires { op.getExplicitPaddings(); })
     spec.explicitPaddings.assign(op.getExplicitPaddings());
-  return Windows::get(b, shape, spec);
+  std::optional<Windows> windows = Windows::get(b, shape, spec);
+  // Otherwise a window could hold nothing but padding.
+  if (windows && spec.padding == "EXPLICIT")
+    for (auto [axis, size] : llvm::enumerate(sizes)) {
+      Dim widest = max(windows->low[axis], windows->high[axis]);
+      b.check(widest < size,
+              "the padding {0} of axis {1} must be less than the window's "
+              "size {2}",
+              widest, axis, size);
+    }
+  return b.hasFailed() ? std::nullopt : windows;
 }
 
 static std::optional<Windows> place(TensorBuilder &b, auto op, ShapeRef shape) {
@@ -42,6 +52,7 @@ static Tensor identityOf(Combiner combiner, Tensor x) {
   return x.builder().constant(getIdentity(combiner, x.type()));
 }
 
+/// A maximum passes over NaN.
 static Tensor pool(Combiner combiner, Tensor x, const Windows &windows) {
   auto sizes = getConstants(windows.sizes);
   auto strides = getConstants(windows.strides);
@@ -49,22 +60,39 @@ static Tensor pool(Combiner combiner, Tensor x, const Windows &windows) {
     return window(combiner, windows.pad(x, identityOf(combiner, x)), *sizes,
                   *strides, getStaticShape(windows.dilations));
   TensorList positions = windows.getPositions(x.builder());
+  Tensor elements = gather(x, positions), counts = windows.isInside(positions);
+  if (combiner == Combiner::Max)
+    counts = counts & (elements == elements);
   return windows.combine(combiner,
-                         select(windows.isInside(positions),
-                                gather(x, positions), identityOf(combiner, x)));
+                         select(counts, elements, identityOf(combiner, x)));
+}
+
+/// Returns the indices of the first element of each window that is no padding.
+static TensorList getFirstPositions(TensorBuilder &b, const Windows &windows) {
+  TensorList positions = b.iotas(windows.counts);
+  for (auto [position, stride, low] :
+       llvm::zip_equal(positions, windows.strides, windows.low))
+    position = maximum(position * stride - low, 0);
+  return positions;
+}
+
+/// Returns each window's first element, or the later ones that exceed it. So a
+/// NaN counts only in the first place.
+static Tensor poolFromFirst(Tensor x, const Windows &windows) {
+  return maximum(gather(x, getFirstPositions(x.builder(), windows)),
+                 pool(Combiner::Max, x, windows));
 }
 
 static Sliding getSliding(const Windows &windows) {
   return {windows.sizes, windows.strides, windows.dilations};
 }
 
-/// Gives the gradient for each window to its first element that equals `y`.
-static Tensor routeToFirstMaxima(const Windows &windows, Tensor x, Tensor y,
+/// Gives the gradient for each window to the element that `poolFromFirst`
+/// takes.
+static Tensor routeToFirstMaxima(const Windows &windows, Tensor x,
                                  Tensor gradient) {
-  Tensor padded = windowExtremumGradient(
-      gradient, windows.pad(x, identityOf(Combiner::Max, x)), y,
-      getSliding(windows));
-  return slice(padded, windows.low, x.shape());
+  return windowExtremumGradient(gradient, x, pool(Combiner::Max, x, windows),
+                                getSliding(windows), windows.low);
 }
 
 /// In three dimensions, TensorFlow gives the whole gradient to every element
@@ -82,24 +110,37 @@ static Tensor routeToAllMaxima(const Windows &windows, Tensor x, Tensor y,
   return slice(sums, windows.low, x.shape());
 }
 
-static Tensor poolMaxima(const Windows &windows, Tensor x) {
-  auto route = x.rank() == 5 ? routeToAllMaxima : routeToFirstMaxima;
-  return withGradient(x, pool(Combiner::Max, x, windows),
-                      [&](Tensor y, Tensor gradient) {
-                        return route(windows, x, y, gradient);
-                      });
+static Tensor poolMaxima(auto op, const Windows &windows, Tensor x) {
+  if (x.rank() == 5)
+    return withGradient(x, pool(Combiner::Max, x, windows),
+                        [&](Tensor y, Tensor gradient) {
+                          return routeToAllMaxima(windows, x, y, gradient);
+                        });
+  // TensorFlow starts from the lowest finite number, but for pooling channels.
+  TensorBuilder &b = x.builder();
+  Dim channels = windows.sizes[isChannelsFirst(op.getDataFormat()) ? 1 : 3];
+  Tensor y = b.ifThenElse(
+      channels > 1, [&] { return TensorList{poolFromFirst(x, windows)}; },
+      [&] {
+        return TensorList{
+            maximum(pool(Combiner::Max, x, windows),
+                    getFiniteIdentity(b, Combiner::Max, x.type()))};
+      })[0];
+  return withGradient(x, y, [&](Tensor, Tensor gradient) {
+    return routeToFirstMaxima(windows, x, gradient);
+  });
 }
 
 static Tensor expand(Expander &b, OneOf<MaxPoolOp, MaxPool3DOp> auto op,
                      Tensor x) {
   std::optional<Windows> windows = place(op, x);
-  return windows ? poolMaxima(*windows, x) : b.giveUp();
+  return windows ? poolMaxima(op, *windows, x) : b.giveUp();
 }
 
 static Tensor expand(Expander &b, MaxPoolV2Op op, Tensor x, Tensor ksize,
                      Tensor strides) {
   std::optional<Windows> windows = place(op, x, ksize, strides);
-  return windows ? poolMaxima(*windows, x) : b.giveUp();
+  return windows ? poolMaxima(op, *windows, x) : b.giveUp();
 }
 
 /// Divides each window's entry in `sums` by its number of elements, of which
@@ -134,7 +175,7 @@ static Results expand(Expander &b, MaxPoolWithArgmaxOp op, Tensor x) {
   std::optional<Windows> windows = place(op, x);
   if (!windows)
     return b.giveUp();
-  Tensor highest = pool(Combiner::Max, x, *windows);
+  Tensor highest = poolFromFirst(x, *windows);
   TensorList positions = windows->getPositions(b);
   Tensor index = positions[0] * int64_t(op.getIncludeBatchInIndex());
   for (int64_t axis : {1, 2, 3})
@@ -142,9 +183,8 @@ static Results expand(Expander &b, MaxPoolWithArgmaxOp op, Tensor x) {
 
   // The first of equal maxima has the lowest index.
   Tensor elements = gather(x, positions);
-  Tensor isHighest =
-      (elements == broadcastInDims(highest, elements.shape(), {0, 1, 2, 3})) |
-      (elements != elements);
+  Tensor repeated = broadcastInDims(highest, elements.shape(), {0, 1, 2, 3});
+  Tensor isHighest = (elements == repeated) | (repeated != repeated);
   index = select(isHighest & windows->isInside(positions), index,
                  identityOf(Combiner::Min, index));
   return {highest, convert(windows->combine(Combiner::Min, index),
@@ -182,8 +222,7 @@ static Tensor routeToMaxima(const std::optional<Windows> &windows, Tensor x,
     return x.builder().giveUp();
   perWindow(y, *windows, "'orig_output'");
   gradient = perWindow(gradient, *windows, "'grad'");
-  return routeToFirstMaxima(*windows, x, pool(Combiner::Max, x, *windows),
-                            gradient);
+  return routeToFirstMaxima(*windows, x, gradient);
 }
 
 static Tensor expand(Expander &, MaxPoolGradOp op, Tensor x, Tensor y,

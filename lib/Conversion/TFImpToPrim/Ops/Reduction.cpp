@@ -136,7 +136,7 @@ static Tensor expand(Expander &b, EuclideanNormOp op, Tensor x, Tensor axes) {
 
 static Tensor expand(Expander &, L2LossOp, Tensor x) {
   Tensor wide = widen(x);
-  return convert(reduceAll(Combiner::Add, wide * wide) * 0.5, x.type());
+  return convert(reduceAll(Combiner::Add, wide * wide * 0.5), x.type());
 }
 
 //===----------------------------------------------------------------------===//

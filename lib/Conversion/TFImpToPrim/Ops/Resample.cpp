@@ -72,6 +72,8 @@ struct Resizing {
   int64_t axis;
   Dim size;
   bool alignCorners, halfPixel;
+  /// Whether both axes keep their sizes.
+  Cond isCopy;
 };
 } // namespace
 
@@ -86,8 +88,13 @@ resizeAxis(OneOf<ResizeNearestNeighborOp, ResizeNearestNeighborGradOp> auto,
 static Tensor resizeAxis(OneOf<ResizeBilinearOp, ResizeBilinearGradOp> auto,
                          const Resizing &r) {
   Tensor positions = r.getPositions();
-  return lerp(r.read(floor(positions)), r.read(ceil(positions)),
-              r.align(positions - floor(positions)));
+  Tensor from = r.read(floor(positions)), to = r.read(ceil(positions));
+  Tensor weight = r.align(positions - floor(positions));
+  // These forms keep an infinity wherever TensorFlow's do.
+  Tensor y = select(r.isCopy, from, lerp(from, to, weight));
+  return withGradient({from, to}, y, [&](Tensor, Tensor gradient) {
+    return TensorList{gradient * (1 - weight), gradient * weight};
+  });
 }
 
 static Tensor resizeAxis(OneOf<ResizeBicubicOp, ResizeBicubicGradOp> auto,
@@ -130,8 +137,9 @@ static Tensor resize(auto op, Tensor x, Dim height, Dim width) {
   if (!b.check(!alignCorners || !halfPixel,
                "align_corners and half_pixel_centers cannot both be set"))
     return b.giveUp();
-  x = resizeAxis(op, {b, x, 2, width, alignCorners, halfPixel});
-  return resizeAxis(op, {b, x, 1, height, alignCorners, halfPixel});
+  Cond isCopy = x.dim(1) == height && x.dim(2) == width;
+  x = resizeAxis(op, {b, x, 2, width, alignCorners, halfPixel, isCopy});
+  return resizeAxis(op, {b, x, 1, height, alignCorners, halfPixel, isCopy});
 }
 
 static Tensor expand(Expander &b,

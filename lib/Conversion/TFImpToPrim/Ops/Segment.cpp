@@ -25,12 +25,39 @@ static Combiner getCombiner(OneOf<SegmentMinOp, UnsortedSegmentMinOp> auto) {
   return Combiner::Min;
 }
 
+/// TensorFlow's running extremum gives way to a NaN, and that to the next row.
+/// So only the rows after a segment's last NaN count.
+static Tensor findExtremaAfterNaN(Combiner combiner, Tensor segments,
+                                  Tensor ids, Tensor rows) {
+  TensorBuilder &b = rows.builder();
+  Tensor numbers = b.iota(rows.shape(), 0);
+  Tensor none = b.full(segments.shape(), -1, b.i64());
+  Tensor last = put(Combiner::Max, none, ids, numbers, 0);
+  Tensor lastNaN =
+      put(Combiner::Max, none, ids, select(rows != rows, numbers, -1), 0);
+  Tensor identity = b.constant(getIdentity(combiner, rows.type()));
+  Tensor start =
+      select(lastNaN < 0, segments, select(lastNaN == last, NAN, identity));
+  return put(combiner, start, ids,
+             select(numbers > take(lastNaN, ids, 0), rows, identity), 0);
+}
+
 /// Returns the `count` segments of `rows`, in at least single precision.
 static Tensor combineRows(Combiner combiner, Tensor rows, Tensor ids, Dim count,
                           Tensor initial) {
+  rows = widen(rows);
   Tensor segments =
       broadcastTo(widen(initial), replaceDim(rows.shape(), 0, count));
-  return put(combiner, segments, ids, widen(rows), 0);
+  Cond hasNaN = false;
+  if (rows.isFloat() &&
+      (combiner == Combiner::Max || combiner == Combiner::Min))
+    hasNaN = Cond(asDim(reduceAll(Combiner::Max, rows != rows)));
+  return rows.builder().ifThenElse(
+      hasNaN,
+      [&] {
+        return TensorList{findExtremaAfterNaN(combiner, segments, ids, rows)};
+      },
+      [&] { return TensorList{put(combiner, segments, ids, rows, 0)}; })[0];
 }
 
 static Tensor expand(Expander &b,

@@ -230,29 +230,45 @@ Tensor prim::windowSumGradient(Tensor gradient, ShapeRef shape,
 }
 
 Tensor prim::windowExtremumGradient(Tensor gradient, Tensor x, Tensor extrema,
-                                    const Sliding &sliding) {
+                                    const Sliding &sliding,
+                                    ShapeRef lowPadding) {
   TensorBuilder &b = x.builder();
   const auto &[sizes, strides, dilations] = sliding;
   auto [taps, positions] = getNestedIndices(b, sizes, extrema.shape());
   Tensor places = b.scalar(0, b.i64());
-  for (auto [position, tap, size, stride, dilation] :
-       llvm::zip_equal(positions, taps, sizes, strides, dilations)) {
+  Tensor isFirst = b.scalar(1, b.boolType()), isInside = isFirst;
+  Shape padded(x.shape());
+  for (auto [position, tap, size, stride, dilation, count, low, length] :
+       llvm::zip_equal(positions, taps, sizes, strides, dilations,
+                       extrema.shape(), lowPadding, padded)) {
     if (size.is(1) && stride.is(1))
       continue;
     position = position * stride + tap * dilation;
     places = places * size + tap;
+    Tensor begins = tap == 0;
+    if (!low.is(0)) {
+      position = position - low;
+      begins = begins | (position == 0);
+      isInside = isInside & (position >= 0);
+    }
+    Dim last = (count - 1) * stride + (size - 1) * dilation - low;
+    if (!(last < length).isTrue())
+      isInside = isInside & (position < length);
+    isFirst = isFirst & begins;
+    length += low;
   }
+
   Tensor elements = gather(x, positions);
-  Tensor chosen =
-      reduceOuter(Combiner::Min,
-                  select((elements == extrema) | (elements != elements),
-                         convert(places, b.i32()), INT32_MAX),
-                  x.rank());
-  return sumOverWindows(b, x.shape(), sliding,
-                        [&](ArrayRef<Tensor> window, Tensor place) {
-                          return select(gather(chosen, window) == place,
-                                        gather(gradient, window), 0);
-                        });
+  Tensor wins = (elements == extrema) | (isFirst & (elements != elements));
+  Tensor chosen = reduceOuter(
+      Combiner::Min,
+      select(wins & isInside, convert(places, b.i32()), INT32_MAX), x.rank());
+  Tensor sums = sumOverWindows(b, padded, sliding,
+                               [&](ArrayRef<Tensor> window, Tensor place) {
+                                 return select(gather(chosen, window) == place,
+                                               gather(gradient, window), 0);
+                               });
+  return slice(sums, lowPadding, x.shape());
 }
 
 //===----------------------------------------------------------------------===//
@@ -263,76 +279,185 @@ static Tensor padAxis(Tensor x, int64_t axis, Dim size) {
   return padTo(x, Shape(x.rank(), 0), replaceDim(x.shape(), axis, size));
 }
 
-/// Splits `axis` of `filter` into its reversed taps and their phases.
-static Tensor splitPhases(Tensor filter, int64_t axis, int64_t stride,
-                          int64_t dilation) {
-  if (stride != 1 && dilation != 1) {
-    Dim taps = filter.dim(axis);
-    filter = reshape(padAxis(expandDims(filter, axis + 1), axis + 1, dilation),
-                     replaceDim(filter.shape(), axis, taps * dilation));
-  }
-  Dim taps = ceilDiv(filter.dim(axis), stride);
-  return reverse(reshape(padAxis(filter, axis, taps * stride),
-                         replaceDim(filter.shape(), axis, {taps, stride})),
-                 axis);
-}
-
+namespace {
 /// Along an axis of stride `s`, position `q * s + r` of the padded input takes
 /// only the filter's taps `t * s + r`, from position `q - t` of the gradient.
-/// So each phase `r` is a plain convolution. They run as one, side by side in
-/// the channels, and are then interleaved: no zeros are multiplied.
-Tensor prim::convolutionInputGradient(Tensor gradient, Tensor filter,
-                                      ShapeRef shape,
-                                      const ConvolutionSpec &spec) {
-  int64_t spatial = gradient.rank() - 2, groups = spec.groups;
-  Shape strides = toShape(spec.strides);
-  Dim in = filter.dim(-2), out = floorDiv(filter.dim(-1), groups);
-  filter =
-      reshape(filter, replaceDim(filter.shape(), spatial + 1, {groups, out}));
+/// So each phase `r` is a plain convolution. Those with equally many taps run
+/// as one, side by side in the channels, and all are then interleaved. A filter
+/// is never filled up with zeros, which would spread a NaN beyond its window.
+class Phases {
+public:
+  Phases(Tensor gradient, ShapeRef filterShape, ShapeRef shape,
+         const ConvolutionSpec &spec);
 
-  // The filter becomes [taps..., out, groups, phases..., in].
-  Shape taps, steps, starts, low, high;
-  SmallVector<int64_t> dilations, tapAxes, phaseAxes;
+  /// Whether the phases of such a filter can be told apart while compiling.
+  static bool canSplit(ShapeRef filterShape, const ConvolutionSpec &spec);
+  /// Whether the gradient needs padding, which the filter then multiplies.
+  bool padsGradient() const;
+  Tensor apply(Tensor filter) const;
+
+private:
+  Tensor splitFrom(int64_t axis, Tensor filter) const;
+  Tensor convolveAll(Tensor filter) const;
+  Dim getLowPadding(int64_t axis, Dim taps) const {
+    return (taps - 1) * spec.dilations[axis] - firsts[axis];
+  }
+
+  Tensor gradient;
+  ShapeRef filterShape, shape;
+  const ConvolutionSpec &spec;
+  int64_t spatial;
+  /// The first `q` of each axis, their number, and the gradient's high padding.
+  Shape firsts, steps, high;
+};
+} // namespace
+
+Phases::Phases(Tensor gradient, ShapeRef filterShape, ShapeRef shape,
+               const ConvolutionSpec &spec)
+    : gradient(gradient), filterShape(filterShape), shape(shape), spec(spec),
+      spatial(gradient.rank() - 2) {
   for (int64_t i = 0; i < spatial; ++i) {
-    filter = splitPhases(filter, 2 * i, spec.strides[i], spec.dilations[i]);
-    taps.push_back(filter.dim(2 * i));
-    tapAxes.push_back(2 * i);
-    phaseAxes.push_back(2 * i + 1);
-    dilations.push_back(spec.strides[i] == 1 ? spec.dilations[i] : 1);
     // Steps that lie wholly in the padding are left out.
-    Dim first = floorDiv(spec.lowPadding[i], strides[i]);
-    Dim end = ceilDiv(spec.lowPadding[i] + shape[i + 1], strides[i]);
-    steps.push_back(end - first);
-    starts.push_back(floorMod(spec.lowPadding[i], strides[i]));
-    low.push_back((taps[i] - 1) * dilations[i] - first);
+    Dim end = ceilDiv(spec.lowPadding[i] + shape[i + 1], spec.strides[i]);
+    firsts.push_back(floorDiv(spec.lowPadding[i], spec.strides[i]));
+    steps.push_back(end - firsts.back());
     high.push_back(end - gradient.dim(i + 1));
   }
+}
+
+bool Phases::canSplit(ShapeRef filterShape, const ConvolutionSpec &spec) {
+  return llvm::all_of(
+      llvm::zip(filterShape, spec.strides, spec.dilations), [](auto axis) {
+        auto [size, stride, dilation] = axis;
+        return stride == 1 || (dilation == 1 && size.isConstant());
+      });
+}
+
+bool Phases::padsGradient() const {
+  return llvm::any_of(llvm::seq(spatial), [&](int64_t i) {
+    Dim taps = ceilDiv(filterShape[i], spec.strides[i]);
+    return !(getLowPadding(i, taps) <= 0 && high[i] <= 0).isTrue();
+  });
+}
+
+/// Takes a filter of shape [(taps, phases)..., in, groups, out], and returns
+/// [batch, steps..., groups, phases..., in].
+Tensor Phases::convolveAll(Tensor filter) const {
+  Shape taps, phases, low;
+  SmallVector<int64_t> tapAxes, phaseAxes;
+  for (int64_t i = 0; i < spatial; ++i) {
+    tapAxes.push_back(2 * i);
+    phaseAxes.push_back(2 * i + 1);
+    taps.push_back(filter.dim(2 * i));
+    phases.push_back(filter.dim(2 * i + 1));
+    low.push_back(getLowPadding(i, taps.back()));
+  }
+  Dim in = filter.dim(-3), groups = spec.groups, out = filter.dim(-1);
+  Shape result = join(join(gradient.dim(0), steps, groups), phases, in);
+  if (isEmpty(taps))
+    return filter.builder().zeros(result, filter.type());
+
   SmallVector<int64_t> order = tapAxes;
   order.append({2 * spatial + 2, 2 * spatial + 1});
   order.append(phaseAxes);
   order.push_back(2 * spatial);
   filter = reshape(transpose(filter, order),
-                   join(taps, {out, groups * product(strides) * in}));
+                   join(taps, {out, groups * product(phases) * in}));
   auto onSpatial = [](ShapeRef list) { return join(Dim(0), list, Dim(0)); };
-  Tensor phases =
-      convolve(pad(gradient, onSpatial(low), onSpatial(high)), filter,
-               SmallVector<int64_t>(spatial, 1), dilations, groups);
+  return reshape(convolve(pad(gradient, onSpatial(low), onSpatial(high)),
+                          filter, SmallVector<int64_t>(spatial, 1),
+                          spec.dilations, spec.groups),
+                 result);
+}
 
-  // From [batch, steps..., groups, phases..., in], interleave the phases.
-  Dim batch = gradient.dim(0);
-  if (!product(strides).is(1)) {
-    phases =
-        reshape(phases, join(join(batch, steps, Dim(groups)), strides, in));
-    order = {0};
-    Shape padded = {batch};
-    for (int64_t i = 0; i < spatial; ++i) {
-      order.append({1 + i, spatial + 2 + i});
-      padded.push_back(steps[i] * strides[i]);
-    }
-    order.append({spatial + 1, 2 * spatial + 2});
-    phases = reshape(transpose(phases, order), join(padded, groups * in));
+/// Splits the spatial axes of `filter`, from `axis` on, into their reversed
+/// taps and their phases, and convolves with each part.
+Tensor Phases::splitFrom(int64_t axis, Tensor filter) const {
+  if (axis == spatial)
+    return convolveAll(filter);
+  int64_t own = 2 * axis, stride = spec.strides[axis];
+  // The first `longer` phases have one tap more than the others.
+  Dim fewest = floorDiv(filter.dim(own), stride);
+  Dim longer = floorMod(filter.dim(own), stride);
+  Dim most = ceilDiv(filter.dim(own), stride);
+  filter = reshape(padAxis(filter, own, most * stride),
+                   replaceDim(filter.shape(), own, {most, stride}));
+  auto convolvePart = [&](Dim taps, Dim first, Dim count) {
+    Tensor part =
+        sliceAxis(sliceAxis(filter, own, 0, taps), own + 1, first, count);
+    return splitFrom(axis + 1, reverse(part, own));
+  };
+  if (longer.is(0))
+    return convolvePart(fewest, 0, stride);
+  return concat({convolvePart(most, 0, longer),
+                 convolvePart(fewest, longer, stride - longer)},
+                spatial + 2 + axis);
+}
+
+Tensor Phases::apply(Tensor filter) const {
+  Dim groups = spec.groups, out = floorDiv(filter.dim(-1), groups);
+  Tensor phases = splitFrom(
+      0,
+      reshape(filter, replaceDim(filter.shape(), spatial + 1, {groups, out})));
+
+  SmallVector<int64_t> order = {0};
+  Shape padded = {gradient.dim(0)}, starts = {0};
+  for (int64_t i = 0; i < spatial; ++i) {
+    order.append({1 + i, spatial + 2 + i});
+    padded.push_back(steps[i] * spec.strides[i]);
+    starts.push_back(floorMod(spec.lowPadding[i], spec.strides[i]));
   }
-  return slice(phases, onSpatial(starts), shape);
+  order.append({spatial + 1, 2 * spatial + 2});
+  if (!product(toShape(spec.strides)).is(1))
+    phases = transpose(phases, order);
+  phases = reshape(phases, join(padded, groups * filter.dim(-2)));
+  return slice(phases, join(starts, Dim(0)), shape);
+}
+
+/// The slower way, which multiplies no padding: each pixel of the gradient
+/// makes a patch, and the patches are added where they overlap.
+static Tensor sumPatches(Tensor gradient, Tensor filter, ShapeRef shape,
+                         const ConvolutionSpec &spec) {
+  ShapeRef pixels = gradient.shape().drop_back();
+  ShapeRef sizes = filter.shape().drop_back(2);
+  Dim groups = spec.groups, taps = product(sizes);
+  Dim in = filter.dim(-2), out = floorDiv(filter.dim(-1), groups);
+  Tensor patches = contract(
+      reshape(widen(gradient), {product(pixels), groups, out}), {0, 2, 4},
+      reshape(widen(filter), {taps, in, groups, out}), {1, 3, 2, 4},
+      /*resultRank=*/4);
+  patches = reshape(patches, join(pixels, {taps, groups * in}));
+
+  auto onSpatial = [](ShapeRef list) { return join(Dim(1), list, Dim(1)); };
+  Sliding sliding{onSpatial(sizes), onSpatial(toShape(spec.strides)),
+                  onSpatial(toShape(spec.dilations))};
+  Shape starts = join(Dim(0), spec.lowPadding, Dim(0)), padded;
+  for (auto [start, size] : llvm::zip_equal(starts, shape))
+    padded.push_back(start + size);
+  Tensor sums = sumOverWindows(filter.builder(), padded, sliding,
+                               [&](ArrayRef<Tensor> window, Tensor place) {
+                                 TensorList indices(window);
+                                 indices.insert(indices.end() - 1, place);
+                                 return gather(patches, indices);
+                               });
+  return convert(slice(sums, starts, shape), filter.type());
+}
+
+Tensor prim::convolutionInputGradient(Tensor gradient, Tensor filter,
+                                      ShapeRef shape,
+                                      const ConvolutionSpec &spec) {
+  if (!Phases::canSplit(filter.shape(), spec))
+    return sumPatches(gradient, filter, shape, spec);
+  Phases phases(gradient, filter.shape(), shape, spec);
+  // Padding times an infinite weight is NaN. TensorFlow multiplies the two only
+  // in its depthwise kernel.
+  bool isDepthwise = spec.groups > 1 && filter.dim(-2).is(1);
+  if (filter.isInteger() || isDepthwise || !phases.padsGradient())
+    return phases.apply(filter);
+  Tensor isFinite = reduceAll(Combiner::Max, abs(filter)) < HUGE_VAL;
+  return filter.builder().ifThenElse(
+      Cond(asDim(isFinite)), [&] { return TensorList{phases.apply(filter)}; },
+      [&] { return TensorList{sumPatches(gradient, filter, shape, spec)}; })[0];
 }
 
 /// The gradient is the filter here, and the strides and dilations trade places.

@@ -216,6 +216,11 @@ Tensor prim::scatter(Combiner combiner, Tensor x, ArrayRef<Tensor> indices,
     return reshape(scatter(combiner, reshape(x, Dim(1)),
                            x.builder().scalar(0, x.builder().i64()), updates),
                    {});
+  // As in TensorFlow, a NaN update exceeds nothing.
+  if (updates.isFloat() &&
+      (combiner == Combiner::Max || combiner == Combiner::Min))
+    updates = select(updates == updates, updates,
+                     x.builder().constant(getIdentity(combiner, x.type())));
   TensorList stretched;
   for (const Tensor &index : indices)
     stretched.push_back(broadcastTo(index, updates.shape()));

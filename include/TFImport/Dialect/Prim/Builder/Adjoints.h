@@ -48,9 +48,10 @@ Tensor sumOverWindows(
 Tensor windowSumGradient(Tensor gradient, ShapeRef shape,
                          const Sliding &sliding);
 
-/// For the `extrema` of windows on `x`. Of equal elements, the first counts.
+/// For the `extrema` of windows on `x`, which start `lowPadding` before it. Of
+/// equal elements the first counts, and so does a NaN that begins its window.
 Tensor windowExtremumGradient(Tensor gradient, Tensor x, Tensor extrema,
-                              const Sliding &sliding);
+                              const Sliding &sliding, ShapeRef lowPadding);
 
 //===----------------------------------------------------------------------===//
 // Convolutions. Their gradients are convolutions too.

@@ -390,7 +390,7 @@ static void backpropagate(ScanOp op, ReverseSweep &sweep) {
     if (op.getCombiner() == Combiner::Mul) {
       // A factor of zero gets no gradient.
       Tensor sums = sumLater(g * conj(y));
-      return sums / conj(Products::skipZero(x));
+      return select(x == 0, 0, sums / conj(Products::skipZero(x)));
     }
     TensorList sources = b.iotas(g.shape());
     sources[axis] = scan(Combiner::Max, select(x == y, sources[axis], 0), axis);
@@ -406,7 +406,8 @@ static void backpropagate(WindowOp op, ReverseSweep &sweep) {
     if (op.getCombiner() == Combiner::Add)
       return windowSumGradient(g, x.shape(), sliding);
     if (op.getCombiner() != Combiner::Mul)
-      return windowExtremumGradient(g, x, sweep.get(op, g.shape()), sliding);
+      return windowExtremumGradient(g, x, sweep.get(op, g.shape()), sliding,
+                                    Shape(x.rank(), 0));
     Products products(g, [&](Combiner combiner, auto function) {
       return withShape(window(combiner, function(x), op.getWindow(),
                               op.getStrides(), op.getDilations()),
