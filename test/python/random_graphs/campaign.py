@@ -1,6 +1,6 @@
 """Compares compiled random graphs with TensorFlow, and shrinks those that fail.
 
-Usage: campaign.py FIRST_SEED COUNT [--path NAME...] [--in-turn] [--keep FOLDER]
+Usage: campaign.py FIRST_SEED COUNT [--path NAME...] [--in-turn] [--keep FOLDER] [--tools FOLDER]
 """
 
 import argparse
@@ -15,7 +15,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 import numpy as np
-from generator import Program
+from generator import Program, agree_on_specials, finite_part
 from rules import RULES
 
 TOOLS = Path(__file__).resolve().parents[3] / "build/bin"
@@ -61,7 +61,9 @@ def check(program, folder, flags):
     for node, found in zip(program.outputs, run(program, folder, flags), strict=True):
         if (found.shape, found.dtype) != (node.shape, node.value.dtype):
             raise Failure(f"{node.name} is {found.dtype}{found.shape}, not {node.shape}")
-        error = np.abs(found.astype(float) - node.value).max(initial=0)
+        if not agree_on_specials(found, node.value):
+            raise Failure(f"{node.name} has NaN or infinities in other places")
+        error = np.abs(finite_part(found).astype(float) - finite_part(node.value)).max(initial=0)
         if not error <= node.tolerance:
             raise Failure(f"{node.name} is off by {error:.3g}, but may be by {node.tolerance:.3g}")
 
@@ -84,13 +86,16 @@ def investigate(program, folder, flags):
 
 
 def main():
+    global TOOLS
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
     parser.add_argument("--path", nargs="+", choices=PATHS, default=list(PATHS))
     parser.add_argument("--in-turn", action="store_true", help="give each graph one of the paths")
     parser.add_argument("--keep", type=Path, default=TOOLS.parent / "random-graphs")
+    parser.add_argument("--tools", type=Path, default=TOOLS, help="another build's bin folder")
     args = parser.parse_args()
+    TOOLS = args.tools
     args.keep.mkdir(parents=True, exist_ok=True)
     failures = 0
     for seed in range(args.first, args.first + args.count):

@@ -1,9 +1,11 @@
 """Random programs, with TensorFlow's value for each of their tensors.
 
 Each tensor also has a shadow, which is computed from operands with a rounding error added. The
-two differ by about as much as two right implementations may, which gives the tolerance.
+two differ by about as much as two right implementations may, which gives the tolerance. NaN
+and infinities have none: where they end up does not depend on the order of a sum.
 """
 
+import contextlib
 import dataclasses
 import itertools
 from collections.abc import Callable
@@ -12,6 +14,8 @@ import numpy as np
 import tensorflow as tf
 
 MAX_ELEMENTS = 40_000
+# The limit for a layer that is made to be large, and that no later step takes.
+MAX_LAYER_ELEMENTS = 1_000_000
 MAX_RANK = 5
 # Sums of products of such integers are exact in float32, in any order.
 MAX_MAGNITUDE = 200
@@ -20,6 +24,18 @@ ROUNDING = 1e-6
 
 class Inapplicable(Exception):
     """A rule finds no operands, or gives a result that is of no use."""
+
+
+def finite_part(value):
+    return np.nan_to_num(value, posinf=0, neginf=0)
+
+
+def special_part(value):
+    return np.where(np.isfinite(value), 0, value)
+
+
+def agree_on_specials(first, second):
+    return np.array_equal(special_part(first), special_part(second), equal_nan=True)
 
 
 @dataclasses.dataclass(eq=False)
@@ -47,11 +63,21 @@ class Node:
     @property
     def is_exact(self):
         """Whether rounding cannot change it, so that a discontinuous op may take it."""
-        return np.array_equal(self.value, self.shadow)
+        return np.array_equal(self.value, self.shadow, equal_nan=True)
+
+    @property
+    def is_finite(self):
+        return bool(np.isfinite(self.value).all())
+
+    @property
+    def may_change_sign(self):
+        return not self.is_exact and bool(np.any(np.abs(self.value) <= self.tolerance))
 
     @property
     def tolerance(self):
-        return 30 * float(np.abs(self.shadow - self.value).max(initial=0)) if self.is_float else 0
+        if not self.is_float:
+            return 0
+        return 30 * float(np.abs(finite_part(self.shadow) - finite_part(self.value)).max(initial=0))
 
 
 class Generator:
@@ -63,7 +89,17 @@ class Generator:
         self._seed = seed
         self._numbers = itertools.count()
         self._unknown_share = self.choose([0, 0, 0.3, 1])
+        self._special_share = self.choose([0, 0, 0.05, 0.2])
+        self._max_elements = MAX_ELEMENTS
         self._rule = ""
+
+    @contextlib.contextmanager
+    def allowing_large(self):
+        self._max_elements = MAX_LAYER_ELEMENTS
+        try:
+            yield
+        finally:
+            self._max_elements = MAX_ELEMENTS
 
     def choose(self, options):
         options = list(options)
@@ -87,7 +123,7 @@ class Generator:
     def source(self, value, constant=None):
         """Returns a constant or a fed tensor."""
         value = np.asarray(value)
-        if value.size > MAX_ELEMENTS:
+        if value.size > self._max_elements:
             raise Inapplicable
         node = Node(f"source_{next(self._numbers)}", value, value)
         if not (self.chance() if constant is None else constant):
@@ -95,16 +131,28 @@ class Generator:
         return node
 
     def fresh(self, shape, dtype=np.float32, constant=None, low=-3, high=3):
-        if np.prod(shape) > MAX_ELEMENTS:
+        """Returns a source of small integers, which in some programs may be spoilt."""
+        if np.prod(shape) > self._max_elements:
             raise Inapplicable
-        return self.source(self.rng.integers(low, high + 1, shape).astype(dtype), constant)
+        value = self.rng.integers(low, high + 1, shape).astype(dtype)
+        if value.dtype.kind == "f" and self.chance(self._special_share):
+            self.spoil(value)
+        return self.source(value, constant)
+
+    def spoil(self, value):
+        """Makes a few elements NaN or infinite."""
+        for _ in range(min(self.between(1, 3), value.size // 4)):
+            value.flat[self.rng.integers(value.size)] = self.choose([np.nan, np.inf, -np.inf])
 
     def pick(self, kinds="f", ranks=range(MAX_RANK + 1), where=lambda node: True):
         """Returns a tensor of one of NumPy's `kinds`, most often a recent one."""
         fitting = [
             node
             for node in self.nodes
-            if node.value.dtype.kind in kinds and node.rank in ranks and where(node)
+            if node.value.dtype.kind in kinds
+            and node.rank in ranks
+            and node.value.size <= MAX_ELEMENTS
+            and where(node)
         ]
         return self.choose(fitting[-2:] if self.chance(0.6) else fitting)
 
@@ -121,34 +169,50 @@ class Generator:
         shape = [1 if self.chance(0.3) else n for n in x.shape[self.between(0, x.rank) :]]
         return self.fresh(shape, x.value.dtype)
 
-    def apply(self, function, *operands, rounds=False):
-        """`rounds` says that even a result that is an integer may be inexact."""
+    def apply(self, function, *operands, rounds=False, specials=True):
+        """`rounds` says that even a result that is an integer may be inexact.
+
+        `specials` says that TensorFlow's result is definite for NaN and infinities too.
+        """
+        if not all(x.is_finite for x in operands):
+            # An infinity times a number near zero takes its sign from a rounding error.
+            is_unsure = len(operands) > 1 and any(x.may_change_sign for x in operands)
+            if is_unsure or not specials:
+                raise Inapplicable
         value, shadow = (
             np.asarray(function(*(tf.constant(getattr(x, field)) for x in operands)))
             for field in ("value", "shadow")
         )
+        finite = finite_part(value)
         if not (
             value.shape == shadow.shape
-            and value.size <= MAX_ELEMENTS
+            and value.size <= self._max_elements
             and value.ndim <= MAX_RANK
             and (value.size > 0 or self.chance(0.2))
-            and np.all(np.abs(value) <= MAX_MAGNITUDE)
+            and np.all(np.abs(finite) <= MAX_MAGNITUDE)
+            and np.isnan(value).sum() <= (value.size + 1) // 2
+            and agree_on_specials(value, shadow)
         ):
             raise Inapplicable
         is_inexact = rounds or not all(x.is_exact for x in operands)
-        if value.dtype.kind == "f" and (is_inexact or np.any(value != np.round(value))):
+        if value.dtype.kind == "f" and (is_inexact or np.any(finite != np.round(finite))):
             # A sum that cancels has the rounding error of its terms.
-            scale = max(np.abs(x).max(initial=1) for x in [value, *(x.value for x in operands)])
+            terms = [finite, *(finite_part(x.value) for x in operands)]
+            scale = max(np.abs(x).max(initial=1) for x in terms)
             # It adds to the operands' error, which it could otherwise cancel.
-            signs = np.where(
-                shadow == value, self.rng.choice([-1, 1], value.shape), np.sign(shadow - value)
-            )
+            error = finite_part(shadow) - finite
+            signs = np.where(error == 0, self.rng.choice([-1, 1], value.shape), np.sign(error))
             shadow = np.asarray(shadow + ROUNDING * scale * signs, value.dtype)
         node = Node(f"{self._rule}_{next(self._numbers)}", value, shadow, function, operands)
-        if not node.tolerance < 0.05 * np.abs(value).max(initial=1):
+        if not node.tolerance < 0.05 * np.abs(finite).max(initial=1):
             raise Inapplicable
         self.nodes.append(node)
         return node
+
+    def attempt(self, rule):
+        self._rule = rule.__name__
+        with contextlib.suppress(Inapplicable):
+            rule(self)
 
     def generate(self, rules):
         """Returns the outputs of a program of 5 to 60 steps."""
@@ -157,12 +221,7 @@ class Generator:
             self.nodes.append(self.fresh(shape[4 - rank :], constant=False))
         steps = self.between(5, 60)
         while len(self.nodes) < steps + 2:
-            rule = self.choose(rules)
-            self._rule = rule.__name__
-            try:
-                rule(self)
-            except Inapplicable:
-                continue
+            self.attempt(self.choose(rules))
         used = {operand for node in self.nodes for operand in node.operands}
         return [x for x in self.nodes if x.function and (x not in used or self.chance(0.05))]
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import tfimp
 from campaign import PATHS, investigate, run, run_tool, write
-from generator import Program
-from rules import RULES
+from generator import Generator, Program
+from rules import RULES, layers
 
 
 @pytest.fixture(params=range(3))
@@ -20,6 +20,15 @@ def program(request):
 @pytest.mark.parametrize("seed", range(12))
 def test_agrees_with_tensorflow(seed, path, tmp_path):
     assert investigate(Program.random(seed, RULES), tmp_path, PATHS[path]) is None
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES if rule.__module__ == layers.__name__])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_layers_change_only_in_rounding(seed, rule, tmp_path):
+    generator = Generator(seed)
+    while len(generator.nodes) < 8:
+        generator.attempt(rule)
+    assert investigate(Program(tuple(generator.nodes), v1=False), tmp_path, []) is None
 
 
 def test_a_miscompile_is_found_and_shrunk(tmp_path, monkeypatch):

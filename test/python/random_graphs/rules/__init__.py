@@ -1,8 +1,28 @@
 """The steps of random programs. Each rule picks operands that make its op valid."""
 
-from . import control_flow, elementwise, gradients, handles, images, indexing, movement, reductions
+from . import (
+    control_flow,
+    elementwise,
+    gradients,
+    handles,
+    images,
+    indexing,
+    layers,
+    movement,
+    reductions,
+)
 
-FAMILIES = [control_flow, elementwise, gradients, handles, images, indexing, movement, reductions]
+FAMILIES = [
+    control_flow,
+    elementwise,
+    gradients,
+    handles,
+    images,
+    indexing,
+    layers,
+    movement,
+    reductions,
+]
 RULES = [
     function
     for family in FAMILIES

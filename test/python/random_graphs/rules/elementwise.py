@@ -37,7 +37,7 @@ def divide(g):
 
 @rule()
 def compare(g):
-    x = g.pick("fi", where=exact)
+    x = g.pick("fi", where=lambda x: x.is_exact)
     g.apply(g.choose([tf.less, tf.equal, tf.greater_equal]), x, g.partner(x, exact=True))
 
 
@@ -58,7 +58,9 @@ def complex_product(g):
     x = g.pick()
     part = g.choose([tf.math.real, tf.math.imag, tf.abs])
     y = g.fresh(x.shape, x.value.dtype)
-    g.apply(lambda x, y: part(tf.complex(x, y) * tf.complex(y, -x)), x, y, rounds=True)
+    g.apply(
+        lambda x, y: part(tf.complex(x, y) * tf.complex(y, -x)), x, y, rounds=True, specials=False
+    )
 
 
 @rule()
@@ -97,7 +99,7 @@ def wrap(g):
     def compute(x, y):
         return tf.cast(tf.cast(function(narrow(x), narrow(y)), tf.int64) % 11, x.dtype)
 
-    g.apply(compute, x, g.partner(x, exact=True))
+    g.apply(compute, x, g.partner(x, exact=True), specials=False)
 
 
 @rule()

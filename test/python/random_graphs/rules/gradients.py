@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from .picking import exact, filled, rule
+from .picking import filled, rule
 
 DIFFERENTIABLE = (
     *("unary", "smooth", "binary", "select", "add_many", "reshape", "transpose", "strided_slice"),
@@ -16,8 +16,12 @@ def differentiate(g):
     """Takes an earlier step's gradient. That may jump, so the step's operands must be exact."""
 
     def is_fit(y):
-        is_plain = y.name.rpartition("_")[0] in DIFFERENTIABLE and filled(y)
-        return is_plain and all(exact(x) and filled(x) for x in y.operands)
+        kind = y.name.rpartition("_")[0]
+        # TensorFlow's depthwise gradient multiplies weights by zeros of its own.
+        if kind == "convolve" and not y.operands[1].is_finite:
+            return False
+        is_plain = kind in DIFFERENTIABLE and filled(y)
+        return is_plain and all(x.is_exact and filled(x) for x in y.operands)
 
     y = g.pick(where=is_fit)
     index = g.choose(i for i, x in enumerate(y.operands) if x.is_float)

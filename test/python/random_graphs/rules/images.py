@@ -19,7 +19,7 @@ def convolve(g):
     weights = g.fresh([*window, x.shape[3], outputs], constant=g.chance(0.8), low=-1, high=1)
     weights.declared = weights.declared and list(weights.shape)
     strides = [1, stride, stride, 1]
-    y = g.apply(lambda x, w: function(x, w, strides, padding), x, weights, rounds=True)
+    y = g.apply(lambda x, w: function(x, w, strides, padding), x, weights)
     if g.chance():
         terms = [g.fresh(y.shape[3:], constant=True, low=1) for _ in range(4)]
         normalize = tf.compat.v1.nn.fused_batch_norm
@@ -61,7 +61,7 @@ def convolve_otherwise(g):
     )
     weights = g.fresh([*window, channels, outputs], constant=g.chance(0.8), low=-1, high=1)
     weights.declared = weights.declared and list(weights.shape)
-    g.apply(function, x, weights, rounds=True)
+    g.apply(function, x, weights)
 
 
 @rule()

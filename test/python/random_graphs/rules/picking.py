@@ -18,7 +18,8 @@ def rule(weight=1):
 
 
 def exact(x):
-    return x.is_exact
+    """Whether any op may take `x`, even one that jumps, sorts or converts to integers."""
+    return x.is_exact and x.is_finite
 
 
 def filled(x):

@@ -66,7 +66,9 @@ def algorithm(g):
         size = tf.cast(tf.size(x[..., :1, :]), x.dtype)
         return tf.linalg.solve(gram + size * tf.eye(tf.shape(x)[-2], dtype=x.dtype), x)
 
-    g.apply(g.choose([solve, lambda x: tf.math.real(tf.signal.rfft(x))]), x, rounds=True)
+    g.apply(
+        g.choose([solve, lambda x: tf.math.real(tf.signal.rfft(x))]), x, rounds=True, specials=False
+    )
 
 
 @rule()
