@@ -12,6 +12,16 @@ def ExpandMathPass : Pass<"tfimp-expand-math"> {
     a few units in the last place and with NaN, infinities and denormals kept.
     `maximumf` and `minimumf` become selects, which may give either zero for
     zeros of both signs.
+
+    Here `exp` becomes a polynomial on all eight lanes, and `sin` stays:
+
+    ```mlir
+    func.func @kernel(%x: vector<8xf32>) -> vector<8xf32> {
+      %0 = math.exp %x : vector<8xf32>
+      %1 = math.sin %0 : vector<8xf32>
+      return %1 : vector<8xf32>
+    }
+    ```
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

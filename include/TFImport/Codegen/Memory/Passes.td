@@ -13,6 +13,35 @@ def PlaceTensorsPass : Pass<"tfimp-place-tensors", "::mlir::ModuleOp"> {
     side. A kernel stays on the host only if it is tiny, the host needs its
     result, and none of its operands comes from the device. An index that the
     host computes goes to a kernel as a scalar.
+
+    Here `@negate` goes to the device, so `%x` is uploaded, and `%y` is
+    downloaded for the `tensor.extract`:
+
+    ```mlir
+    func.func private @negate(%x: tensor<1024xf32>, %out: tensor<1024xf32>)
+        -> tensor<1024xf32> attributes {tfimp.kernel} {
+      %empty = tensor.empty() : tensor<1024xf32>
+      %y = linalg.generic {
+          indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+          iterator_types = ["parallel"]}
+          ins(%x : tensor<1024xf32>) outs(%empty : tensor<1024xf32>) {
+      ^bb0(%element: f32, %unused: f32):
+        %negated = arith.negf %element : f32
+        linalg.yield %negated : f32
+      } -> tensor<1024xf32>
+      return %y : tensor<1024xf32>
+    }
+
+    func.func @main(%x: tensor<1024xf32>) -> tensor<f32> {
+      %out = tensor.empty() : tensor<1024xf32>
+      %y = call @negate(%x, %out)
+          : (tensor<1024xf32>, tensor<1024xf32>) -> tensor<1024xf32>
+      %c0 = arith.constant 0 : index
+      %first = tensor.extract %y[%c0] : tensor<1024xf32>
+      %result = tensor.from_elements %first : tensor<f32>
+      return %result : tensor<f32>
+    }
+    ```
   }];
   let options = [
     Option<"report", "report", "bool", "false",
@@ -33,6 +62,28 @@ def BufferizePass : Pass<"tfimp-bufferize", "::mlir::ModuleOp"> {
 
     Tensors of a static size share one arena, and the others share numbered
     slots. An update is done in place if it is the last use of its destination.
+
+    For example,
+
+    ```mlir
+    func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      return %x : tensor<?xf32>
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %input = host.data %view
+      %size = host.size %view axis 0
+      %output = host.output 0(%size)
+      %c0 = arith.constant 0 : index
+      host.copy %size from %input[%c0] to %output[%c0] : f32
+      return
+    }
+    ```
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",

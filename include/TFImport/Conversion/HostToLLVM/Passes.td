@@ -12,6 +12,21 @@ def SplitHostCodePass : Pass<"tfimp-split-host-code", "::mlir::ModuleOp"> {
     branches. The parts pass values to each other through a slot, and so do the
     regions of a loop or a branch that carries many. That bounds what a function
     keeps on the stack.
+
+    With a small `max-ops`, runs of these ops move to functions that
+    `host.invoke` calls:
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %input = host.data %view
+      %size = host.size %view axis 0
+      %output = host.output 0(%size)
+      %c0 = arith.constant 0 : index
+      host.copy %size from %input[%c0] to %output[%c0] : f32
+      return
+    }
+    ```
   }];
   let options = [
     Option<"maxOps", "max-ops", "unsigned", "1000",
@@ -31,6 +46,21 @@ def OutlineTasksPass : Pass<"tfimp-outline-tasks", "::mlir::ModuleOp"> {
     of a kernel, becomes a `host.parallel` of a new function. The
     `memref.alloca`s of static shape in its body become scratch, which leaves the
     stack small. The module's `tfimp.scratch` says how much a thread needs.
+
+    Here the task captures `%x` and `%out`:
+
+    ```mlir
+    func.func private @fill(%x: f32, %out: memref<64xf32>)
+        attributes {tfimp.kernel} {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c64 = arith.constant 64 : index
+      scf.parallel (%i) = (%c0) to (%c64) step (%c1) {
+        memref.store %x, %out[%i] : memref<64xf32>
+      }
+      return
+    }
+    ```
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::tfimp::host::HostDialect"
@@ -42,6 +72,16 @@ def CallLibmPass : Pass<"tfimp-call-libm", "::mlir::ModuleOp"> {
   let description = [{
     These are the `math` ops that have no LLVM intrinsic, and the `complex`
     functions that C99 has.
+
+    Here each lane of `log1p` becomes a call of `log1pf`, and `sqrt` stays:
+
+    ```mlir
+    func.func @kernel(%x: vector<2xf32>) -> vector<2xf32> {
+      %0 = math.log1p %x : vector<2xf32>
+      %1 = math.sqrt %0 : vector<2xf32>
+      return %1 : vector<2xf32>
+    }
+    ```
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",
@@ -56,6 +96,19 @@ def LowerHostPass : Pass<"tfimp-lower-host", "::mlir::ModuleOp"> {
     fails. Kernels take `noalias` pointers and their dynamic sizes.
     `gpu.launch_func` and `gpu.alloc` become calls of the runtime. What is left
     is for `--convert-to-llvm`.
+
+    Here `host.output` becomes a call of the runtime, and a branch that returns
+    false if it gives no memory:
+
+    ```mlir
+    func.func @entry.main() {
+      %data = host.output 0()
+      %offset = arith.constant 0 : index
+      %answer = arith.constant 42 : i32
+      host.store %answer, %data[%offset] : i32
+      return
+    }
+    ```
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",

@@ -52,10 +52,33 @@ class Host_TransferOp<string mnemonic>
 
 def Host_UploadOp : Host_TransferOp<"upload"> {
   let summary = "A tensor of the host's, in the memory of the device";
+  let description = [{
+    `--tfimp-place-tensors` puts one before a kernel on the device that reads a
+    tensor of the host's. Bufferization turns it into a copy.
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %on_device = host.upload %x : tensor<4xf32>
+      return %on_device : tensor<4xf32>
+    }
+    ```
+  }];
 }
 
 def Host_DownloadOp : Host_TransferOp<"download"> {
   let summary = "A tensor of the device's, in the memory of the host";
+  let description = [{
+    `--tfimp-place-tensors` puts one where host code reads what the device has
+    computed. The host waits there for the device.
+
+    ```mlir
+    func.func @read(%on_device: tensor<i1>) -> i1 {
+      %on_host = host.download %on_device : tensor<i1>
+      %condition = tensor.extract %on_host[] : tensor<i1>
+      return %condition : i1
+    }
+    ```
+  }];
 }
 
 //===----------------------------------------------------------------------===//
@@ -64,6 +87,18 @@ def Host_DownloadOp : Host_TransferOp<"download"> {
 
 def Host_InputOp : Host_Op<"input", [Pure]> {
   let summary = "The `TensorView` of an input";
+  let description = [{
+    Inputs are numbered as in the module's `tfimp.entries`. `host.data` and
+    `host.size` read the view.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %data = host.data %view
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index);
   let results = (outs Host_Pointer:$view);
   let assemblyFormat = "$index attr-dict";
@@ -71,6 +106,18 @@ def Host_InputOp : Host_Op<"input", [Pure]> {
 
 def Host_ReadStateOp : Host_Op<"read_state"> {
   let summary = "The `TensorView` of a state variable";
+  let description = [{
+    Variables are numbered as in the module's `tfimp.state`. The op fails if the
+    variable has no value yet.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.read_state 0
+      %data = host.data %view
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index);
   let results = (outs Host_Pointer:$view);
   let assemblyFormat = "$index attr-dict";
@@ -78,6 +125,17 @@ def Host_ReadStateOp : Host_Op<"read_state"> {
 
 def Host_DataOp : Host_Op<"data", [NoMemoryEffect]> {
   let summary = "The elements of a `TensorView`";
+  let description = [{
+    They are dense and in row-major order. Generated code only reads them.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %data = host.data %view
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Pointer:$view);
   let results = (outs Host_Pointer:$data);
   let assemblyFormat = "$view attr-dict";
@@ -85,6 +143,17 @@ def Host_DataOp : Host_Op<"data", [NoMemoryEffect]> {
 
 def Host_SizeOp : Host_Op<"size", [NoMemoryEffect]> {
   let summary = "The size of a `TensorView` along an axis";
+  let description = [{
+    Host code asks only for the sizes that are dynamic.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %batch = host.size %view axis 0
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Pointer:$view, Host_Number:$axis);
   let results = (outs Index:$size);
   let assemblyFormat = "$view `axis` $axis attr-dict";
@@ -92,6 +161,18 @@ def Host_SizeOp : Host_Op<"size", [NoMemoryEffect]> {
 
 def Host_InputDataOp : Host_Op<"input_data"> {
   let summary = "The elements of an input that the caller may have on a GPU";
+  let description = [{
+    The elements are copied if the caller has them on the other side than the
+    one asked for.
+
+    ```mlir
+    func.func @entry.main() {
+      %for_host = host.input_data 0
+      %for_device = host.input_data 1 {on_device}
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index, UnitAttr:$on_device);
   let results = (outs Host_Pointer:$data);
   let assemblyFormat = "$index attr-dict";
@@ -99,6 +180,18 @@ def Host_InputDataOp : Host_Op<"input_data"> {
 
 def Host_DeviceStateOp : Host_Op<"device_state"> {
   let summary = "The elements of a state variable, on the device";
+  let description = [{
+    Its sizes come from `host.read_state`.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.read_state 0
+      %rows = host.size %view axis 0
+      %data = host.device_state 0
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index);
   let results = (outs Host_Pointer:$data);
   let assemblyFormat = "$index attr-dict";
@@ -106,6 +199,20 @@ def Host_DeviceStateOp : Host_Op<"device_state"> {
 
 def Host_DeviceWeightsOp : Host_Op<"device_weights"> {
   let summary = "The device's copy of the constant that is numbered `index`";
+  let description = [{
+    The bytes at `source` are uploaded on first use, and the copy is kept.
+
+    ```mlir
+    llvm.mlir.global private constant @weights(dense<[1.0, 2.0]> : tensor<2xf32>)
+        : !llvm.array<2 x f32>
+
+    func.func @entry.main() {
+      %source = llvm.mlir.addressof @weights : !llvm.ptr
+      %data = host.device_weights 0, %source bytes 8
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index, Host_Pointer:$source,
                        Host_Number:$bytes);
   let results = (outs Host_Pointer:$data);
@@ -114,6 +221,19 @@ def Host_DeviceWeightsOp : Host_Op<"device_weights"> {
 
 def Host_OutputOp : Host_Op<"output"> {
   let summary = "Where to write an output of this shape";
+  let description = [{
+    The op fails if there is no memory for the output, or if a buffer that the
+    caller gave does not fit it.
+
+    ```mlir
+    func.func @entry.main() {
+      %rows = arith.constant 2 : index
+      %columns = arith.constant 10 : index
+      %data = host.output 0(%rows, %columns)
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index, Variadic<Index>:$shape,
                        UnitAttr:$on_device);
   let results = (outs Host_Pointer:$data);
@@ -122,6 +242,19 @@ def Host_OutputOp : Host_Op<"output"> {
 
 def Host_NextStateOp : Host_Op<"next_state"> {
   let summary = "Where to compute a state variable's value for later calls";
+  let description = [{
+    This is the variable's second buffer, so the old value stays readable. A
+    `host.write_state` of it copies nothing.
+
+    ```mlir
+    func.func @entry.main() {
+      %size = arith.constant 4 : index
+      %next = host.next_state 0(%size)
+      host.write_state 0, %next(%size) "float32"
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index, Variadic<Index>:$shape);
   let results = (outs Host_Pointer:$data);
   let assemblyFormat = "$index `(` $shape `)` attr-dict";
@@ -129,6 +262,19 @@ def Host_NextStateOp : Host_Op<"next_state"> {
 
 def Host_WriteStateOp : Host_Op<"write_state"> {
   let summary = "Sets a state variable for later calls, if this one succeeds";
+  let description = [{
+    Here variable 0 gets the value of input 0.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %data = host.data %view
+      %size = host.size %view axis 0
+      host.write_state 0, %data(%size) "float32"
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$index, Host_Pointer:$data,
                        Variadic<Index>:$shape, Host_DataType:$dtype,
                        UnitAttr:$on_device);
@@ -141,6 +287,20 @@ def Host_WriteStateOp : Host_Op<"write_state"> {
 
 def Host_ReserveOp : Host_Op<"reserve"> {
   let summary = "The buffer of a slot, grown to `bytes` times all the factors";
+  let description = [{
+    Slot 0 is the arena, which holds the tensors of static sizes. The op fails
+    if the product overflows, or if there is not so much memory.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %batch = host.size %view axis 0
+      %arena = host.reserve slot 0 bytes 4096
+      %rows = host.reserve slot 1 bytes 40 * %batch
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$slot, Host_Number:$bytes,
                        Variadic<Index>:$factors, UnitAttr:$on_device);
   let results = (outs Host_Pointer:$data);
@@ -150,6 +310,19 @@ def Host_ReserveOp : Host_Op<"reserve"> {
 
 def Host_SwapOp : Host_Op<"swap"> {
   let summary = "Exchanges the buffers of two slots; pointers stay valid";
+  let description = [{
+    A loop uses it to make one iteration's result the next one's operand,
+    without a copy.
+
+    ```mlir
+    func.func @entry.main() {
+      %current = host.reserve slot 1 bytes 64
+      %next = host.reserve slot 2 bytes 64
+      host.swap slots 1, 2
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Number:$first, Host_Number:$second,
                        UnitAttr:$on_device);
   let assemblyFormat = "`slots` $first `,` $second attr-dict";
@@ -157,6 +330,19 @@ def Host_SwapOp : Host_Op<"swap"> {
 
 def Host_PlaceOp : Host_Op<"place", [Pure]> {
   let summary = "The buffer that starts so many bytes into a slot";
+  let description = [{
+    The memory plan chooses the offsets. Tensors that are never live together
+    may overlap.
+
+    ```mlir
+    func.func @entry.main() {
+      %arena = host.reserve slot 0 bytes 256
+      %first = host.place %arena at 0
+      %second = host.place %arena at 128
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Pointer:$arena, Host_Number:$bytes);
   let results = (outs Host_Pointer:$data);
   let assemblyFormat = "$arena `at` $bytes attr-dict";
@@ -164,6 +350,19 @@ def Host_PlaceOp : Host_Op<"place", [Pure]> {
 
 def Host_LoadOp : Host_Op<"load", [MemoryEffects<[MemRead]>]> {
   let summary = "Reads an element";
+  let description = [{
+    The offset counts elements, and is not checked.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %data = host.data %view
+      %offset = arith.constant 2 : index
+      %third = host.load %data[%offset] : f32
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Pointer:$data, Index:$offset);
   let results = (outs Host_Element:$element);
   let assemblyFormat = "$data `[` $offset `]` attr-dict `:` type($element)";
@@ -171,6 +370,19 @@ def Host_LoadOp : Host_Op<"load", [MemoryEffects<[MemRead]>]> {
 
 def Host_StoreOp : Host_Op<"store", [MemoryEffects<[MemWrite]>]> {
   let summary = "Writes an element";
+  let description = [{
+    The offset counts elements, and is not checked.
+
+    ```mlir
+    func.func @entry.main() {
+      %data = host.output 0()
+      %offset = arith.constant 0 : index
+      %answer = arith.constant 42 : i32
+      host.store %answer, %data[%offset] : i32
+      return
+    }
+    ```
+  }];
   let arguments = (ins Host_Element:$element, Host_Pointer:$data,
                        Index:$offset);
   let assemblyFormat =
@@ -179,6 +391,22 @@ def Host_StoreOp : Host_Op<"store", [MemoryEffects<[MemWrite]>]> {
 
 def Host_CopyOp : Host_Op<"copy", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Copies a run of elements to one that it does not overlap";
+  let description = [{
+    The count and the offsets are in elements. `from_device` and `to_device` say
+    which of the pointers are a GPU's.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %input = host.data %view
+      %size = host.size %view axis 0
+      %output = host.output 0(%size)
+      %start = arith.constant 0 : index
+      host.copy %size from %input[%start] to %output[%start] : f32
+      return
+    }
+    ```
+  }];
   let arguments = (ins Index:$count, Host_Pointer:$source, Index:$source_offset,
                        Host_Pointer:$target, Index:$target_offset,
                        TypeAttrOf<Host_Element>:$element_type,
@@ -200,6 +428,19 @@ def Host_LaunchOp : Host_FunctionCallOp<"launch"> {
   let summary = "Calls a kernel";
   let description = [{
     Each of the kernel's memrefs is given as a pointer and its dynamic sizes.
+
+    ```mlir
+    func.func private @map(%out: memref<?x4xf32>) attributes {tfimp.kernel} {
+      return
+    }
+
+    func.func @entry.main() {
+      %rows = arith.constant 3 : index
+      %data = host.reserve slot 1 bytes 16 * %rows
+      host.launch @map(%data, %rows : !llvm.ptr, index)
+      return
+    }
+    ```
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel, Variadic<AnyType>:$arguments);
   let assemblyFormat =
@@ -214,7 +455,16 @@ def Host_ParallelOp : Host_FunctionCallOp<"parallel"> {
     has its own memory for those, which holds nothing when a task starts.
 
     ```mlir
-    host.parallel %count, @task(%out : memref<?x4xf32>) scratch 1
+    func.func private @task(%begin: index, %end: index, %out: memref<?x4xf32>,
+                            %sums: memref<16xf32>) attributes {tfimp.kernel} {
+      return
+    }
+
+    func.func private @map(%out: memref<?x4xf32>, %count: index)
+        attributes {tfimp.kernel} {
+      host.parallel %count, @task(%out : memref<?x4xf32>) scratch 1
+      return
+    }
     ```
 
     The loop is cut short if the call is interrupted, so the `host.launch` of
@@ -231,23 +481,83 @@ def Host_ParallelOp : Host_FunctionCallOp<"parallel"> {
 
 def Host_PollOp : Host_Op<"poll"> {
   let summary = "Fails if the call has been cancelled, or is past its deadline";
+  let description = [{
+    Loops of host code poll, so that a call that would not end can be stopped.
+
+    ```mlir
+    func.func @entry.main() {
+      scf.while : () -> () {
+        %forever = arith.constant true
+        scf.condition(%forever)
+      } do {
+        host.poll
+        scf.yield
+      }
+      return
+    }
+    ```
+  }];
   let assemblyFormat = "attr-dict";
 }
 
 def Host_CountFlopsOp : Host_Op<"count_flops"> {
   let summary = "Tells a profiler how much arithmetic the kernel does";
+  let description = [{
+    A multiplication and an addition count as two. The op has no effect on
+    results.
+
+    ```mlir
+    func.func private @contract() attributes {tfimp.kernel} {
+      %count = arith.constant 2048 : index
+      host.count_flops %count
+      return
+    }
+    ```
+  }];
   let arguments = (ins Index:$count);
   let assemblyFormat = "$count attr-dict";
 }
 
 def Host_InvokeOp : Host_FunctionCallOp<"invoke"> {
   let summary = "Runs a part of an entry point, and fails if it does";
+  let description = [{
+    `--tfimp-split-host-code` makes the parts. They pass values to each other
+    through the memory at `frame`.
+
+    ```mlir
+    func.func private @part(%frame: !llvm.ptr) attributes {tfimp.part} {
+      return
+    }
+
+    func.func @entry.main() {
+      %frame = host.reserve slot 1 bytes 16
+      host.invoke @part(%frame)
+      return
+    }
+    ```
+  }];
   let arguments = (ins FlatSymbolRefAttr:$part, Host_Pointer:$frame);
   let assemblyFormat = "$part `(` $frame `)` attr-dict";
 }
 
 def Host_CallOp : Host_Op<"call", [AttrSizedOperandSegments]> {
   let summary = "Calls a `RuntimeFunction`, whose last tensors are its results";
+  let description = [{
+    Each tensor has a pointer, a shape and a data type. The memory of the
+    results is reserved before the call.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %input = host.data %view
+      %size = host.size %view axis 0
+      %result = host.output 0(%size)
+      host.call "mySort"(%input, %result) shapes((%size), (%size))
+          ["int32", "int32"] results 1
+      return
+    }
+    ```
+  }];
   let arguments = (ins StrAttr:$symbol, Variadic<Host_Pointer>:$data,
                        VariadicOfVariadic<Index, "ranks">:$shapes,
                        DenseI32ArrayAttr:$ranks,
@@ -262,6 +572,21 @@ def Host_CallOp : Host_Op<"call", [AttrSizedOperandSegments]> {
 
 def Host_CheckOp : Host_Op<"check"> {
   let summary = "Fails unless a condition holds; `{0}`... stand for `values`";
+  let description = [{
+    The error names the node in the op's location.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %rows = host.size %view axis 0
+      %zero = arith.constant 0 : index
+      %has_rows = arith.cmpi sgt, %rows, %zero : index
+      %found = arith.index_cast %rows : index to i64
+      host.check %has_rows, "found {0} rows"(%found) loc("mean"("Mean"))
+      return
+    }
+    ```
+  }];
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values);
   let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
 }

@@ -13,6 +13,17 @@ def SetTargetPass : Pass<"tfimp-set-target", "::mlir::ModuleOp"> {
 
     With several processors, separated by commas, `tfimp.variants` lists them
     from the most features to the fewest, and `tfimp.target` is the first.
+
+    With `triple=x86_64-linux-gnu cpu=x86-64`, an empty module becomes this,
+    less the data layout and most of the features:
+
+    ```mlir
+    module attributes {
+      llvm.target_triple = "x86_64-unknown-linux-gnu",
+      tfimp.target = {cpu = "x86-64", features = "+sse,+sse2",
+                      triple = "x86_64-unknown-linux-gnu"}
+    } {}
+    ```
   }];
   let options = [
     Option<"target", "target", "std::string", "\"cpu\"",
@@ -29,6 +40,20 @@ def SplitVariantsPass : Pass<"tfimp-split-variants", "::mlir::ModuleOp"> {
   let description = [{
     Each copy has one of `tfimp.variants` as its `tfimp.target`. Its weights
     are the same attributes, so they take no more memory.
+
+    This module gets two nested ones, each with its own `@entry.main`:
+
+    ```mlir
+    module attributes {
+      tfimp.variants = [
+        {cpu = "haswell", features = "+avx2", triple = "x86_64-unknown-linux-gnu"},
+        {cpu = "x86-64", features = "+sse2", triple = "x86_64-unknown-linux-gnu"}]
+    } {
+      func.func @entry.main() {
+        return
+      }
+    }
+    ```
   }];
 }
 
@@ -38,6 +63,19 @@ def MergeVariantsPass : Pass<"tfimp-merge-variants", "::mlir::ModuleOp"> {
     The last copy becomes the module. The functions of the others get the name
     and the features of their processor, and each entry point lists them as its
     `variants`. Equal globals, and so the weights, are kept once.
+
+    For `haswell` and `x86-64`, the result has this form:
+
+    ```mlir
+    module attributes {
+      tfimp.entries = [{name = "main", function = @entry.main, inputs = [],
+                        outputs = [], variants = [@entry.main.haswell]}]
+    } {
+      llvm.func @entry.main(!llvm.ptr) -> i1
+      llvm.func @entry.main.haswell(!llvm.ptr) -> i1
+          attributes {target_features = #llvm.target_features<["+avx2"]>}
+    }
+    ```
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
