@@ -47,7 +47,8 @@ def SplitVariantsPass : Pass<"tfimp-split-variants", "::mlir::ModuleOp"> {
     module attributes {
       tfimp.variants = [
         {cpu = "haswell", features = "+avx2", triple = "x86_64-unknown-linux-gnu"},
-        {cpu = "x86-64", features = "+sse2", triple = "x86_64-unknown-linux-gnu"}]
+        {cpu = "x86-64", features = "+sse2", triple = "x86_64-unknown-linux-gnu"}
+      ]
     } {
       func.func @entry.main() {
         return
@@ -68,8 +69,10 @@ def MergeVariantsPass : Pass<"tfimp-merge-variants", "::mlir::ModuleOp"> {
 
     ```mlir
     module attributes {
-      tfimp.entries = [{name = "main", function = @entry.main, inputs = [],
-                        outputs = [], variants = [@entry.main.haswell]}]
+      tfimp.entries = [
+        {name = "main", function = @entry.main, inputs = [], outputs = [],
+         variants = [@entry.main.haswell]}
+      ]
     } {
       llvm.func @entry.main(!llvm.ptr) -> i1
       llvm.func @entry.main.haswell(!llvm.ptr) -> i1
