@@ -16,7 +16,8 @@ public:
   /// The indices that name no field of a line.
   static constexpr int64_t kWholeLine = -2, kLineNumber = -1;
 
-  Column(TypeCode type, int64_t index) : type(type), index(index) {}
+  Column(TypeCode type, int64_t index, int64_t offset)
+      : type(type), index(index), offset(offset) {}
 
   /// Adds the item of a line, or returns what is wrong with that line.
   std::string add(StringRef line, int64_t number, StringRef delimiter);
@@ -34,6 +35,8 @@ private:
 
   TypeCode type;
   int64_t index;
+  /// TensorFlow adds it to line numbers and to fields of int32, and no others.
+  uint64_t offset;
   std::string bytes;
   std::vector<std::string> strings;
 };
@@ -49,12 +52,14 @@ bool Column::addNumber(StringRef text) {
   } else if (text.empty() || !llvm::to_float(text, value)) {
     return false;
   }
+  if constexpr (std::is_same_v<T, int32_t>)
+    value = int32_t(value + (index == kLineNumber ? 0 : offset));
   bytes.append(reinterpret_cast<const char *>(&value), sizeof(T));
   return true;
 }
 
 std::string Column::add(StringRef line, int64_t number, StringRef delimiter) {
-  std::string numberText = std::to_string(number);
+  std::string numberText = std::to_string(int64_t(number + offset));
   StringRef text = index == kLineNumber ? numberText : line;
   if (index != kLineNumber && index != kWholeLine) {
     SmallVector<StringRef> fields;
@@ -81,6 +86,11 @@ bool tfimp::isTableFileInitializer(const Node &node) {
          node.op == "InitializeTableFromTextFileV2";
 }
 
+static int64_t getInt(const Node &node, StringRef name, int64_t fallback) {
+  const auto *value = node.attrs.get<int64_t>(name);
+  return value ? *value : fallback;
+}
+
 /// Fills `columns` from the file at `path`, and returns their length.
 static FailureOr<int64_t> readColumns(MutableArrayRef<Column> columns,
                                       StringRef path, const Node &node,
@@ -92,12 +102,7 @@ static FailureOr<int64_t> readColumns(MutableArrayRef<Column> columns,
   std::string contents = file->data.str();
   llvm::erase(contents, '\r');
 
-  auto getInt = [&](StringRef name, int64_t fallback) {
-    const auto *value = node.attrs.get<int64_t>(name);
-    return value ? *value : fallback;
-  };
-  int64_t limit = getInt("vocab_size", -1);
-  uint64_t offset = getInt("offset", 0);
+  int64_t limit = getInt(node, "vocab_size", -1);
   StringRef delimiter = node.attrs.getString("delimiter");
   int64_t size = 0;
   for (StringRef rest = contents; !rest.empty() && size != limit; ++size) {
@@ -106,8 +111,7 @@ static FailureOr<int64_t> readColumns(MutableArrayRef<Column> columns,
     std::string problem = line.empty() ? "is empty" : "";
     for (Column &column : columns)
       if (problem.empty())
-        problem = column.add(line, size + offset,
-                             delimiter.empty() ? "\t" : delimiter);
+        problem = column.add(line, size, delimiter.empty() ? "\t" : delimiter);
     if (!problem.empty())
       return emitError(loc)
              << "line " << size + 1 << " of '" << path << "' " << problem;
@@ -115,6 +119,11 @@ static FailureOr<int64_t> readColumns(MutableArrayRef<Column> columns,
   if (size < limit)
     return emitError(loc) << "'" << path << "' has " << countOf(size, "line")
                           << ", but attribute 'vocab_size' says " << limit;
+  if (size == 0)
+    return emitError(loc) << "'" << path << "' "
+                          << (limit == 0 ? "is read with a 'vocab_size' of 0"
+                                         : "is empty")
+                          << ", but a table needs at least one entry";
   return size;
 }
 
@@ -145,7 +154,7 @@ Operation *tfimp::importTableFileInitializer(OpBuilder &builder,
                      << "attribute '" << role << "_index'";
       return nullptr;
     }
-    columns.emplace_back(*type, *index);
+    columns.emplace_back(*type, *index, getInt(node, "offset", 0));
   }
   FailureOr<int64_t> size =
       readColumns(columns, (*path)->strings.front(), node, state.model, loc);

@@ -155,3 +155,43 @@ def test_bad_vocabulary(lookup_model):
     asset.symlink_to(lookup_model.parent / "words.txt")
     with pytest.raises(tfimp.CompileError, match="outside its folder"):
         tfimp.compile(lookup_model)
+
+
+def make_text_table(folder, text, key_type, value_type, **attributes):
+    (folder / "table.txt").write_text(text)
+    with tf.Graph().as_default() as graph:
+        table = tf.raw_ops.HashTableV2(key_dtype=key_type, value_dtype=value_type)
+        tf.raw_ops.InitializeTableFromTextFileV2(
+            table_handle=table, filename=str(folder / "table.txt"), name="fill", **attributes
+        )
+        keys = tf.constant([0, 1, 5, 6, 100, 101, 105, 106], key_type)
+        tf.raw_ops.LookupTableFindV2(
+            table_handle=table, keys=keys, default_value=tf.constant(-1, value_type), name="y"
+        )
+    (folder / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("key_type", "key_index", "value_type"),
+    [(tf.int32, 0, tf.int32), (tf.int64, 0, tf.int64), (tf.int64, -1, tf.int32)],
+)
+def test_the_offset_of_a_text_table(tmp_path, key_type, key_index, value_type):
+    attributes = {"key_index": key_index, "value_index": 1, "offset": 100}
+    graph = make_text_table(tmp_path, "5\t7\n6\t8\n", key_type, value_type, **attributes)
+    with v1.Session(graph=graph) as session:
+        session.run("fill")
+        expected = session.run({"y": "y:0"})
+    assert_same(tfimp.compile(tmp_path / "graph.pb", outputs="y").run({}), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "message"), [("", -1, "is empty"), ("5\n", 0, "is read with a 'vocab_size'")]
+)
+def test_an_empty_vocabulary(tmp_path, text, size, message):
+    attributes = {"key_index": 0, "value_index": -1, "vocab_size": size}
+    graph = make_text_table(tmp_path, text, tf.int64, tf.int64, **attributes)
+    with v1.Session(graph=graph) as session, pytest.raises(tf.errors.OpError):
+        session.run("fill")
+    with pytest.raises(tfimp.CompileError, match=f"'fill'.*table.txt' {message}"):
+        tfimp.compile(tmp_path / "graph.pb", outputs="y")
