@@ -84,11 +84,11 @@ static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
   if (!options.inputs.empty() || !options.outputs.empty() ||
       !options.signatures.empty() || !options.checkpoint.empty() ||
       options.keepIntermediates || !options.entries.empty() ||
-      !options.customOps.empty()) {
+      !options.customOps.empty() || !options.keptTables.empty()) {
     emitError(UnknownLoc::get(context))
         << "'" << modelPath << "' has been imported already, so its inputs, "
         << "outputs, intermediates, entry points, checkpoint and custom ops "
-           "cannot be chosen";
+           "cannot be chosen, nor its tables kept";
     return nullptr;
   }
   return parseSourceFile<ModuleOp>(modelPath, context);

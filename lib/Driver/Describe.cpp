@@ -19,6 +19,8 @@ static LogicalResult inferShapes(ModuleOp module) {
 LogicalResult tfimp::describeModel(StringRef path, const ImportOptions &options,
                                    DescriptionStyle style, raw_ostream &os,
                                    MLIRContext *context) {
+  if (style == DescriptionStyle::Files)
+    return listModelFiles(path, options, os, context);
   FailureOr<ModelSummary> summary =
       summarizeModel(path, options, inferShapes, context);
   if (failed(summary))

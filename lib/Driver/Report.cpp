@@ -61,7 +61,10 @@ static void printTensors(StringRef role, Attribute list, raw_ostream &os) {
 std::string tfimp::summarizeInterface(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  ArrayRef<Attribute> entries = getItems(module->getAttr(kEntriesAttr));
+  SmallVector<Attribute> entries(getItems(module->getAttr(kEntriesAttr)));
+  llvm::erase_if(entries, [](Attribute entry) {
+    return cast<DictionaryAttr>(entry).contains("initializer");
+  });
   std::string indent = entries.size() > 1 ? "    " : "  ";
   for (Attribute item : entries) {
     auto entry = cast<DictionaryAttr>(item);

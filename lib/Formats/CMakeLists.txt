@@ -14,6 +14,8 @@ add_library(TFImportFormats STATIC
   CheckpointV1.cpp
   CheckpointV2.cpp
   Graph.cpp
+  Keys.cpp
+  Latest.cpp
   MetaGraph.cpp
   Model.cpp
   ProtobufConversion.cpp
@@ -27,6 +29,11 @@ add_library(TFImportFormats STATIC
   TFJS.cpp
   TFJSWeights.cpp
   "${messages}.cc"
+  # A compiled model matches object graphs with the same code.
+  ../Runtime/Checkpoint/ObjectGraph.cpp
+  ../Runtime/Checkpoint/Wire.cpp
+  ../Runtime/Error.cpp
+  ../Runtime/Memory.cpp
   )
 target_include_directories(TFImportFormats SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

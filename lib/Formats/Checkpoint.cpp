@@ -89,21 +89,13 @@ Slice tfimport::convert(const proto::Slice &slice) {
   return result;
 }
 
-/// Returns the prefix of the latest checkpoint in `folder`, by the list that a
-/// saver keeps there.
-static Expected<std::string> findLatest(StringRef folder) {
-  Expected<Bytes> list = readFile(folder + "/checkpoint");
-  if (!list)
-    return list.takeError();
-  SmallVector<StringRef> match;
-  if (!Regex(R"re(^model_checkpoint_path: *"([^"]*)")re", Regex::Newline)
-           .match(list->data, &match))
-    return makeError("'{0}/checkpoint' names no checkpoint", folder);
-  StringRef name = sys::path::filename(match[1], sys::path::Style::windows);
-  return (folder + "/" + name).str();
+/// A sharded V1 saver gives its prefix as a pattern.
+static std::string dropShardPattern(StringRef prefix) {
+  return Regex(R"(-\?{5}-of-[0-9]{5}$)").sub("", prefix);
 }
 
-static std::vector<std::string> findV1Shards(StringRef prefix) {
+static std::vector<std::string> findV1Shards(StringRef given) {
+  std::string prefix = dropShardPattern(given);
   Regex pattern("^" + Regex::escape(sys::path::filename(prefix)) +
                 "-[0-9]{5}-of-[0-9]{5}$");
   std::vector<std::string> shards;
@@ -126,18 +118,18 @@ Expected<std::unique_ptr<Checkpoint>> Checkpoint::open(StringRef path) {
   std::string prefix =
       Regex(R"(\.(index|meta|data-[0-9]+-of-[0-9]+)$)").sub("", path);
   if (!sys::fs::exists(prefix + ".index") && sys::fs::is_directory(prefix))
-    if (Error error = findLatest(prefix).moveInto(prefix))
+    if (Error error = findLatestCheckpoint(prefix).moveInto(prefix))
       return error;
   if (sys::fs::exists(prefix + ".index"))
     return openV2(prefix);
   if (sys::fs::is_regular_file(prefix))
-    return openV1(prefix);
+    return openV1(prefix, prefix);
   std::vector<std::string> shards = findV1Shards(prefix);
   if (shards.empty())
     return makeError("cannot find the checkpoint: neither '{0}.index' nor "
                      "'{0}' exists",
                      prefix);
-  return openV1(shards);
+  return openV1(dropShardPattern(prefix), shards);
 }
 
 Expected<Tensor> Checkpoint::read(StringRef key, StringRef slice) {

@@ -13,7 +13,12 @@ using namespace tfimport;
 namespace {
 class CheckpointV1 : public Checkpoint {
 public:
+  explicit CheckpointV1(StringRef prefix) : Checkpoint(prefix) {}
+
   bool contains(StringRef key) const override { return entries.contains(key); }
+  std::vector<std::string> getKeys() const override {
+    return listKeys(entries);
+  }
 
   /// Adds an entry of a table, or returns false if it is malformed.
   bool add(StringRef value);
@@ -64,8 +69,8 @@ bool CheckpointV1::add(StringRef value) {
 }
 
 Expected<std::unique_ptr<Checkpoint>>
-tfimport::openV1(ArrayRef<std::string> paths) {
-  auto checkpoint = std::make_unique<CheckpointV1>();
+tfimport::openV1(StringRef prefix, ArrayRef<std::string> paths) {
+  auto checkpoint = std::make_unique<CheckpointV1>(prefix);
   auto add = [&](StringRef, StringRef value) { return checkpoint->add(value); };
   for (const std::string &path : paths)
     if (Error error = readTable(path, add))

@@ -22,19 +22,24 @@ using namespace tfimport;
 namespace {
 class CheckpointV2 : public Checkpoint {
 public:
-  explicit CheckpointV2(StringRef prefix) : prefix(prefix) {}
+  explicit CheckpointV2(StringRef prefix) : Checkpoint(prefix) {}
 
   Error readIndex();
   bool contains(StringRef key) const override { return entries.contains(key); }
+  std::vector<std::string> getKeys() const override {
+    return listKeys(entries);
+  }
+  bool isKeyedByNames() const override { return statesZeroOffset; }
 
 private:
   Expected<Tensor> readWhole(StringRef key) override;
   Expected<Tensor> readEntry(const proto::BundleEntry &entry);
 
-  std::string prefix;
   proto::BundleHeader header;
   StringMap<proto::BundleEntry> entries;
   std::map<int32_t, Bytes> shards;
+  /// TensorFlow leaves out the fields that are zero.
+  bool statesZeroOffset = false;
 };
 } // namespace
 
@@ -42,14 +47,17 @@ Error CheckpointV2::readIndex() {
   auto add = [&](StringRef key, StringRef value) {
     if (key.empty())
       return header.ParseFromArray(value.data(), value.size());
-    return entries[key].ParseFromArray(value.data(), value.size());
+    proto::BundleEntry &entry = entries[key];
+    bool isParsed = entry.ParseFromArray(value.data(), value.size());
+    statesZeroOffset |= entry.has_offset() && entry.offset() == 0;
+    return isParsed;
   };
-  if (Error error = readTable(prefix + ".index", add))
+  if (Error error = readTable(getPrefix().str() + ".index", add))
     return error;
   if (header.big_endian())
     return makeError("the checkpoint '{0}' is big-endian, which is not "
                      "supported",
-                     prefix);
+                     getPrefix());
   return Error::success();
 }
 
@@ -70,7 +78,7 @@ static bool readStrings(StringRef stored, Tensor &tensor, Checksum &checksum) {
 }
 
 Expected<Tensor> CheckpointV2::readEntry(const proto::BundleEntry &entry) {
-  std::string path = formatv("{0}.data-{1,0+5}-of-{2,0+5}", prefix,
+  std::string path = formatv("{0}.data-{1,0+5}-of-{2,0+5}", getPrefix(),
                              entry.shard_id(), header.num_shards());
   Bytes &shard = shards[entry.shard_id()];
   if (!shard.owner)
@@ -137,7 +145,7 @@ Expected<Tensor> CheckpointV2::readWhole(StringRef key) {
     Slice slice = convert(stored);
     auto found = entries.find(getSliceKey(key, slice));
     if (found == entries.end())
-      return makeError("'{0}.index' lacks one of its parts", prefix);
+      return makeError("'{0}.index' lacks one of its parts", getPrefix());
     Expected<Tensor> part = readEntry(found->second);
     if (!part)
       return part.takeError();

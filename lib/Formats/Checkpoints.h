@@ -18,11 +18,26 @@ llvm::Error
 readTable(llvm::StringRef path,
           llvm::function_ref<bool(llvm::StringRef, llvm::StringRef)> visit);
 
+/// Returns the prefix of the latest checkpoint in `folder`, by the list that a
+/// saver keeps there.
+llvm::Expected<std::string> findLatestCheckpoint(llvm::StringRef folder);
+
+/// Returns the keys of `entries` that name whole tensors, sorted.
+template <typename Entry>
+std::vector<std::string> listKeys(const llvm::StringMap<Entry> &entries) {
+  std::vector<std::string> keys;
+  for (llvm::StringRef key : entries.keys())
+    if (!key.starts_with('\0'))
+      keys.push_back(key.str());
+  llvm::sort(keys);
+  return keys;
+}
+
 Slice convert(const proto::Slice &slice);
 
 llvm::Expected<std::unique_ptr<Checkpoint>> openV2(llvm::StringRef prefix);
 llvm::Expected<std::unique_ptr<Checkpoint>>
-openV1(llvm::ArrayRef<std::string> paths);
+openV1(llvm::StringRef prefix, llvm::ArrayRef<std::string> paths);
 
 } // namespace tfimport
 

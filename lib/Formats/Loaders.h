@@ -19,9 +19,15 @@ llvm::Error loadTFJS(llvm::MemoryBufferRef file, Model &model);
 
 Signature convert(llvm::StringRef key, const proto::Signature &signature);
 
-/// Fills in `model.variables` from the nodes that `restoreOp` runs, or from all
-/// the graph's nodes if that is empty.
-void findStoredVariables(Model &model, llvm::StringRef restoreOp);
+/// Fills in `model.variables` and `model.saved` from the nodes that `restoreOp`
+/// runs, or from all the graph's nodes if that is empty. `defaults` has, by
+/// their nodes, the variables that a new saver would not save under that name.
+void findStoredVariables(Model &model, llvm::StringRef restoreOp,
+                         const llvm::StringMap<SavedVariable> &defaults = {});
+
+/// Adapts those to the keys that the model's checkpoint has, and fills in
+/// `model.objectGraph`.
+llvm::Error findKeys(Model &model);
 
 /// Nodes by name.
 class NodeIndex {

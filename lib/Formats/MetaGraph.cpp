@@ -148,11 +148,45 @@ static void findInitializers(const proto::MetaGraph &meta, Model &model) {
       TensorRef value = getInitialValue(*node, index);
       if (variable && variable->isVariable() && value) {
         model.variables[variable->getSharedName()] = {.value = value};
+        for (StringRef input : node->inputs)
+          if (input.consume_front("^"))
+            names.insert(input);
         continue;
       }
     }
     model.initializers.push_back(names[i].str());
   }
+}
+
+/// Returns a saver's notation for a part of a variable.
+static std::string formatSlice(const proto::Variable::Part &part) {
+  std::string text;
+  for (int64_t size : part.full_shape())
+    text += itostr(size) + " ";
+  ListSeparator separator(":");
+  for (auto [start, length] : zip(part.var_offset(), part.var_shape()))
+    text += formatv("{0}{1},{2}", StringRef(separator), start, length);
+  return text;
+}
+
+/// Returns the local variables and the parts of variables, by their nodes.
+static StringMap<SavedVariable> readCollections(const proto::MetaGraph &meta) {
+  StringMap<SavedVariable> variables;
+  for (StringRef key : {"local_variables", "variables"}) {
+    for (const std::string &bytes :
+         getCollection(meta, key).bytes_list().value()) {
+      proto::Variable variable;
+      if (!variable.ParseFromString(bytes))
+        continue;
+      StringRef node = TensorName::parse(variable.variable_name()).node;
+      const proto::Variable::Part &part = variable.save_slice_info_def();
+      variables[node] = {.key = part.full_name().empty() ? node.str()
+                                                         : part.full_name(),
+                         .slice = formatSlice(part),
+                         .isLocal = key == "local_variables"};
+    }
+  }
+  return variables;
 }
 
 /// `defaultCheckpoint` is used if it is there and the user gave no other.
@@ -165,12 +199,20 @@ static Error readMetaGraph(proto::MetaGraph &meta, StringRef defaultCheckpoint,
       model.signatures.push_back(convert(entry.key(), entry.value()));
   sortByKey(model.signatures);
 
-  if (!model.checkpoint && Checkpoint::exists(defaultCheckpoint))
+  if (Checkpoint::exists(defaultCheckpoint))
+    model.ownCheckpoint = defaultCheckpoint;
+  if (!model.checkpoint && !model.ownCheckpoint.empty())
     if (Error error =
             Checkpoint::open(defaultCheckpoint).moveInto(model.checkpoint))
       return error;
   bindAssets(meta, model.graph);
-  findStoredVariables(model, meta.saver_def().restore_op_name());
+  findStoredVariables(model, meta.saver_def().restore_op_name(),
+                      readCollections(meta));
+  // The Python package lists the variables that the user's objects lack.
+  StringSet<> localKeys(
+      from_range, getCollection(meta, "tfimp_local_keys").bytes_list().value());
+  for (auto &[name, variable] : model.saved)
+    variable.isLocal |= localKeys.contains(variable.key);
   findInitializers(meta, model);
   return Error::success();
 }
@@ -181,8 +223,10 @@ Error tfimport::loadGraphDef(MemoryBufferRef file, ProtobufKind kind,
   if (Error error = parseProtobuf(file, kind, graph))
     return error;
   model.graph = convert(graph);
-  if (model.checkpoint)
-    findStoredVariables(model, /*restoreOp=*/"");
+  findStoredVariables(model, /*restoreOp=*/"");
+  // A graph by itself does not promise that there is a checkpoint.
+  if (!model.checkpoint)
+    model.variables.clear();
   return Error::success();
 }
 

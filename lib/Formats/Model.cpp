@@ -10,6 +10,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <set>
+
 using namespace llvm;
 using namespace tfimport;
 
@@ -39,21 +41,49 @@ Expected<Tensor> Model::readVariable(const StoredValue &variable) const {
   return makeError("its value is in a checkpoint; name that with --checkpoint");
 }
 
-Expected<Bytes> Model::readAsset(StringRef path) const {
+/// Returns the path in `folder` of the file that a graph calls `name`.
+static std::string locateAsset(StringRef folder, StringRef name) {
   // A graph may still hold the path that the file had where it was built.
-  if (sys::path::is_absolute(path)) {
-    SmallString<256> realFolder, realPath;
-    if (!sys::fs::real_path(folder, realFolder) &&
-        !sys::fs::real_path(path, realPath))
-      if (StringRef inside = realPath;
-          inside.consume_front(realFolder) && inside.consume_front("/"))
-        return readFileInside(folder, inside);
-    std::string name = sys::path::filename(path).str();
-    for (const std::string &copy : {"assets/" + name, name})
-      if (sys::fs::exists(folder + "/" + copy))
-        return readFileInside(folder, copy);
+  if (!sys::path::is_absolute(name))
+    return name.str();
+  SmallString<256> realFolder, realPath;
+  if (!sys::fs::real_path(folder, realFolder) &&
+      !sys::fs::real_path(name, realPath))
+    if (StringRef inside = realPath;
+        inside.consume_front(realFolder) && inside.consume_front("/"))
+      return inside.str();
+  std::vector<std::string> copies = listTails(name);
+  if (!copies.empty())
+    copies.insert(copies.end() - 1, "assets/" + copies.back());
+  for (const std::string &copy : copies)
+    if (sys::fs::exists(folder + "/" + copy))
+      return copy;
+  return name.str();
+}
+
+Expected<Bytes> Model::readAsset(StringRef name) const {
+  return readFileInside(folder, locateAsset(folder, name));
+}
+
+std::vector<std::string> Model::listAssets() const {
+  SmallVector<ArrayRef<Node>> bodies = {graph.nodes};
+  for (const auto &function : graph.functions)
+    bodies.push_back(function.second.nodes);
+  bool readsFiles = false;
+  std::set<StringRef> names;
+  for (ArrayRef<Node> nodes : bodies) {
+    for (const Node &node : nodes) {
+      readsFiles |= node.op.starts_with("InitializeTableFromTextFile");
+      if (const auto *value = node.attrs.get<TensorRef>("value");
+          value && (*value)->strings.size() == 1)
+        names.insert((*value)->strings.front());
+    }
   }
-  return readFileInside(folder, path);
+  std::vector<std::string> assets = shards;
+  for (StringRef name : names)
+    if (readsFiles && !errorToBool(readAsset(name).takeError()))
+      assets.push_back(locateAsset(folder, name));
+  return assets;
 }
 
 /// Says what `contents` is, if it is a format that people mistake for ours.
@@ -132,11 +162,14 @@ Expected<Model> tfimport::loadModel(MemoryBufferRef file,
   if (!kind && !isJSON)
     return refuse(path, contents);
   Model model{.format = isJSON ? Format::TFJS : kind->format,
+              .path = path.str(),
               .folder = getFolderOf(path)};
   if (Error error = loadFormat({contents, path}, kind, options, model))
     return error;
   if (model.graph.nodes.empty())
     return makeError("'{0}' holds a graph with no nodes", path);
+  if (Error error = findKeys(model))
+    return error;
   lowerSwitchN(model.graph);
   return model;
 }

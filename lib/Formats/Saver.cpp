@@ -9,7 +9,6 @@
 #include "Loaders.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 #include <deque>
@@ -51,7 +50,24 @@ static std::string getString(const TensorRef &tensor, size_t index) {
   return tensor->strings[std::min(index, tensor->strings.size() - 1)];
 }
 
+static bool isMutableTable(const Node &node) {
+  return node.op.starts_with("MutableHashTable");
+}
+
 namespace {
+/// A saver's assignment to one variable.
+struct Restore {
+  std::string variable;
+  StoredValue stored;
+  /// The tensor with the file's name, which tells savers apart.
+  StringRef saver;
+  /// `tf.train.init_from_checkpoint` restores too, but with the keys of an
+  /// earlier model.
+  bool isWarmStart;
+  /// Its place in the graph's order.
+  size_t position;
+};
+
 /// Some nodes of the graph, or a function's with the variables that it is
 /// given.
 struct Scope {
@@ -64,8 +80,8 @@ struct Scope {
   const Node *getVariable(const Node &node, unsigned position) const {
     StringRef source = index.getSource(node, position);
     const Node *variable = index.find(source);
-    bool isState = variable && (variable->isVariable() ||
-                                variable->op.starts_with("MutableHashTable"));
+    bool isState =
+        variable && (variable->isVariable() || isMutableTable(*variable));
     return isState ? variable : arguments.lookup(source);
   }
 };
@@ -74,7 +90,7 @@ struct Scope {
 /// Input `input` of `assign` is the value of the variable that is named like
 /// its first input, and `suffix`.
 static void readAssignment(const Node &assign, unsigned input, StringRef suffix,
-                           const Scope &scope, Model &model) {
+                           const Scope &scope, std::vector<Restore> &restores) {
   const Node *variable = scope.getVariable(assign, 0);
   StringRef source = scope.index.getSource(assign, input);
   // A saver that was made with `reshape=True` puts a Reshape in between.
@@ -88,13 +104,11 @@ static void readAssignment(const Node &assign, unsigned input, StringRef suffix,
   unsigned position = TensorName::parse(source).index;
   StoredValue stored{getString(scope.index.getConstant(*restore, 1), position),
                      getString(scope.index.getConstant(*restore, 2), position)};
-  // Of several savers, one whose keys the checkpoint has is the one that wrote
-  // it.
-  auto [entry, isNew] = model.variables.try_emplace(
-      variable->getSharedName() + suffix.str(), stored);
-  if (!isNew && model.checkpoint &&
-      !model.checkpoint->contains(entry->second.key))
-    entry->second = stored;
+  restores.push_back(
+      {variable->getSharedName() + suffix.str(), stored,
+       restore->inputs.empty() ? StringRef()
+                               : StringRef(restore->inputs.front()),
+       source.contains("checkpoint_initializer"), restores.size()});
 }
 
 static std::vector<const Node *> getAddresses(ArrayRef<Node> nodes) {
@@ -113,31 +127,24 @@ static std::vector<const Node *> findAncestors(const Node *root,
   return found.takeVector();
 }
 
-void tfimport::findStoredVariables(Model &model, StringRef restoreOp) {
-  const Graph &graph = model.graph;
+/// Returns the savers' assignments, and then those of warm starts.
+static std::vector<Restore> findRestores(const Graph &graph,
+                                         StringRef restoreOp) {
+  std::vector<Restore> restores;
   std::deque<Scope> scopes;
   Scope &top = scopes.emplace_back(Scope{NodeIndex(graph.nodes)});
   const Node *root = top.index.find(restoreOp);
   top.nodes = root ? findAncestors(root, top.index) : getAddresses(graph.nodes);
-  // `tf.train.init_from_checkpoint` restores too, but with the keys of an
-  // earlier model, so the saver's own assignments go first.
-  auto isWarmStart = [&](const Node *node) {
-    return node->isAssignment() &&
-           top.index.getSource(*node, 1).contains("checkpoint_initializer");
-  };
-  auto warmStarts = filter_to_vector(top.nodes, isWarmStart);
-  erase_if(top.nodes, isWarmStart);
-  append_range(top.nodes, warmStarts);
 
   StringSet<> called;
   for (; !scopes.empty(); scopes.pop_front()) {
     const Scope &scope = scopes.front();
     for (const Node *node : scope.nodes) {
       if (node->isAssignment())
-        readAssignment(*node, 1, "", scope, model);
+        readAssignment(*node, 1, "", scope, restores);
       if (node->op.starts_with("LookupTableImport")) {
-        readAssignment(*node, 1, "-keys", scope, model);
-        readAssignment(*node, 2, "-values", scope, model);
+        readAssignment(*node, 1, "-keys", scope, restores);
+        readAssignment(*node, 2, "-values", scope, restores);
       }
       const auto *callee = node->attrs.get<FunctionRef>("f");
       auto found = graph.functions.find(callee ? callee->name : node->op);
@@ -151,14 +158,89 @@ void tfimport::findStoredVariables(Model &model, StringRef restoreOp) {
       scopes.push_back(std::move(body));
     }
   }
+  sort(restores, [](const Restore &a, const Restore &b) {
+    return std::tie(a.isWarmStart, a.position) <
+           std::tie(b.isWarmStart, b.position);
+  });
+  return restores;
+}
+
+/// Of several savers, one whose keys the checkpoint has is the one that wrote
+/// it.
+static void chooseStoredValues(ArrayRef<Restore> restores, Model &model) {
+  for (const Restore &restore : restores) {
+    auto [entry, isNew] =
+        model.variables.try_emplace(restore.variable, restore.stored);
+    if (!isNew && model.checkpoint &&
+        !model.checkpoint->contains(entry->second.key))
+      entry->second = restore.stored;
+  }
+}
+
+/// Puts first the saver that fits the checkpoint best, then the one that has
+/// the most variables, and then the one that renames the fewest.
+static void rankSavers(std::vector<Restore> &restores, const Model &model) {
+  StringMap<std::array<int64_t, 3>> scores;
+  for (const Restore &restore : restores) {
+    std::array<int64_t, 3> &score = scores[restore.saver];
+    score[0] +=
+        model.checkpoint && model.checkpoint->contains(restore.stored.key);
+    score[1] += 1;
+    score[2] += restore.stored.key == restore.variable;
+  }
+  sort(restores, [&](const Restore &a, const Restore &b) {
+    return std::tie(scores.at(b.saver), a.position) <
+           std::tie(scores.at(a.saver), b.position);
+  });
+}
+
+void tfimport::findStoredVariables(Model &model, StringRef restoreOp,
+                                   const StringMap<SavedVariable> &defaults) {
+  std::vector<Restore> restores = findRestores(model.graph, restoreOp);
+  chooseStoredValues(restores, model);
+  bool hasRestores = !restores.empty();
+  erase_if(restores, [](const Restore &restore) {
+    return restore.isWarmStart || restore.stored.key.empty();
+  });
+  rankSavers(restores, model);
+
+  // No two variables are saved in one place.
+  StringSet<> taken, restored;
+  auto claim = [&](StringRef key, StringRef slice) {
+    return taken.insert((key + " " + slice).str()).second;
+  };
+  for (const Restore &restore : restores) {
+    StringRef name = restore.variable;
+    const StoredValue &stored = restore.stored;
+    restored.insert(name);
+    if (!model.saved.contains(name) && claim(stored.key, stored.slice))
+      model.saved[name] = {stored.key, stored.slice};
+  }
 
   // A saver's default key is the node's name. If there is a saver, what it
   // leaves out may be a local variable.
-  if (!model.checkpoint)
-    return;
-  bool hasSaver = !model.variables.empty();
-  for (const Node &node : graph.nodes)
-    if (node.isVariable() &&
-        (!hasSaver || model.checkpoint->contains(node.name)))
-      model.variables.try_emplace(node.getSharedName(), StoredValue{node.name});
+  auto addDefault = [&](const Node &node, const char *suffix) {
+    std::string name = node.getSharedName() + suffix;
+    SavedVariable own = defaults.contains(node.name)
+                            ? defaults.at(node.name)
+                            : SavedVariable{node.name + suffix};
+    if (model.checkpoint &&
+        (model.checkpoint->contains(own.key) ||
+         (!hasRestores && !own.isLocal && node.isVariable())))
+      model.variables.try_emplace(name, StoredValue{own.key, own.slice});
+    if (!model.saved.contains(name)) {
+      own.isLocal |= !restored.empty() && !restored.contains(name);
+      while (!claim(own.key, own.slice))
+        own.key += "_";
+      model.saved[name] = own;
+    }
+    model.saved[name].label = node.name + suffix;
+  };
+  for (const Node &node : model.graph.nodes) {
+    if (node.isVariable())
+      addDefault(node, "");
+    if (isMutableTable(node))
+      for (const char *suffix : {"-keys", "-values"})
+        addDefault(node, suffix);
+  }
 }

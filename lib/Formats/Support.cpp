@@ -63,3 +63,13 @@ std::string tfimport::getFolderOf(StringRef path) {
   StringRef folder = sys::path::parent_path(path);
   return folder.empty() ? "." : folder.str();
 }
+
+std::vector<std::string> tfimport::listTails(StringRef path) {
+  std::string whole =
+      sys::path::convert_to_slash(path, sys::path::Style::windows);
+  std::vector<std::string> tails;
+  for (StringRef rest = StringRef(whole).split('/').second; !rest.empty();
+       rest = rest.split('/').second)
+    tails.push_back(rest.str());
+  return tails;
+}

@@ -27,6 +27,10 @@ llvm::Expected<Bytes> readFileInside(llvm::StringRef folder,
 /// Returns the folder that holds `path`; never an empty string.
 std::string getFolderOf(llvm::StringRef path);
 
+/// Returns "b/c" and "c" for "/b/c" or "C:\b\c": the paths that a file may have
+/// in a folder that was moved, the longest first.
+std::vector<std::string> listTails(llvm::StringRef path);
+
 } // namespace tfimport
 
 #endif // TFIMPORT_LIB_FORMATS_SUPPORT_H

@@ -146,7 +146,8 @@ static Error readModel(const json::Object &root, Model &model) {
   const json::Value *manifest = root.get("weightsManifest");
   StringMap<Tensor> weights;
   if (manifest && !manifest->getAsNull())
-    if (Error error = readWeights(*manifest, model.folder).moveInto(weights))
+    if (Error error = readWeights(*manifest, model.folder, model.shards)
+                          .moveInto(weights))
       return error;
   if (Error error =
           readGraph(*root.get("modelTopology"), "modelTopology", weights)

@@ -178,16 +178,19 @@ static Error readGroup(const Group &group, StringRef folder,
   return Error::success();
 }
 
-Expected<StringMap<Tensor>> tfimport::readWeights(const json::Value &manifest,
-                                                  StringRef folder) {
+Expected<StringMap<Tensor>>
+tfimport::readWeights(const json::Value &manifest, StringRef folder,
+                      std::vector<std::string> &shards) {
   std::vector<Group> groups;
   json::Path::Root root("weightsManifest");
   if (!json::fromJSON(manifest, groups, root))
     return root.getError();
   StringMap<Tensor> weights;
-  for (const Group &group : groups)
+  for (const Group &group : groups) {
     if (Error error = readGroup(group, folder, weights))
       return error;
+    append_range(shards, group.paths);
+  }
   return weights;
 }
 

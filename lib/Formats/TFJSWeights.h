@@ -11,9 +11,10 @@
 namespace tfimport {
 
 /// Reads the shards in `folder` that `manifest` lists. Quantised weights are
-/// restored to their own types.
+/// restored to their own types. Adds the shards' paths to `shards`.
 llvm::Expected<llvm::StringMap<Tensor>>
-readWeights(const llvm::json::Value &manifest, llvm::StringRef folder);
+readWeights(const llvm::json::Value &manifest, llvm::StringRef folder,
+            std::vector<std::string> &shards);
 
 /// Converts `weight` to `type`. TensorFlow.js stores every integer type as
 /// int32, and every floating type as float32.

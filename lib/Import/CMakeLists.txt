@@ -10,11 +10,13 @@ add_tfimp_library(TFImportImport DECLARATIVE
   EntryPoints.cpp
   Gradients.cpp
   Import.cpp
+  Initializers.cpp
   InputSpec.cpp
   Library.cpp
   Loops.cpp
   Nodes.cpp
   Repeats.cpp
+  Saving.cpp
   Schedule.cpp
   Summary.cpp
   Support.cpp

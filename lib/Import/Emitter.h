@@ -3,6 +3,7 @@
 #ifndef TFIMPORT_LIB_IMPORT_EMITTER_H
 #define TFIMPORT_LIB_IMPORT_EMITTER_H
 
+#include "Initializers.h"
 #include "Library.h"
 #include "TFImport/Formats/Model.h"
 
@@ -23,6 +24,7 @@ struct ImportState {
   ModuleOp module;
   SymbolTable symbols;
   Library library;
+  const Initializers *initializers = nullptr;
   bool marksIntermediates = false;
   /// What has been imported so far, to compare with Limits.h.
   uint64_t nodeCount = 0, repeatedBytes = 0;
@@ -61,6 +63,11 @@ FailureOr<Values> importCall(OpBuilder &builder, const Node &node,
 /// done.
 Operation *importVariable(OpBuilder &builder, const Node &node,
                           ValueRange operands, ImportState &state);
+
+/// Describes on the module how its variables are saved.
+void importCheckpointKeys(ImportState &state);
+/// Imports every tensor of the checkpoint, for a save to write.
+void importSavedConstants(ImportState &state);
 
 /// Whether `node` reads or writes a variable that freezing made a constant.
 bool isFreezingLeftover(const Node &node, ValueRange operands);

@@ -30,8 +30,9 @@ namespace {
 class Planner {
 public:
   Planner(const Model &model, const NodeTable &nodes, const Library &library,
-          const Signature &signature)
-      : model(model), nodes(nodes), library(library), signature(signature),
+          const Initializers &initializers, const Signature &signature)
+      : model(model), nodes(nodes), library(library),
+        initializers(initializers), signature(signature),
         context(nodes.getContext()) {}
 
   /// `sharedInputs` are left out unless the outputs need them.
@@ -55,6 +56,7 @@ private:
   const Model &model;
   const NodeTable &nodes;
   const Library &library;
+  const Initializers &initializers;
   /// Empty if there is none.
   const Signature &signature;
   MLIRContext *context;
@@ -318,7 +320,7 @@ FailureOr<EntryPoint> Planner::plan(ArrayRef<InputSpec> inputs,
   if (failed(graph))
     return failure();
   FailureOr<SmallVector<const Node *>> targets =
-      findExtraTargets(*graph, cut, model, nodes, library);
+      findExtraTargets(*graph, cut, initializers, nodes, library);
   if (failed(targets))
     return failure();
   cut.initializerCount = targets->size();
@@ -382,6 +384,7 @@ parseInputs(ArrayRef<std::string> texts, MLIRContext *context) {
 static FailureOr<std::vector<EntryPoint>>
 planNamedEntryPoints(const Model &model, const NodeTable &nodes,
                      const Library &library, const ImportOptions &options,
+                     const Initializers &initializers,
                      ArrayRef<InputSpec> sharedInputs) {
   MLIRContext *context = nodes.getContext();
   if (!options.outputs.empty() || !options.signatures.empty())
@@ -403,7 +406,8 @@ planNamedEntryPoints(const Model &model, const NodeTable &nodes,
       return failure();
     SetVector<StringRef> outputs(outputTexts.begin(), outputTexts.end());
     FailureOr<EntryPoint> entry =
-        Planner(model, nodes, library, signature ? *signature : none)
+        Planner(model, nodes, library, initializers,
+                signature ? *signature : none)
             .plan(*inputs, outputs.getArrayRef(), sharedInputs);
     if (failed(entry))
       return failure();
@@ -413,16 +417,11 @@ planNamedEntryPoints(const Model &model, const NodeTable &nodes,
   return entries;
 }
 
-FailureOr<std::vector<EntryPoint>>
-tfimp::planEntryPoints(const Model &model, const NodeTable &nodes,
-                       const Library &library, const ImportOptions &options) {
+static FailureOr<std::vector<EntryPoint>>
+planSignatures(const Model &model, const NodeTable &nodes,
+               const Library &library, const ImportOptions &options,
+               const Initializers &initializers, ArrayRef<InputSpec> inputs) {
   MLIRContext *context = nodes.getContext();
-  FailureOr<SmallVector<InputSpec>> inputs =
-      parseInputs(options.inputs, context);
-  if (failed(inputs))
-    return failure();
-  if (!options.entries.empty())
-    return planNamedEntryPoints(model, nodes, library, options, *inputs);
   SetVector<StringRef> outputs(options.outputs.begin(), options.outputs.end());
 
   FailureOr<SmallVector<const Signature *>> signatures =
@@ -442,19 +441,39 @@ tfimp::planEntryPoints(const Model &model, const NodeTable &nodes,
   };
   std::vector<EntryPoint> entries;
   for (const Signature *signature : *signatures) {
-    auto ownInputs =
-        llvm::filter_to_vector(*inputs, [&](const InputSpec &spec) {
-          return isFor(signature, spec.name, &Signature::inputs);
-        });
+    auto ownInputs = llvm::filter_to_vector(inputs, [&](const InputSpec &spec) {
+      return isFor(signature, spec.name, &Signature::inputs);
+    });
     auto ownOutputs = llvm::filter_to_vector(outputs, [&](StringRef name) {
       return isFor(signature, name, &Signature::outputs);
     });
     FailureOr<EntryPoint> entry =
-        Planner(model, nodes, library, *signature).plan(ownInputs, ownOutputs);
+        Planner(model, nodes, library, initializers, *signature)
+            .plan(ownInputs, ownOutputs);
     if (failed(entry))
       return failure();
     entry->name = signatures->size() > 1 ? signature->key : "main";
     entries.push_back(std::move(*entry));
   }
+  return entries;
+}
+
+FailureOr<std::vector<EntryPoint>>
+tfimp::planEntryPoints(const Model &model, const NodeTable &nodes,
+                       const Library &library, const ImportOptions &options,
+                       Initializers &initializers) {
+  FailureOr<SmallVector<InputSpec>> inputs =
+      parseInputs(options.inputs, nodes.getContext());
+  if (failed(inputs) || failed(initializers.sort(llvm::map_to_vector(
+                            *inputs, [](const InputSpec &spec) {
+                              return StringRef(spec.name);
+                            }))))
+    return failure();
+  auto plan = options.entries.empty() ? planSignatures : planNamedEntryPoints;
+  FailureOr<std::vector<EntryPoint>> entries =
+      plan(model, nodes, library, options, initializers, *inputs);
+  if (failed(entries) ||
+      failed(addInitializingEntryPoint(*entries, initializers, nodes)))
+    return failure();
   return entries;
 }

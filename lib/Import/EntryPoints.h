@@ -4,6 +4,7 @@
 #define TFIMPORT_LIB_IMPORT_ENTRYPOINTS_H
 
 #include "Gradients.h"
+#include "Initializers.h"
 #include "InputSpec.h"
 #include "Library.h"
 #include "TFImport/Formats/Model.h"
@@ -29,15 +30,20 @@ struct EntryPoint {
   std::vector<std::pair<std::string, NodeResult>> outputs;
   std::vector<GradientOutput> gradients;
   Schedule schedule;
+  /// Whether it is the one that an instance runs by itself, once.
+  bool isInitializer = false;
 };
 
 /// Returns the signature that is compiled unless the user chooses, or null.
 const tfimport::Signature *findDefaultSignature(const tfimport::Model &model);
 
-/// Returns the entry points or the signatures of `options`, or a single `main`.
-FailureOr<std::vector<EntryPoint>>
-planEntryPoints(const tfimport::Model &model, const NodeTable &nodes,
-                const Library &library, const ImportOptions &options);
+/// Returns the entry points or the signatures of `options`, or a single `main`;
+/// and last, if they need one, the initialiser. Sorts `initializers`.
+FailureOr<std::vector<EntryPoint>> planEntryPoints(const tfimport::Model &model,
+                                                   const NodeTable &nodes,
+                                                   const Library &library,
+                                                   const ImportOptions &options,
+                                                   Initializers &initializers);
 
 /// Returns the results that look like a graph's outputs: those that no node
 /// uses, less what savers, initialisers and training leave.
@@ -55,8 +61,13 @@ std::optional<tfimport::TypeCode> getDeclaredType(NodeResult tensor,
 /// needs, and as much of its iterators' ancestry as can be verified.
 FailureOr<SmallVector<const Node *>>
 findExtraTargets(const Dataflow &graph, const Cut &cut,
-                 const tfimport::Model &model, const NodeTable &nodes,
+                 const Initializers &initializers, const NodeTable &nodes,
                  const Library &library);
+
+/// Adds the entry point that an instance runs once, if `entries` need one.
+LogicalResult addInitializingEntryPoint(std::vector<EntryPoint> &entries,
+                                        const Initializers &initializers,
+                                        const NodeTable &nodes);
 
 } // namespace mlir::tfimp
 

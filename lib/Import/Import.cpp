@@ -113,6 +113,16 @@ static void skipMissingValues(const Dataflow &graph,
   }
 }
 
+static bool mayWriteState(ArrayRef<const Schedule *> schedules,
+                          const Library &library) {
+  return llvm::any_of(schedules, [&](const Schedule *schedule) {
+    return llvm::any_of(schedule->graph.vertices, [&](const Vertex &vertex) {
+      return library.writesVariables(*vertex.node) ||
+             vertex.node->op.starts_with("MutableHashTable");
+    });
+  });
+}
+
 OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
                                          const ImportOptions &options,
                                          MLIRContext *context) {
@@ -124,8 +134,10 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
   if (failed(state.library.customOps.load(options.customOps, context)))
     return nullptr;
   NodeTable nodes(context, model.graph.nodes);
+  Initializers initializers(model, nodes, state.library, options.keptTables);
+  state.initializers = &initializers;
   FailureOr<std::vector<EntryPoint>> entries =
-      planEntryPoints(model, nodes, state.library, options);
+      planEntryPoints(model, nodes, state.library, options, initializers);
   if (failed(entries))
     return nullptr;
 
@@ -138,13 +150,21 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
     functions.push_back(func::FuncOp::create(
         loc, entry.name, FunctionType::get(context, {}, {})));
     state.symbols.insert(functions.back());
+    if (entry.isInitializer)
+      functions.back()->setAttr(kInitializerAttr, UnitAttr::get(context));
   }
   if (failed(checkSupport(schedules, state.library, context)))
     return nullptr;
   for (auto [function, entry] : llvm::zip_equal(functions, *entries))
     if (failed(emitEntryPoint(function, entry, state)))
       return nullptr;
-  if (failed(state.library.emitBodies(state)) || failed(verify(*module)))
+  if (failed(state.library.emitBodies(state)))
+    return nullptr;
+  importCheckpointKeys(state);
+  if (!options.savesStateOnly &&
+      (options.exposesVariables || mayWriteState(schedules, state.library)))
+    importSavedConstants(state);
+  if (failed(verify(*module)))
     return nullptr;
   return module;
 }

@@ -68,8 +68,7 @@ static bool isVariableWrite(const Node &node) {
          (op.starts_with("Scatter") && op != "ScatterNd");
 }
 
-/// Returns what may be the names of functions that `node` calls.
-static SmallVector<StringRef, 2> listCalledNames(const Node &node) {
+SmallVector<StringRef, 2> tfimp::listCalledNames(const Node &node) {
   SmallVector<StringRef, 2> names = {node.op};
   for (StringRef name : getFunctionAttrs(node.op)) {
     const Attr *attr = node.attrs.find(name);

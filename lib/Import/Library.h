@@ -69,6 +69,9 @@ private:
   std::deque<Instance> pending;
 };
 
+/// Returns what may be the names of functions that `node` calls.
+SmallVector<StringRef, 2> listCalledNames(const Node &node);
+
 /// Returns `attr` with the parameters in it replaced by their `arguments`.
 tfimport::Attr substitute(const tfimport::Attr &attr,
                           const tfimport::AttrMap &arguments);

@@ -83,8 +83,9 @@ void Summarizer::count(const NodesByOp &nodesByOp) {
 }
 
 LogicalResult Summarizer::addEntryPoints(const ImportOptions &options) {
+  Initializers initializers(model, nodes, library, options.keptTables);
   FailureOr<std::vector<EntryPoint>> entries =
-      planEntryPoints(model, nodes, library, options);
+      planEntryPoints(model, nodes, library, options, initializers);
   if (failed(entries))
     return failure();
   SmallVector<const Schedule *> schedules;
@@ -96,7 +97,7 @@ LogicalResult Summarizer::addEntryPoints(const ImportOptions &options) {
   count(*needed);
 
   // Several signatures speak for themselves.
-  if (entries->size() > 1)
+  if (entries->size() > 1 + entries->back().isInitializer)
     return success();
   const EntryPoint &entry = entries->front();
   for (const EntryInput &input : entry.inputs) {
@@ -154,6 +155,7 @@ Summarizer::run(ImportOptions options,
     for (const Signature &signature : model.signatures)
       options.signatures.push_back(signature.key);
 
+  options.savesStateOnly = true;
   if (failed(library.customOps.load(options.customOps, context)) ||
       failed(addEntryPoints(options)))
     addWholeGraph();
@@ -259,4 +261,25 @@ void ModelSummary::printJSON(raw_ostream &os) const {
                     {"unsupported_ops", listTexts(unsupportedOps)},
                     {"errors", listTexts(errors)}});
   os << '\n';
+}
+
+LogicalResult tfimp::listModelFiles(StringRef path,
+                                    const ImportOptions &options,
+                                    raw_ostream &os, MLIRContext *context) {
+  FailureOr<Model> model = takeOrReport(
+      loadModel(path, getLoadOptions(options)), UnknownLoc::get(context));
+  if (failed(model))
+    return failure();
+  auto print = [&](StringRef role, StringRef name) {
+    if (name.empty())
+      return;
+    os << role << ": ";
+    os.write_escaped(name) << '\n';
+  };
+  print("graph", model->path);
+  print("own checkpoint", model->ownCheckpoint);
+  print("checkpoint", model->checkpoint ? model->checkpoint->getPrefix() : "");
+  for (StringRef asset : model->listAssets())
+    print("asset", asset);
+  return success();
 }

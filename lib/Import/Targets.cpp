@@ -9,63 +9,6 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace tfimport;
 
-/// Adds the initialisers of the tables and variables that `graph` uses.
-static LogicalResult addInitializers(const Dataflow &graph, const Model &model,
-                                     const NodeTable &nodes,
-                                     SmallVectorImpl<const Node *> &targets) {
-  if (model.initializers.empty())
-    return success();
-  llvm::StringSet<> used;
-  for (const Vertex &vertex : graph.vertices)
-    if (vertex.role != Role::Input)
-      used.insert(vertex.node->getSharedName());
-
-  for (StringRef name : model.initializers) {
-    FailureOr<NodeResult> initializer =
-        nodes.resolve(name, UnknownLoc::get(graph.context), "initialiser");
-    if (failed(initializer))
-      return failure();
-    bool hasSubject = false, isUsed = false;
-    for (StringRef text : initializer->node->inputs) {
-      TensorName input = TensorName::parse(text);
-      const Node *subject = nodes.find(input.node);
-      if (input.isControl || !subject || subject->op == "Const")
-        continue;
-      hasSubject = true;
-      isUsed |= used.contains(subject->getSharedName());
-    }
-    if (isUsed || !hasSubject)
-      targets.push_back(initializer->node);
-  }
-  return success();
-}
-
-/// Returns the name of the `HashTable` that `node` fills, or an empty one.
-static std::string getFilledTable(const Node &node, const NodeTable &nodes) {
-  if (node.inputs.empty() || !node.fillsTable())
-    return "";
-  const Node *table = nodes.find(TensorName::parse(node.inputs.front()).node);
-  return table && table->op.starts_with("HashTable") ? table->getSharedName()
-                                                     : "";
-}
-
-/// A frozen graph does not say which nodes a loader has to run. Adds the first
-/// that fills each table which `graph` uses and does not fill.
-static void addTableInitializers(const Dataflow &graph, const NodeTable &nodes,
-                                 SmallVectorImpl<const Node *> &targets) {
-  llvm::StringSet<> unfilled;
-  for (const Vertex &vertex : graph.vertices)
-    if (vertex.role != Role::Input && vertex.node->op.starts_with("HashTable"))
-      unfilled.insert(vertex.node->getSharedName());
-  if (unfilled.empty())
-    return;
-  for (const Vertex &vertex : graph.vertices)
-    unfilled.erase(getFilledTable(*vertex.node, nodes));
-  for (const Node &node : nodes.getNodes())
-    if (unfilled.erase(getFilledTable(node, nodes)))
-      targets.push_back(&node);
-}
-
 /// Adds the ancestors of the iterators that `graph` is cut at, as far as they
 /// can be imported without more inputs. Nothing uses them, but they are
 /// checked.
@@ -120,13 +63,32 @@ addIteratorAncestors(const Dataflow &graph, const Cut &cut,
 
 FailureOr<SmallVector<const Node *>>
 tfimp::findExtraTargets(const Dataflow &graph, const Cut &cut,
-                        const Model &model, const NodeTable &nodes,
-                        const Library &library) {
-  SmallVector<const Node *> targets;
-  if (model.initializers.empty())
-    addTableInitializers(graph, nodes, targets);
-  if (failed(addInitializers(graph, model, nodes, targets)) ||
-      failed(addIteratorAncestors(graph, cut, nodes, library, targets)))
+                        const Initializers &initializers,
+                        const NodeTable &nodes, const Library &library) {
+  SmallVector<const Node *> targets = initializers.findForEachCall(graph);
+  if (failed(addIteratorAncestors(graph, cut, nodes, library, targets)))
     return failure();
   return targets;
+}
+
+LogicalResult tfimp::addInitializingEntryPoint(std::vector<EntryPoint> &entries,
+                                               const Initializers &initializers,
+                                               const NodeTable &nodes) {
+  Cut cut;
+  cut.targets = initializers.findForInstance(llvm::map_to_vector(
+      entries, [](const EntryPoint &entry) { return &entry.schedule.graph; }));
+  if (cut.targets.empty())
+    return success();
+  FailureOr<Dataflow> graph = prune(nodes, cut);
+  if (failed(graph))
+    return failure();
+  SmallVector<const Node *> tables = initializers.findForEachCall(*graph);
+  cut.targets.insert(cut.targets.begin(), tables.begin(), tables.end());
+  FailureOr<Schedule> schedule = createSchedule(nodes, cut);
+  if (failed(schedule))
+    return failure();
+  entries.push_back({.name = "initializer",
+                     .schedule = std::move(*schedule),
+                     .isInitializer = true});
+  return success();
 }

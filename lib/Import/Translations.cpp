@@ -44,6 +44,14 @@ struct ImportFlags {
   cl::opt<bool> keepIntermediates{
       "keep-intermediates", cl::cat(category),
       cl::desc("Make an output of every tensor, for debugging")};
+  cl::list<std::string> keptTables{
+      "keep-table", cl::value_desc("NAME"), cl::cat(category),
+      cl::desc("A HashTable that lasts between calls, as then do all that are "
+               "not filled from constants; '*' for just those")};
+  cl::opt<bool> savesStateOnly{
+      "save-state-only", cl::cat(category),
+      cl::desc("Leave out the copy of the checkpoint's other tensors that a "
+               "model saves with its variables")};
 };
 } // namespace
 
@@ -56,6 +64,8 @@ ImportOptions tfimp::getImportOptionsFromFlags() {
                            .tags = flags->tags,
                            .checkpoint = flags->checkpoint,
                            .keepIntermediates = flags->keepIntermediates,
+                           .savesStateOnly = flags->savesStateOnly,
+                           .keptTables = flags->keptTables,
                            .customOps = flags->customOps};
   for (const std::string &name : flags->entries)
     options.entries.push_back({name});

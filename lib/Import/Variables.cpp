@@ -3,6 +3,7 @@
 #include "Attributes.h"
 #include "Emitter.h"
 #include "Nodes.h"
+#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"
 
@@ -65,6 +66,8 @@ Operation *tfimp::importVariable(OpBuilder &builder, const Node &node,
   Operation *op = importNode(builder, named, operands);
   if (!op)
     return nullptr;
+  if (node.isTable() && state.initializers->isKept(sharedName))
+    op->setAttr(kKeptAttr, builder.getUnitAttr());
   SmallVector<std::string, 2> stored = {sharedName};
   if (node.isTable())
     stored = {sharedName + "-keys", sharedName + "-values"};

@@ -20,9 +20,11 @@ OPTIONS:
   --input FILE.npz        Feed the archive's arrays to the inputs of their names
   --input NAME=@FILE      Feed a file's bytes as one string
   --output NAME=FILE.npy  Save an output
+  --output NAME=@FILE     Save one string as a file's bytes
   --output NAME           Print an output (default: print them all)
   --signature KEY         The entry point, if the model has several
   --threads N             How many threads to use (default: one for each CPU)
+  --seed N                Make random ops that have no seed repeat their numbers
   --repeat N              Time N more calls, and print the times as JSON
   --profile               Print the time and the speed of each kernel
   --help                  Print this text
@@ -37,6 +39,17 @@ static Failure parseCount(const std::string &flag, const std::string &text,
   return {};
 }
 
+static Failure parseSeed(const std::string &text, uint64_t &seed) {
+  const char *end = text.data() + text.size();
+  int64_t number;
+  auto parsed = std::from_chars(text.data(), end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end || number < 0)
+    return "--seed expects a number from 0 to 2^63 - 1, but found '" + text +
+           "'";
+  seed = TFIMP_SEED(number);
+  return {};
+}
+
 static Failure applyFlag(const std::string &flag,
                          const std::optional<std::string> &value,
                          RunOptions &options) {
@@ -44,6 +57,8 @@ static Failure applyFlag(const std::string &flag,
   if (flag == "--threads" || flag == "--repeat")
     return parseCount(flag, text,
                       flag == "--threads" ? options.threads : options.repeat);
+  if (flag == "--seed")
+    return parseSeed(text, options.seed);
   if (flag == "--input")
     options.inputs.push_back(text);
   else if (flag == "--output")

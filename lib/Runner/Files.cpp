@@ -42,10 +42,19 @@ static Failure writeFile(const std::string &path, const char *mode,
   return {};
 }
 
-Failure runner::writeNpy(const std::string &path, Array array) {
-  if (array.type == DataType::BFloat16)
-    widenFromBFloat16(array);
-  std::string header = prepareNpy(array);
+Failure runner::checkFitsNpy(const Array &array) {
+  for (size_t i = 0; i < array.strings.size(); ++i)
+    if (array.strings[i].ends_with('\0'))
+      return "string " + std::to_string(i) +
+             " ends in a NUL byte, which a .npy file would take for padding; "
+             "write a single string with --output NAME=@FILE, or print them "
+             "with --output NAME";
+  return {};
+}
+
+/// Writes `header`, and then the bytes of `array`.
+static Failure replaceFile(const std::string &path, std::string_view header,
+                           const Array &array) {
   std::error_code error;
   if (fs::exists(path, error) && !fs::is_regular_file(path, error))
     return writeFile(path, "wb", header, array);
@@ -63,6 +72,17 @@ Failure runner::writeNpy(const std::string &path, Array array) {
   if (failure)
     fs::remove(temporary, error);
   return failure;
+}
+
+Failure runner::writeNpy(const std::string &path, Array array) {
+  if (array.type == DataType::BFloat16)
+    widenFromBFloat16(array);
+  std::string header = prepareNpy(array);
+  return replaceFile(path, header, array);
+}
+
+Failure runner::writeBytes(const std::string &path, std::string_view bytes) {
+  return replaceFile(path, bytes, {});
 }
 
 /// The loader would die of a signal on a truncated library.

@@ -19,6 +19,12 @@ namespace tfimport::runner {
 [[nodiscard]] Failure loadModel(const std::string &path,
                                 const tfimp_model *&model);
 
+/// Fails for an array that `writeNpy` would not write whole.
+[[nodiscard]] Failure checkFitsNpy(const Array &array);
+
+[[nodiscard]] Failure writeBytes(const std::string &path,
+                                 std::string_view bytes);
+
 } // namespace tfimport::runner
 
 #endif // TFIMPORT_LIB_RUNNER_FILES_H

@@ -208,18 +208,43 @@ static Failure bindOutputs(Ports ports, const RunOptions &options,
   return {};
 }
 
+/// Fails unless the file `path` can hold all of `output`.
+static Failure checkOutput(const tfimp_tensor &output,
+                           const std::string &path) {
+  bool isText = output.dtype == TFIMP_STRING;
+  if (path.starts_with('@') && !(isText && tfimp_element_count(&output) == 1))
+    return "only a single string can be written as a file's bytes";
+  if (isText && !path.empty() && !path.starts_with('@'))
+    return checkFitsNpy(Array::copy(output));
+  return {};
+}
+
+static Failure writeOutput(const char *name, const tfimp_tensor &output,
+                           const std::string &path) {
+  Array array = Array::copy(output);
+  if (path.starts_with('@'))
+    return writeBytes(path.substr(1), array.strings.front());
+  if (!path.empty())
+    return writeNpy(path, std::move(array));
+  printf("%s: ", name);
+  print(array, stdout);
+  return {};
+}
+
 static Failure writeOutputs(Ports ports, std::span<const Binding> bindings,
                             std::span<const tfimp_tensor> outputs) {
-  for (const auto &[port, path] : bindings) {
-    Array array = Array::copy(outputs[port]);
-    if (path.empty()) {
-      printf("%s: ", ports[port]->name);
-      print(array, stdout);
-    } else if (Failure failure = writeNpy(path, std::move(array))) {
-      return "output '" + std::string(ports[port]->name) + "': cannot write '" +
-             path + "': " + *failure;
-    }
-  }
+  auto explain = [&](const Binding &binding, const std::string &failure) {
+    return "output '" + std::string(ports[binding.port]->name) +
+           "': cannot write '" + binding.path + "': " + failure;
+  };
+  // No file is replaced unless all of them can hold their outputs.
+  for (const Binding &binding : bindings)
+    if (Failure failure = checkOutput(outputs[binding.port], binding.path))
+      return explain(binding, *failure);
+  for (const Binding &binding : bindings)
+    if (Failure failure = writeOutput(ports[binding.port]->name,
+                                      outputs[binding.port], binding.path))
+      return explain(binding, *failure);
   return {};
 }
 
@@ -263,7 +288,9 @@ Failure runner::run(const RunOptions &options) {
   std::vector<tfimp_tensor> inputs, outputs(outputPorts.size());
   for (Input &array : arrays)
     inputs.push_back(array.getTensor());
-  tfimp_options instanceOptions = {sizeof instanceOptions, options.threads};
+  tfimp_options instanceOptions = {.struct_size = sizeof instanceOptions,
+                                   .threads = options.threads,
+                                   .seed = options.seed};
   std::unique_ptr<tfimp_instance, void (*)(tfimp_instance *)> instance(
       tfimp_create(model, &instanceOptions), tfimp_destroy);
   tfimp_run_options runOptions = {sizeof runOptions};

@@ -7,9 +7,16 @@ add_library(TFImportRuntime STATIC
   AllocationGuard.cpp
   CPUQuota.cpp
   Call.cpp
-  Checkpoint/Checkpoint.cpp
+  Checkpoint/Bundle.cpp
+  Checkpoint/BundleV1.cpp
   Checkpoint/Files.cpp
-  Checkpoint/Index.cpp
+  Checkpoint/Keys.cpp
+  Checkpoint/ObjectGraph.cpp
+  Checkpoint/Piece.cpp
+  Checkpoint/Restore.cpp
+  Checkpoint/Save.cpp
+  Checkpoint/Table.cpp
+  Checkpoint/Wire.cpp
   CxxSupport.cpp
   Dispatch.cpp
   Error.cpp

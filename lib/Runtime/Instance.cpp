@@ -37,33 +37,56 @@ public:
            const tfimp_run_options *given);
   bool getVariable(const char *name, tfimp_tensor *value);
   bool setVariable(const char *name, const tfimp_tensor *value);
-  bool resetVariables() { return call.state.stageInitialValues(); }
-  bool shareVariables(tfimp_instance *source);
+  bool resetVariables();
+  bool pairVariables(tfimp_instance *source, const char *const *names);
+  bool shareVariables(tfimp_instance *source) {
+    return pairVariables(source, nullptr);
+  }
   /// Saves or restores the variables.
   template <auto transfer>
   bool useCheckpoint(const char *prefix) {
-    return prefix
-               ? transfer(*model, call.state, prefix, call.error)
-               : call.error.set(TFIMP_INVALID_ARGUMENT, "the prefix is null");
+    if (!prefix)
+      return call.error.set(TFIMP_INVALID_ARGUMENT, "the prefix is null");
+    return prepareVariables() &&
+           transfer(*model, call.state, prefix, call.error);
   }
   bool setOpHandler(tfimp_op_function handler, void *data) {
     call.opHandler = handler;
     call.opHandlerData = data;
+    // The init op may have been waiting for this.
+    prepareEarly();
     return true;
   }
-  bool setThreadPool(const tfimp_thread_pool *pool);
+  bool setThreadPool(const tfimp_thread_pool *given);
 
   Call call;
   Turnstile turnstile;
 
 private:
+  const CompiledModel &getModel() const {
+    return *static_cast<const CompiledModel *>(model);
+  }
+
   /// Returns the index of a variable, or fails and returns -1.
   int64_t findVariable(const char *name, const tfimp_tensor *value) {
+    if (!prepareVariables())
+      return -1;
     return checkVariable(*model, name, value, lastFound, call.error);
   }
 
+  /// Fails if the options could not be met.
+  bool checkSetup();
+  /// Commits what is due before the variables are used: new random sequences
+  /// after a fork, and the init op if it has not run.
+  bool prepareVariables();
+  /// Likewise, on this thread alone, since the caller may yet choose a pool. A
+  /// failure is left for the next use of the variables to meet and report.
+  void prepareEarly();
+
   tfimp_options options = {};
   int64_t lastFound = -1;
+  tfimp_thread_pool pool = kModelsThreadPool;
+  bool needsInitOp = false;
   /// Why the options could not be met.
   Error setupError;
   /// What `getVariable` returned, by index.
@@ -73,26 +96,66 @@ private:
 } // namespace
 
 bool Instance::initialize(const tfimp_options *given) {
-  const DeviceCode *code =
-      static_cast<const CompiledModel *>(model)->deviceCode;
+  const DeviceCode *code = getModel().deviceCode;
   if (readOptions(given, options, /*hasDevice=*/code, call.error)) {
     setThreadPool(nullptr);
     if (code)
       call.device = code->openDevice(&call, code, options.device);
   }
   setupError = call.error;
-  return call.state.initialize() &&
-         transact<&Instance::resetVariables>(this) == TFIMP_OK;
+  call.error.clear();
+  if (!call.state.initialize(options.seed) || !call.state.stageInitialValues())
+    return false;
+  call.state.finish(/*commit=*/true);
+  needsInitOp = getModel().initializer;
+  prepareEarly();
+  return true;
+}
+
+bool Instance::checkSetup() {
+  if (setupError.getStatus() == TFIMP_OK)
+    return true;
+  call.error = setupError;
+  return false;
+}
+
+bool Instance::prepareVariables() {
+  if (!call.state.stageSequencesAfterFork())
+    return false;
+  call.state.finish(/*commit=*/true);
+  if (!needsInitOp)
+    return true;
+  call.options = {.timeout_ms = options.timeout_ms};
+  call.interruption.beginRun(call.options);
+  needsInitOp =
+      !checkSetup() || !call.run(*getModel().initializer, nullptr, nullptr);
+  call.state.finish(/*commit=*/!needsInitOp);
+  return !needsInitOp || call.error.append(" (running the init op)");
+}
+
+void Instance::prepareEarly() {
+  if (!needsInitOp)
+    return;
+  call.team.setPool(pool, /*threads=*/1);
+  prepareVariables();
+  call.error.clear();
+  call.team.setPool(pool, options.threads);
+}
+
+bool Instance::resetVariables() {
+  if (!call.state.stageInitialValues())
+    return false;
+  call.state.finish(/*commit=*/true);
+  needsInitOp = getModel().initializer;
+  return prepareVariables();
 }
 
 bool Instance::run(const tfimp_entry *entry, const tfimp_tensor *inputs,
                    int32_t inputCount, tfimp_tensor *outputs,
                    int32_t outputCount, const tfimp_run_options *given) {
   Error &error = call.error;
-  if (setupError.getStatus() != TFIMP_OK) {
-    error = setupError;
+  if (!checkSetup() || !prepareVariables())
     return false;
-  }
   if (!checkEntry(*model, entry, inputs ? inputCount : 0,
                   outputs ? outputCount : 0, error) ||
       !readOptions(given, call.options, /*hasDevice=*/call.device, error))
@@ -134,17 +197,18 @@ bool Instance::setVariable(const char *name, const tfimp_tensor *value) {
                             call.error);
 }
 
-bool Instance::shareVariables(tfimp_instance *source) {
+bool Instance::pairVariables(tfimp_instance *source, const char *const *names) {
   if (!source)
     return call.error.set(TFIMP_INVALID_ARGUMENT, "the source is null");
-  return call.state.share(*source);
+  return prepareVariables() && call.state.share(*source, names);
 }
 
-bool Instance::setThreadPool(const tfimp_thread_pool *pool) {
-  if (pool && (!pool->count_threads || !pool->run))
+bool Instance::setThreadPool(const tfimp_thread_pool *given) {
+  if (given && (!given->count_threads || !given->run))
     return call.error.set(TFIMP_INVALID_ARGUMENT,
                           "a function of the thread pool is null");
-  call.team.setPool(pool ? *pool : kModelsThreadPool, options.threads);
+  pool = given ? *given : kModelsThreadPool;
+  call.team.setPool(pool, options.threads);
   return true;
 }
 
@@ -192,4 +256,5 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
     .cancel = cancel,
     .thread_pool = &kModelsThreadPool,
     .set_thread_pool = Instance::transact<&Instance::setThreadPool>,
+    .pair_variables = Instance::transact<&Instance::pairVariables>,
 };

@@ -7,6 +7,7 @@
 #include "TFImport/Runtime/NoHeap.h"
 #include "Call.h"
 #include "Dispatch.h"
+#include "Entropy.h"
 #include "Turnstile.h"
 #include "Validation.h"
 
@@ -59,6 +60,9 @@ public:
     return error.set(TFIMP_INVALID_ARGUMENT,
                      "a model with no heap cannot share its variables");
   }
+  bool pairVariables(tfimp_instance *source, const char *const *) {
+    return shareVariables(source);
+  }
   bool setThreadPool(const tfimp_thread_pool *pool) {
     return !pool || error.set(TFIMP_INVALID_ARGUMENT,
                               "a model with no heap uses no threads");
@@ -85,11 +89,17 @@ private:
   }
   bool checkResult(Subject subject, const tfimp_tensor &tensor);
   bool bindOutput(const tfimp_entry &entry, int32_t index);
+  /// Runs the init op, unless that has succeeded.
+  bool prepareVariables();
   void finish(bool commit);
 
   TensorView *arguments;
   PlacedVariable *variables;
   int64_t lastFound = -1;
+  /// The high half of the counters of the random ops that have no seed.
+  uint64_t sequence = readWeakEntropy();
+  /// The init op, while it has yet to run.
+  const CompiledEntry *pendingInitOp = nullptr;
 };
 
 static_assert(sizeof(PlacedInstance) <= kPlacedInstanceBytes);
@@ -109,7 +119,22 @@ PlacedInstance::PlacedInstance(const tfimp_model &model,
   for (int32_t i = 0; i < model.variable_count; ++i, buffer += 2)
     variables[i] = {getView(*model.variables[i], locate<void>(buffer[0])),
                     locate<void>(buffer[1])};
+  // The next use of the variables meets a failure again, and reports it.
   resetVariables();
+  error.clear();
+}
+
+bool PlacedInstance::prepareVariables() {
+  if (!pendingInitOp)
+    return true;
+  EntryPoint function = chooseVariant(*pendingInitOp, error);
+  notedCount = 0;
+  interruption.clear();
+  bool hasRun = function && function(this, arguments);
+  finish(/*commit=*/hasRun);
+  if (hasRun)
+    pendingInitOp = nullptr;
+  return hasRun || error.append(" (running the init op)");
 }
 
 bool PlacedInstance::checkResult(Subject subject, const tfimp_tensor &tensor) {
@@ -153,7 +178,7 @@ bool PlacedInstance::runEntry(const tfimp_entry *entry,
     return false;
   EntryPoint function =
       chooseVariant(*static_cast<const CompiledEntry *>(entry), error);
-  if (!function)
+  if (!function || !prepareVariables())
     return false;
   for (int32_t i = 0; i < entry->input_count; ++i) {
     if (!checkSource({"input", *entry->inputs[i]}, inputs[i], error))
@@ -193,6 +218,8 @@ void PlacedInstance::finish(bool commit) {
 }
 
 bool PlacedInstance::getVariable(const char *name, tfimp_tensor *value) {
+  if (!prepareVariables())
+    return false;
   int64_t index = checkVariable(*model, name, value, lastFound, error);
   const TensorView *current = index < 0 ? nullptr : readVariable(index);
   if (!current || !checkResult({"variable", *model->variables[index]}, *value))
@@ -203,7 +230,7 @@ bool PlacedInstance::getVariable(const char *name, tfimp_tensor *value) {
 
 bool PlacedInstance::setVariable(const char *name, const tfimp_tensor *value) {
   int64_t index = checkVariable(*model, name, value, lastFound, error);
-  if (index < 0 ||
+  if (index < 0 || !prepareVariables() ||
       !checkSource({"variable", *model->variables[index]}, *value, error))
     return false;
   stageVariable(index, value->data);
@@ -211,15 +238,19 @@ bool PlacedInstance::setVariable(const char *name, const tfimp_tensor *value) {
 }
 
 bool PlacedInstance::resetVariables() {
+  const auto &compiled = *static_cast<const CompiledModel *>(model);
+  const uint64_t counter[] = {0, sequence};
   for (int32_t i = 0; i < model->variable_count; ++i) {
     variables[i].hasValue = false;
-    if (const void *initial =
-            static_cast<const CompiledVariable *>(model->variables[i])
-                ->initialData)
-      stageVariable(i, initial);
+    const CompiledVariable &info = compiled.getVariable(i);
+    if (info.flags & TFIMP_VARIABLE_UNSEEDED)
+      stageVariable(i, counter);
+    else if (info.initialData)
+      stageVariable(i, info.initialData);
   }
   finish(/*commit=*/true);
-  return true;
+  pendingInitOp = compiled.initializer;
+  return prepareVariables();
 }
 
 //===----------------------------------------------------------------------===//
@@ -330,4 +361,5 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
         },
     .thread_pool = nullptr,
     .set_thread_pool = PlacedInstance::transact<&PlacedInstance::setThreadPool>,
+    .pair_variables = PlacedInstance::transact<&PlacedInstance::pairVariables>,
 };

@@ -1,16 +1,43 @@
 //===- State.cpp - The variables of an instance ---------------------------===//
 
 #include "State.h"
+#include "Entropy.h"
 #include "Validation.h"
 
-#include "TFImport/Runtime/CompiledModel.h"
+#include "TFImport/Runtime/OpSupport.h"
+
+#include <unistd.h>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
 
-bool State::initialize() {
+void runtime::unpackStrings(const void *packed,
+                            std::span<tfimp_string> strings) {
+  const auto *next = static_cast<const char *>(packed);
+  for (tfimp_string &text : strings) {
+    uint64_t size;
+    memcpy(&size, next, sizeof size);
+    text = {next + sizeof size, size};
+    next = text.data + size;
+  }
+}
+
+/// Returns a number that no other instance has, in any process.
+static uint64_t drawSequence() {
+  uint64_t number;
+  return getentropy(&number, sizeof number) == 0 ? number : readWeakEntropy();
+}
+
+bool State::initialize(uint64_t seed) {
   if (!slots.growTo(model.variable_count, error))
     return false;
+  sequence = seed & ~TFIMP_SEED(0);
+  for (int64_t index = 0; !seed && !drawingProcess && index < size(); ++index) {
+    if (model.getVariable(index).flags & TFIMP_VARIABLE_UNSEEDED) {
+      sequence = drawSequence();
+      drawingProcess = getpid();
+    }
+  }
   for (Slot &slot : slots) {
     slot.variable = Shared<Variable>::create(error);
     if (!slot.variable)
@@ -94,23 +121,66 @@ bool State::commitRows(Slot &slot) {
   return false;
 }
 
-bool State::stageInitialValues() {
-  for (int64_t index = 0; index < slots.size(); ++index) {
-    const auto &info =
-        *static_cast<const CompiledVariable *>(model.variables[index]);
-    if (!info.initialData) {
-      touch(index).next = {};
-      slots[index].isStaged = true;
-      continue;
-    }
-    TensorView initial = {const_cast<void *>(info.initialData),
-                          info.initialShape, info.rank, DataType(info.dtype)};
-    Tensor *tensor = stage(index);
-    if (!tensor || !(initial.type == DataType::String
-                         ? tensor->copyFromHandles(initial, {}, error)
-                         : tensor->copy(initial, error)))
-      return false;
+bool State::stageInitialValue(int64_t index) {
+  const CompiledVariable &info = model.getVariable(index);
+  if (info.flags & TFIMP_VARIABLE_UNSEEDED)
+    return stageCounter(index, 0, sequence);
+  if (!info.initialData) {
+    touch(index).next = {};
+    slots[index].isStaged = true;
+    return true;
   }
+  TensorView initial = {const_cast<void *>(info.initialData), info.initialShape,
+                        info.rank, DataType(info.dtype)};
+  Tensor *tensor = stage(index);
+  if (!tensor)
+    return false;
+  if (initial.type != DataType::String)
+    return tensor->copy(initial, error);
+  if (!(info.flags & kHasPackedStrings))
+    return tensor->copyFromHandles(initial, {}, error);
+  Buffer strings;
+  initial.data =
+      strings.reserve(getByteSize(initial, StringForm::Bytes), error);
+  if (!initial.data)
+    return false;
+  unpackStrings(info.initialData, getElements<tfimp_string>(initial));
+  return tensor->copy(initial, error);
+}
+
+bool State::stageInitialValues() {
+  for (int64_t index = 0; index < slots.size(); ++index)
+    if (!stageInitialValue(index))
+      return false;
+  return true;
+}
+
+bool State::stageCounter(int64_t index, uint64_t position,
+                         uint64_t ownSequence) {
+  auto *halves = static_cast<uint64_t *>(
+      stageElements(index, model.variables[index]->shape));
+  if (!halves)
+    return false;
+  halves[0] = position;
+  halves[1] = ownSequence;
+  return true;
+}
+
+bool State::stageCounter(int64_t index, uint64_t position) {
+  const TensorView *counter = read(index);
+  return counter &&
+         stageCounter(index, position, getElements<uint64_t>(*counter)[1]);
+}
+
+bool State::stageSequencesAfterFork() {
+  if (!drawingProcess || drawingProcess == getpid())
+    return true;
+  sequence = drawSequence();
+  for (int64_t index = 0; index < slots.size(); ++index)
+    if ((model.getVariable(index).flags & TFIMP_VARIABLE_UNSEEDED) &&
+        !stageInitialValue(index))
+      return false;
+  drawingProcess = getpid();
   return true;
 }
 
@@ -138,14 +208,51 @@ static bool areCompatible(const tfimp_tensor_info &a,
   return true;
 }
 
-bool State::share(tfimp_instance &source) {
+/// Whether `own` is the variable `index` of another model. In an object graph,
+/// the numbers that tell equal names apart are by chance, so they do not count.
+static bool isSameVariable(const CompiledVariable &own,
+                           const tfimp_model &other, int32_t index) {
+  const tfimp_variable_info *info = tfimp_get_variable_info(&other, index);
+  if (!info || !*info->path || !*own.path)
+    return strcmp(own.name, other.variables[index]->name) == 0;
+  bool areNamed = !((own.flags | info->flags) & TFIMP_VARIABLE_UNNAMED);
+  return strcmp(own.label, info->label) == 0 &&
+         (areNamed || strcmp(own.path, info->path) == 0);
+}
+
+/// Returns the index of `own` in another model, or -1. The search starts after
+/// `previous`, since two models tend to have their variables in one order.
+static int64_t findSameVariable(const CompiledVariable &own,
+                                const tfimp_model &other, int64_t &previous) {
+  for (int64_t step = 1; step <= other.variable_count; ++step) {
+    int64_t index = (previous + step) % other.variable_count;
+    if (isSameVariable(own, other, index))
+      return previous = index;
+  }
+  return -1;
+}
+
+bool State::isSameSequence(int64_t index, Variable &other) const {
+  Shared<Value> own = slots[index].variable->load(), theirs = other.load();
+  return own && theirs && getNumElements(theirs->getView()) == 2 &&
+         getElements<uint64_t>(own->getView())[1] ==
+             getElements<uint64_t>(theirs->getView())[1];
+}
+
+bool State::share(tfimp_instance &source, const char *const *names) {
   // Everything is checked before anything changes.
   Array<Shared<Variable>> shared;
   if (!shared.growTo(slots.size(), error))
     return false;
   for (int64_t index = 0, previous = -1; index < slots.size(); ++index) {
-    const tfimp_tensor_info &info = *model.variables[index];
-    int64_t theirs = findVariable(*source.model, info.name, previous);
+    const CompiledVariable &info = model.getVariable(index);
+    const char *name = names ? names[index] : nullptr;
+    int64_t theirs = name ? findVariable(*source.model, name, previous)
+                          : findSameVariable(info, *source.model, previous);
+    if (theirs < 0 && name && *name)
+      return error.set(TFIMP_INVALID_ARGUMENT,
+                       "model '%s' has no variable '%s'", source.model->name,
+                       name);
     if (theirs < 0)
       continue;
     if (!areCompatible(info, *source.model->variables[theirs]))
@@ -159,7 +266,10 @@ bool State::share(tfimp_instance &source) {
                        "model '%s' keeps its variables in another form; "
                        "compile both models with one release",
                        source.model->name);
-    shared[index] = Shared<Variable>(variable);
+    // Instances that run at once would else draw the same numbers.
+    if (!(info.flags & TFIMP_VARIABLE_UNSEEDED) ||
+        isSameSequence(index, *variable))
+      shared[index] = Shared<Variable>(variable);
   }
   for (int64_t index = 0; index < slots.size(); ++index)
     if (shared[index])

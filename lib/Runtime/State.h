@@ -5,16 +5,24 @@
 
 #include "Variable.h"
 
+#include "TFImport/Runtime/CompiledModel.h"
+
+#include <span>
+
 namespace tfimport::runtime {
+
+/// Points `strings` into data that `kHasPackedStrings` describes.
+void unpackStrings(const void *packed, std::span<tfimp_string> strings);
 
 /// Writes are staged, and take effect together in `finish`. The other functions
 /// return false or null, with the reason in the error, if they fail.
 class State {
 public:
-  State(const tfimp_model &model, Error &error) : model(model), error(error) {}
+  State(const tfimp_model &model, Error &error)
+      : model(static_cast<const CompiledModel &>(model)), error(error) {}
 
-  /// Creates the variables, with no values.
-  bool initialize();
+  /// Creates the variables, with no values. `seed` is that of `tfimp_options`.
+  bool initialize(uint64_t seed);
 
   int64_t size() const { return slots.size(); }
   /// Returns the index of a variable, or -1.
@@ -41,10 +49,15 @@ public:
                  const TensorView &rows);
   /// Stages the initial value of every variable.
   bool stageInitialValues();
+  /// Stages a position in its sequence for the counter of a random op.
+  bool stageCounter(int64_t index, uint64_t position);
+  /// In the child of a fork, stages new sequences for the unseeded random ops.
+  bool stageSequencesAfterFork();
   /// Makes the staged values current if `commit`, and else drops them.
   void finish(bool commit);
 
-  bool share(tfimp_instance &source);
+  /// `names` may be null, and is as for `tfimp_pair_variables`.
+  bool share(tfimp_instance &source, const char *const *names);
 
 private:
   struct Slot {
@@ -69,11 +82,20 @@ private:
   /// fills `next`. Returns which.
   static bool commitRows(Slot &slot);
 
-  const tfimp_model &model;
+  bool stageInitialValue(int64_t index);
+  bool stageCounter(int64_t index, uint64_t position, uint64_t ownSequence);
+  /// Whether two unseeded counters of one name are in the same sequence.
+  bool isSameSequence(int64_t index, Variable &other) const;
+
+  const CompiledModel &model;
   Error &error;
   Array<Slot> slots;
   Slot *touched = nullptr;
   int64_t lastFound = -1;
+  /// The high half of the counters of the random ops that have no seed.
+  uint64_t sequence = 0;
+  /// The process that has drawn `sequence`, or 0 if none has.
+  int drawingProcess = 0;
 };
 
 } // namespace tfimport::runtime

@@ -15,9 +15,10 @@ using llvm::Constant;
 
 // The builder lists the fields of these structs.
 static_assert(sizeof(tfimp_tensor_info) == 32 &&
-              sizeof(tfimport::runtime::CompiledModel) == 64 &&
+              sizeof(tfimport::runtime::CompiledModel) == 104 &&
               sizeof(tfimport::runtime::DeviceCode) == 24 &&
-              sizeof(tfimport::runtime::CompiledVariable) == 48 &&
+              sizeof(tfimport::runtime::CompiledVariable) == 88 &&
+              sizeof(tfimp_variable_info) == 72 &&
               sizeof(tfimport::runtime::CompiledEntry) == 48);
 
 namespace {
@@ -87,7 +88,10 @@ Constant *DescriptionBuilder::add(const ModelInterface::Variable &variable) {
   Constant *initial = llvm::ConstantPointerNull::get(b.getPtrTy());
   if (!variable.initial.empty())
     initial = module.getNamedValue(variable.initial);
-  return add(variable, {initial, addShape(variable.initialShape)});
+  return add(variable,
+             {add(variable.key), add(variable.slice), add(variable.path),
+              add(variable.label), b.getInt64(variable.flags), initial,
+              addShape(variable.initialShape)});
 }
 
 Constant *DescriptionBuilder::add(const ModelInterface::Variant &variant) {
@@ -117,13 +121,18 @@ Constant *DescriptionBuilder::add(const DeviceImage &device) {
 
 Constant *DescriptionBuilder::add(const ModelInterface &model,
                                   const DeviceImage &device) {
+  Constant *initializer = llvm::ConstantPointerNull::get(b.getPtrTy());
+  if (model.initializer)
+    initializer = add(*model.initializer);
   return addStruct(
       {b.getInt64(TFIMP_INTERFACE_VERSION),
        module.getOrInsertGlobal("tfimpFunctions", b.getInt8Ty()),
        add(model.name), add(device.target.empty() ? kCPUTarget : device.target),
        addPointersTo(model.entries), addPointersTo(model.variables),
        b.getInt32(model.entries.size()), b.getInt32(model.variables.size()),
-       add(device)});
+       add(device), initializer, addPointersTo(model.constants),
+       b.getInt64(model.constants.size()), add(model.objectGraph),
+       b.getInt64(model.objectGraph.size())});
 }
 
 void tfimp::addDescription(llvm::Module &module, const ModelInterface &model,

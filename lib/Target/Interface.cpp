@@ -3,6 +3,7 @@
 #include "Interface.h"
 
 #include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Runtime/CompiledModel.h"
 #include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Target.h"
 
@@ -136,6 +137,7 @@ LogicalResult InterfaceReader::read(DictionaryAttr attr,
     entry.variants.push_back({symbol.getValue(), getFeatures(function)});
   }
   entry.name = name.getValue();
+  entry.isInitializer = attr.contains("initializer");
   return success(succeeded(readList(attr.get("inputs"), entry.inputs)) &&
                  succeeded(readList(attr.get("outputs"), entry.outputs)));
 }
@@ -144,6 +146,21 @@ LogicalResult InterfaceReader::read(DictionaryAttr attr,
                                     ModelInterface::Variable &variable) {
   if (failed(read(attr, static_cast<ModelInterface::Tensor &>(variable))))
     return failure();
+  variable.key = variable.label = variable.name;
+  if (auto slices = attr.getAs<StringAttr>("used_slices"))
+    variable.slice = slices.getValue();
+  if (attr.contains("packed"))
+    variable.flags |= tfimport::runtime::kHasPackedStrings;
+  // TensorFlow does not save the places of its random ops.
+  if (variable.name.ends_with(":counter"))
+    variable.flags |= TFIMP_VARIABLE_LOCAL;
+  if (auto counter = attr.getAs<StringAttr>("counter");
+      counter && counter.getValue() == "unseeded") {
+    if (variable.type != tfimport::DataType::UInt64 ||
+        variable.shape != ArrayRef<int64_t>(2))
+      return reject(attr, "a counter of two uint64");
+    variable.flags |= TFIMP_VARIABLE_UNSEEDED;
+  }
   auto initial = attr.getAs<FlatSymbolRefAttr>("initial");
   if (!initial)
     return success();
@@ -158,6 +175,30 @@ LogicalResult InterfaceReader::read(DictionaryAttr attr,
   return success();
 }
 
+/// Reads how `variable` is saved from `attr`, which may be null.
+static void readKeys(DictionaryAttr attr, ModelInterface::Variable &variable) {
+  if (!attr)
+    return;
+  for (auto [name, field] : {std::pair("key", &variable.key),
+                             {"slice", &variable.slice},
+                             {"path", &variable.path},
+                             {"label", &variable.label}})
+    if (auto text = attr.getAs<StringAttr>(name))
+      *field = text.getValue();
+  if (attr.contains("local"))
+    variable.flags |= TFIMP_VARIABLE_LOCAL;
+  if (attr.contains("unnamed"))
+    variable.flags |= TFIMP_VARIABLE_UNNAMED;
+}
+
+static void readCheckpoint(DictionaryAttr attr, ModelInterface &model) {
+  if (auto graph = attr.getAs<StringAttr>("object_graph"))
+    model.objectGraph = graph.getValue();
+  if (auto variables = attr.getAs<DictionaryAttr>("variables"))
+    for (ModelInterface::Variable &variable : model.variables)
+      readKeys(variables.getAs<DictionaryAttr>(variable.name), variable);
+}
+
 FailureOr<ModelInterface> ModelInterface::read(ModuleOp module,
                                                StringRef name) {
   if (failed(verifyModelName(name, module.getContext())))
@@ -170,7 +211,25 @@ FailureOr<ModelInterface> ModelInterface::read(ModuleOp module,
   ModelInterface model = {name.str()};
   InterfaceReader reader(module);
   if (failed(reader.readList(entries, model.entries)) ||
-      failed(reader.readList(module->getAttr(kStateAttr), model.variables)))
+      failed(reader.readList(module->getAttr(kStateAttr), model.variables)) ||
+      failed(reader.readList(module->getAttr(kSavedConstantsAttr),
+                             model.constants)))
     return failure();
+  if (auto attr = module->getAttrOfType<DictionaryAttr>(kCheckpointAttr))
+    readCheckpoint(attr, model);
+  auto *initializer = llvm::find_if(
+      model.entries, [](const Entry &entry) { return entry.isInitializer; });
+  if (initializer != model.entries.end()) {
+    model.initializer = *initializer;
+    model.entries.erase(initializer);
+  }
+  if (model.initializer && (!model.initializer->inputs.empty() ||
+                            !model.initializer->outputs.empty()))
+    return emitError(module.getLoc(),
+                     "the initialiser must have no inputs and no outputs");
+  for (const Variable &constant : model.constants)
+    if (constant.initial.empty() || !constant.isStatic())
+      return emitError(module.getLoc())
+             << "the saved constant '" << constant.name << "' has no value";
   return model;
 }

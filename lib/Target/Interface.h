@@ -36,12 +36,16 @@ struct ModelInterface {
     SmallVector<Variant, 1> variants;
     SmallVector<Tensor, 0> inputs;
     SmallVector<Tensor, 0> outputs;
+    bool isInitializer = false;
   };
 
   struct Variable : Tensor {
     /// The global that holds the initial value, if there is one.
     StringRef initial;
     ArrayRef<int64_t> initialShape;
+    /// As in `tfimp_variable_info`.
+    StringRef key, slice, path, label;
+    uint64_t flags = 0;
   };
 
   static FailureOr<ModelInterface> read(ModuleOp module, StringRef name);
@@ -54,7 +58,12 @@ struct ModelInterface {
   /// The prefix of the model's symbols.
   std::string name;
   SmallVector<Entry, 0> entries;
+  /// What an instance runs by itself, once.
+  std::optional<Entry> initializer;
   SmallVector<Variable, 0> variables;
+  /// What a save writes with the variables.
+  SmallVector<Variable, 0> constants;
+  StringRef objectGraph;
 };
 
 /// Returns `text` with one underscore for each run of characters that C names

@@ -30,6 +30,20 @@ class TensorInfo(ctypes.Structure):
     ]
 
 
+class VariableInfo(ctypes.Structure):
+    _fields_ = [
+        ("tensor", TensorInfo),
+        ("key", c_char_p),
+        ("slice", c_char_p),
+        ("path", c_char_p),
+        ("label", c_char_p),
+        ("flags", c_uint64),
+    ]
+
+
+VARIABLE_UNSEEDED = 4
+
+
 class Entry(ctypes.Structure):
     _fields_ = [
         ("name", c_char_p),
@@ -46,7 +60,12 @@ class Options(ctypes.Structure):
         ("threads", c_int32),
         ("device", c_int32),
         ("timeout_ms", c_int64),
+        ("seed", c_uint64),
     ]
+
+
+# It tells the seed 0 from none.
+SEED_BIT = 1 << 63
 
 
 ShouldStop = CFUNCTYPE(c_int32, c_void_p)
@@ -112,6 +131,7 @@ class Functions(ctypes.Structure):
         ("cancel", c_void_p),
         ("thread_pool", c_void_p),
         ("set_thread_pool", CFUNCTYPE(c_int32, c_void_p, c_void_p)),
+        ("pair_variables", CFUNCTYPE(c_int32, c_void_p, c_void_p, POINTER(c_char_p))),
     ]
 
 

@@ -80,14 +80,14 @@ def _order_inputs(given: _Names | None, keys: Sequence[str], adds_the_rest: bool
     return [by_key.get(key, key) for key in keys if adds_the_rest or key in by_key]
 
 
-def _run_compiler(files: ModelFiles, flags: Sequence[str]) -> bytes:
+def run_compiler(files: ModelFiles, flags: Sequence[str]) -> bytes:
     compiler = _tools.find_tool("tfimp-compile")
     if not compiler:
         raise CompileError("tfimp-compile is neither beside the package nor on PATH")
     registered = "" if files.path.endswith((".mlir", ".mlirbc")) else _ops.declare_ops()
     if registered:
         flags = [*flags, "--custom-ops=/dev/stdin"]
-    command = [compiler, *flags, "--", files.path]
+    command = [compiler, *files.flags, *flags, "--", files.path]
     done = subprocess.run(command, input=registered.encode(), capture_output=True, check=False)
     message = done.stderr.decode(errors="backslashreplace").strip()
     if done.returncode < 0:
@@ -102,7 +102,7 @@ def _run_compiler(files: ModelFiles, flags: Sequence[str]) -> bytes:
 
 
 def describe(files: ModelFiles, flags: Sequence[str]) -> Any:
-    return json.loads(_run_compiler(files, [*flags, "--describe=json"]))
+    return json.loads(run_compiler(files, [*flags, "--describe=json"]))
 
 
 def build(
@@ -113,7 +113,7 @@ def build(
     with tempfile.TemporaryDirectory(prefix="tfimp-") as folder:
         library = os.path.join(folder, "model.so") if path is None else os.fspath(path)
         try:
-            _run_compiler(files, [*flags, "-o", library])
+            run_compiler(files, [*flags, "-o", library])
         except CompileError as error:
             if path is None:
                 # The folder is about to be removed.
@@ -135,6 +135,7 @@ def compile(
     keep_variables: _Names | None = None,
     custom_ops: _Paths | None = None,
     link: _Paths | None = None,
+    save_state_only: bool = False,
     cpu: str | None = None,
     allow_tf32: bool = False,
     keep_intermediates: bool = False,
@@ -142,6 +143,7 @@ def compile(
     path: _Path | None = None,
     threads: int | None = None,
     device: int = 0,
+    seed: int | None = None,
 ) -> Model:
     """Compiles a model, and loads it.
 
@@ -162,6 +164,8 @@ def compile(
             any text.
         custom_ops: The MLIR files that define ops. Those of `register_op` come on top.
         link: The objects and libraries with the C functions of those ops.
+        save_state_only: Whether to leave out the copy of the checkpoint's other tensors, which a
+            save writes with the variables.
         cpu: The processor to compile for. The default is this machine's.
         allow_tf32: Whether a GPU may round the operands of float32 products to TF32.
         keep_intermediates: Whether every tensor is an output, under its TensorFlow name.
@@ -169,6 +173,7 @@ def compile(
         path: The `.so` file to keep the result in, with its C header beside it.
         threads: How many threads work on one call. The default is one for each CPU.
         device: Which GPU runs the model.
+        seed: Makes random ops that have no seed give the same numbers in every instance.
     """
     flags = [
         *_make_flags("--target", target),
@@ -177,6 +182,7 @@ def compile(
         *_make_flags("--link", link),
         *_make_flags("--keep-variable", keep_variables),
         *_make_flags("--cpu", cpu),
+        *(["--save-state-only"] if save_state_only else []),
         *(["--allow-tf32"] if allow_tf32 else []),
         *(["--keep-intermediates"] if keep_intermediates else []),
         *_make_flags("--cache", _find_cache(cache) or None),
@@ -188,6 +194,7 @@ def compile(
         for name, entry in (entries or {}).items():
             ports = entry if isinstance(entry, Mapping) else {"outputs": entry}
             flags += [f"--entry={name}", *make_port_flags(**ports)]
-        compiled = build(files, flags, path, threads=threads, device=device)
+        compiled = build(files, flags, path, threads=threads, device=device, seed=seed)
+    compiled._sources = files.sources
     compiled._origin = Origin(model, flags)
     return compiled

@@ -76,11 +76,13 @@ def _destroy(library: Library, handle: int) -> None:
 class Instance:
     """A `tfimp_instance`. It keeps its library loaded."""
 
-    def __init__(self, library: Library, threads: int, device: int) -> None:
+    def __init__(self, library: Library, threads: int, device: int, seed: int | None) -> None:
         self._library = library
         self._functions = library.functions
         self._version = library.model.version
         options = _capi.Options(ctypes.sizeof(_capi.Options), threads, device)
+        if seed is not None and self._version >= 2:
+            options.seed = seed | _capi.SEED_BIT
         self.handle: int = self._functions.create(ctypes.addressof(library.model), options)
         if not self.handle:
             raise OutOfMemoryError("out of memory: the instance could not be created")

@@ -5,6 +5,7 @@ import ctypes
 import dataclasses
 import io
 import math
+import numbers
 import os
 import threading
 import time
@@ -18,6 +19,7 @@ from tfimp import _capi, _ops
 from tfimp._errors import DeadlineExceededError, Error, InputError, LoadError, RunError
 from tfimp._instance import Instance
 from tfimp._library import Library
+from tfimp._objects import Sources
 from tfimp._tensors import (
     Array,
     Destination,
@@ -133,12 +135,19 @@ class Model:
     Any thread may use it. Calls run at once if the model has no variables, and else in turn.
     """
 
-    def __init__(self, library: Library, threads: int | None, device: int) -> None:
+    def __init__(
+        self, library: Library, threads: int | None, device: int, seed: int | None
+    ) -> None:
         if threads is not None and not 1 <= threads < 2**31:
             raise InputError(f"threads must be positive, but is {threads}")
         if not 0 <= device < 2**31:
             raise InputError(f"device must not be negative, but is {device}")
+        if seed is not None and not (isinstance(seed, numbers.Integral) and 0 <= seed < 2**63):
+            raise InputError(f"seed must be an integer from 0 to 2**63 - 1, but is {seed!r}")
         model = library.model
+        # A library of the first version always has the seed 0.
+        if seed and model.version < 2:
+            raise InputError("this library takes no seed; compile the model again")
         self.target: str = _capi.decode(model.target)
         """What runs the model."""
         entries = {}
@@ -161,6 +170,8 @@ class Model:
         self._library: Library | None = library
         self._threads = threads
         self._device = device
+        self._seed = None if seed is None else int(seed)
+        self._sources = Sources()
         # With variables there is one instance, which stays in the list and which the lock guards.
         self._idle = [self._create_instance(library)]
         self._lock = threading.RLock()
@@ -199,14 +210,20 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the code, the weights and the variables' values, and refers to no file."""
         values = {}
+        infos = self._list_variable_infos()
+        unseeded = {name for name in infos if infos[name].flags & _capi.VARIABLE_UNSEEDED}
         with self._lock:
             for name in self.variables:
+                # Each copy draws its own numbers.
+                if name in unseeded and self._seed is None:
+                    continue
                 try:
                     values[name] = self.get_variable(name)
                 except RunError as error:
                     if "is uninitialised" not in str(error):
                         raise
-        return _unpickle, (self._get_library().read(), values, self._threads, self._device)
+        library = self._get_library().read()
+        return _unpickle, (library, values, self._threads, self._device, self._seed)
 
     @property
     def inputs(self) -> Mapping[str, TensorSpec]:
@@ -282,30 +299,40 @@ class Model:
         self._call("set_variable", _capi.encode(spec.name), source.tensor)
 
     def reset_variables(self) -> None:
-        """Gives each variable its initial value, or no value if it has none."""
+        """Gives each variable its initial value, or none if it has none. An init op runs again."""
         self._call("reset_variables")
 
     def save_variables(self, prefix: str | os.PathLike[str]) -> None:
-        """Writes the variables as a TensorFlow V2 checkpoint, atomically."""
+        """Writes the variables to a TensorFlow V2 checkpoint, atomically, keeping its rest."""
         self._call("save_variables", os.fsencode(prefix))
 
     def restore_variables(self, prefix: str | os.PathLike[str]) -> None:
-        """Sets all the variables from a V2 checkpoint, or none of them."""
+        """Sets all the variables from a checkpoint, or none of them."""
         self._call("restore_variables", os.fsencode(prefix))
 
-    def share_variables(self, source: "Model") -> None:
-        """Makes each variable one and the same as the variable of that name in `source`."""
-        if source is self:
+    def share_variables(self, source: "Model", names: Mapping[str, str] | None = None) -> None:
+        """Makes each variable one with the same variable in `source`, if that has it.
+
+        With `names`, it makes just those variables one with the variables that they map to.
+        """
+        if source is self and not names:
             return
+        pairs = self._pair_variables(source, names)
         # Locks are taken in one order, so that two threads cannot deadlock.
         first, second = sorted((self, source), key=id)
         with first._lock, second._lock:
             theirs = source._use_instance(lambda instance: instance)
-            self._call("share_variables", theirs.handle)
+            if pairs is None:
+                self._call("share_variables", theirs.handle)
+                return
+            encoded = [None if name is None else _capi.encode(name) for name in pairs]
+            self._call("pair_variables", theirs.handle, (ctypes.c_char_p * len(pairs))(*encoded))
 
     def new_instance(self) -> "Model":
         """Returns a model with the same code and weights, and fresh variables of its own."""
-        return Model(self._get_library(), self._threads, self._device)
+        model = Model(self._get_library(), self._threads, self._device, self._seed)
+        model._sources = self._sources
+        return model
 
     def close(self) -> None:
         """Frees the memory, and unloads the code, once the calls in progress have ended."""
@@ -319,7 +346,7 @@ class Model:
         self.close()
 
     def _create_instance(self, library: Library) -> Instance:
-        instance = Instance(library, self._threads or 0, self._device)
+        instance = Instance(library, self._threads or 0, self._device, self._seed)
         instance.call("set_op_handler", _ops.handler, None)
         return instance
 
@@ -327,6 +354,43 @@ class Model:
         if library := self._library:
             return library
         raise Error("the model has been closed")
+
+    def _list_variable_infos(self) -> dict[str, _capi.VariableInfo]:
+        model = self._get_library().model
+        pointers = model.variables[: model.variable_count] if model.version >= 2 else []
+        infos = (ctypes.cast(each, ctypes.POINTER(_capi.VariableInfo))[0] for each in pointers)
+        return {_capi.decode(info.tensor.name): info for info in infos}
+
+    def _identify_variables(self) -> dict[str, tuple[int, str]]:
+        """Tells which object of this process each variable is a copy of, and which part of it."""
+        identities = {}
+        for name, info in self._list_variable_infos().items():
+            path = _capi.decode(info.path)
+            if reference := self._sources.objects.get(path):
+                identities[name] = id(reference), path.rpartition("/")[2]
+        return identities
+
+    def _pair_variables(
+        self, source: "Model", names: Mapping[str, str] | None
+    ) -> list[str | None] | None:
+        """Returns the names for `tfimp_pair_variables`, unless the libraries can tell."""
+        if names is not None:
+            if self._get_library().model.version < 2:
+                raise InputError("this library cannot pair variables; compile the model again")
+            chosen = {
+                find_spec("variable", self.variables, own).name: (
+                    find_spec("variable", source.variables, theirs).name
+                )
+                for own, theirs in names.items()
+            }
+            return [chosen.get(name, "") for name in self.variables]
+        own = self._identify_variables()
+        theirs = {identity: name for name, identity in source._identify_variables().items()}
+        # Two objects with no variable in common are taken for copies of one model.
+        have_owners = self._sources.has_owner and source._sources.has_owner
+        if not own or not theirs or (have_owners and theirs.keys().isdisjoint(own.values())):
+            return None
+        return [theirs.get(own[name], "") if name in own else None for name in self.variables]
 
     def _check_interruptible(self) -> None:
         if self._get_library().model.version < 2:
@@ -374,25 +438,36 @@ class Model:
                 self._is_busy = was_busy
 
 
-def load(path: str | os.PathLike[str], *, threads: int | None = None, device: int = 0) -> Model:
+def load(
+    path: str | os.PathLike[str],
+    *,
+    threads: int | None = None,
+    device: int = 0,
+    seed: int | None = None,
+) -> Model:
     """Loads a shared library that the compiler has made.
 
     `threads` is how many threads work on one call; the default is one for each CPU. `device` is
-    which GPU runs a model that is compiled for one.
+    which GPU runs a model that is compiled for one. With a `seed`, random ops that have none give
+    the same numbers in every instance.
     """
     try:
         with open(path, "rb") as file:
             library = Library(file)
     except OSError as error:
         raise LoadError(f"cannot load '{os.fspath(path)}': {error.strerror or error}") from None
-    return Model(library, threads, device)
+    return Model(library, threads, device, seed)
 
 
 def _unpickle(
-    library: bytes, values: Mapping[str, Array], threads: int | None, device: int
+    library: bytes,
+    values: Mapping[str, Array],
+    threads: int | None,
+    device: int,
+    seed: int | None = None,
 ) -> Model:
     try:
-        model = Model(Library(io.BytesIO(library)), threads, device)
+        model = Model(Library(io.BytesIO(library)), threads, device, seed)
     except OSError as error:
         raise LoadError(f"cannot load the pickled model: {error.strerror or error}") from None
     for name, value in values.items():

@@ -1,8 +1,10 @@
 """Runs any part of a graph by name, as a session of TensorFlow 1 does."""
 
 import contextlib
+import dataclasses
 import functools
 import os
+import shutil
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping
@@ -11,9 +13,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfimp import _compile, _ops
-from tfimp._errors import CompileError, Error, InputError
-from tfimp._export import export
+from tfimp import _compile, _ops, _snapshot
+from tfimp._errors import CompileError, Error, FileError, InputError
+from tfimp._export import export, make_folder
 from tfimp._model import Model
 from tfimp._tensors import Array, TensorSpec
 
@@ -49,6 +51,18 @@ def _make_absolute(paths: Any) -> Any:
     return None if paths is None else [_make_absolute(path) for path in paths]
 
 
+def _copy_files(paths: Any, folder: str) -> list[str]:
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    try:
+        return [
+            shutil.copyfile(path, os.path.join(folder, f"{number}-{os.path.basename(path)}"))
+            for number, path in enumerate(paths or ())
+        ]
+    except OSError as error:
+        raise FileError(f"cannot read '{error.filename}': {error.strerror}") from None
+
+
 def _cast(value: Any, spec: TensorSpec) -> Any:
     """A session gives an array of numbers the declared type, where a `Model` would refuse it."""
     if not isinstance(value, np.ndarray | np.generic) or value.dtype.kind not in "biuf":
@@ -61,24 +75,28 @@ def _cast(value: Any, spec: TensorSpec) -> Any:
 class Session:
     """A graph and its variables. Each combination of fetches and feeds is compiled once.
 
+    It keeps a copy of the files that it is opened with.
+
     Args:
         graph: A model's path, a `GraphDef`, or anything else that `tfimp.compile` takes.
         checkpoint: The prefix of a checkpoint with the variables' first values.
-        options: Other keywords of `tfimp.compile`, such as `target` and `threads`.
+        options: Other keywords of `tfimp.compile`, such as `target`, `threads` and `seed`.
     """
 
     def __init__(self, graph: Any, *, checkpoint: _Path | None = None, **options: Any) -> None:
-        self._options = {"checkpoint": checkpoint, "keep_variables": "*", **options}
+        self._options = {"keep_variables": "*", **options}
         # Compiling comes later, perhaps in another working directory.
-        for key in self._options.keys() & {"checkpoint", "custom_ops", "link"}:
-            self._options[key] = _make_absolute(self._options[key])
-        if isinstance(graph, str | os.PathLike):
-            graph = _make_absolute(graph)
+        self._options["link"] = _make_absolute(options.get("link"))
         self._models: dict[object, Model] | None = {}
+        self._kept_tables = {"*"}
         self._lock = threading.RLock()
-        exported = contextlib.ExitStack()
-        self._files = exported.enter_context(export(graph))
-        self._remove_files = weakref.finalize(self, exported.close)
+        with contextlib.ExitStack() as stack:
+            folder = stack.enter_context(make_folder())
+            with export(graph) as files:
+                flags = _compile.make_import_flags(options.get("tags"), checkpoint)
+                self._files, self._options["checkpoint"] = _snapshot.take(files, flags, folder)
+            self._options["custom_ops"] = _copy_files(options.get("custom_ops"), folder)
+            self._remove_files = weakref.finalize(self, stack.pop_all().close)
 
     def run(self, fetches: Any, feed_dict: Mapping[Any, ArrayLike] | None = None) -> Any:
         """Returns the values of `fetches`: a name, or lists, tuples and dictionaries of names.
@@ -103,11 +121,11 @@ class Session:
         self._get_store().set_variable(name, value)
 
     def save_variables(self, prefix: _Path) -> None:
-        """Writes all the graph's variables and mutable tables as a TensorFlow V2 checkpoint."""
+        """Writes all the graph's variables and mutable tables to a TensorFlow V2 checkpoint."""
         self._get_store().save_variables(prefix)
 
     def restore_variables(self, prefix: _Path) -> None:
-        """Sets all the graph's variables from a V2 checkpoint, or none of them."""
+        """Sets all the graph's variables from a checkpoint, or none of them."""
         self._get_store().restore_variables(prefix)
 
     def close(self) -> None:
@@ -138,9 +156,22 @@ class Session:
             raise InputError("the graph has no variables")
         return self._get_model(self._variable_nodes, {})
 
+    def _compile_part(self, inputs: Any, outputs: list[str]) -> Model:
+        flags = [f"--keep-table={name}" for name in sorted(self._kept_tables)]
+        files = dataclasses.replace(self._files, flags=flags)
+        # Only the store saves.
+        is_store = set(outputs) == vars(self).get("_variable_nodes")
+        options = self._options if is_store else {**self._options, "save_state_only": True}
+        model = _compile.compile(files, inputs, outputs, **options)
+        # A table whose constants were fed is not constant for later runs either.
+        self._kept_tables |= {
+            name.removesuffix("-keys") for name in model.variables if name.endswith("-keys")
+        }
+        return model
+
     def _build(self, outputs: list[str], ranks: Mapping[str, int]) -> Model:
         try:
-            return _compile.compile(self._files, list(ranks), outputs, **self._options)
+            return self._compile_part(list(ranks), outputs)
         except CompileError:
             # Only an input with no declared rank takes that of its value.
             inputs = self._describe(list(ranks), outputs)["inputs"] if ranks else []
@@ -148,7 +179,7 @@ class Session:
             if not unranked:
                 raise
         shapes = {name: [None] * rank if name in unranked else None for name, rank in ranks.items()}
-        return _compile.compile(self._files, shapes, outputs, **self._options)
+        return self._compile_part(shapes, outputs)
 
     def _get_model(self, outputs: set[str], ranks: Mapping[str, int]) -> Model:
         key = (frozenset(outputs), frozenset(ranks.items()), _ops.declare_ops())

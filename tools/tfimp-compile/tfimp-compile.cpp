@@ -84,6 +84,8 @@ int main(int argc, char **argv) {
       cl::desc("Print what the model holds, and compile nothing"),
       cl::values(clEnumValN(DescriptionStyle::Text, "text", "for people"),
                  clEnumValN(DescriptionStyle::JSON, "json", "for programs"),
+                 clEnumValN(DescriptionStyle::Files, "files",
+                            "the files that it is read from"),
                  clEnumValN(DescriptionStyle::Text, "", "")));
   cl::list<std::string> keptVariables(
       "keep-variable", cl::value_desc("NAME"),
@@ -126,6 +128,8 @@ int main(int argc, char **argv) {
   options.codegen.allowTF32 = allowTF32.getValue();
   options.codegen.reportHostNodes = reportHostNodes.getValue();
   options.target = getTargetOptionsFromFlags(outputPath);
+  // Such a model cannot save.
+  options.import.savesStateOnly |= options.target.noHeap;
   options.cache = {cacheFolder, listFlags({argv + 1, argv + argc},
                                           {modelPath, outputPath, cacheFolder,
                                            options.import.checkpoint})};

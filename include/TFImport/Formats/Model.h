@@ -36,6 +36,19 @@ struct StoredValue {
   TensorRef value;
 };
 
+/// How a variable is saved, and told from those of other models.
+struct SavedVariable {
+  /// As in `StoredValue`.
+  std::string key, slice;
+  /// Where the model's own object graph has it, if there is one.
+  std::string path;
+  /// The name that it was given, and whether that fails to tell it from others.
+  std::string label;
+  bool isUnnamed = false;
+  /// Whether TensorFlow leaves it out of checkpoints.
+  bool isLocal = false;
+};
+
 struct Model {
   Format format = Format::GraphDef;
   Graph graph;
@@ -48,12 +61,24 @@ struct Model {
   std::unique_ptr<Checkpoint> checkpoint;
   /// By the variables' shared names.
   llvm::StringMap<StoredValue> variables;
-  std::string folder;
+  /// Likewise, for every variable and for the two of each mutable table.
+  llvm::StringMap<SavedVariable> saved;
+  /// The `TrackableObjectGraph` that their keys belong to, or nothing.
+  std::string objectGraph;
+
+  /// The graph's file, and the folder of that.
+  std::string path, folder;
+  /// The prefix of the checkpoint that comes with the model, or nothing.
+  std::string ownCheckpoint;
+  /// The files in the folder that hold a TensorFlow.js model's weights.
+  std::vector<std::string> shards;
 
   llvm::Expected<Tensor> readVariable(const StoredValue &variable) const;
 
   /// Reads a file that the model refers to, from inside its folder only.
-  llvm::Expected<Bytes> readAsset(llvm::StringRef path) const;
+  llvm::Expected<Bytes> readAsset(llvm::StringRef name) const;
+  /// Returns the paths in the folder of all the files that it may refer to.
+  std::vector<std::string> listAssets() const;
 };
 
 struct LoadOptions {

@@ -33,6 +33,12 @@ struct ImportOptions {
   bool keepIntermediates = false;
   /// Whether callers can set variables, which then need no first value.
   bool exposesVariables = false;
+  /// Whether to leave out the checkpoint's other tensors, which a save would
+  /// write with the variables.
+  bool savesStateOnly = false;
+  /// The `HashTable`s that last between calls. With any, such as `*`, so do all
+  /// whose entries are not constant.
+  std::vector<std::string> keptTables;
   /// With these, each of `inputs` goes to the entry points that need it.
   std::vector<EntryOptions> entries;
   /// The MLIR files that define ops.

@@ -45,6 +45,11 @@ summarizeModel(StringRef path, const ImportOptions &options,
                function_ref<LogicalResult(ModuleOp)> inferShapes,
                MLIRContext *context);
 
+/// Prints what compiling the model may read, as lines of "ROLE: PATH" with C's
+/// escapes. An asset's path is relative to the graph's folder.
+LogicalResult listModelFiles(StringRef path, const ImportOptions &options,
+                             raw_ostream &os, MLIRContext *context);
+
 } // namespace mlir::tfimp
 
 #endif // TFIMPORT_IMPORT_SUMMARY_H

@@ -15,9 +15,12 @@ struct RunOptions {
   std::optional<std::string> signature;
   /// Each is `NAME=FILE.npy`, `NAME=FILE.npz`, `FILE.npz` or `NAME=@FILE`.
   std::vector<std::string> inputs;
-  /// Each is `NAME=FILE.npy`, or `NAME` to print it. None prints them all.
+  /// Each is `NAME=FILE.npy`, `NAME=@FILE`, or `NAME` to print it. None prints
+  /// them all.
   std::vector<std::string> outputs;
   int32_t threads = 0;
+  /// As in `tfimp_options`.
+  uint64_t seed = 0;
   /// How many calls to time after the first.
   int32_t repeat = 0;
   /// Whether to time each step of those calls.

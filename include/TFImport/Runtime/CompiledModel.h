@@ -16,11 +16,6 @@ namespace tfimport::runtime {
 
 struct DeviceCode;
 
-struct CompiledModel : tfimp_model {
-  /// Null if the model is for the CPU.
-  const DeviceCode *deviceCode;
-};
-
 struct CompiledEntry : tfimp_entry {
   /// The code for the processors that have `features`.
   struct Variant {
@@ -33,10 +28,35 @@ struct CompiledEntry : tfimp_entry {
   int64_t variantCount;
 };
 
+/// A private bit of a variable's flags: each string of its initial data is its
+/// length in 8 bytes, and then its text. Without it, strings start empty.
+inline constexpr uint64_t kHasPackedStrings = uint64_t(1) << 63;
+
 struct CompiledVariable : tfimp_tensor_info {
-  /// Null if the variable starts with no value. Strings start empty.
+  /// These are the rest of a `tfimp_variable_info`.
+  const char *key, *slice, *path, *label;
+  uint64_t flags;
+
+  /// Null if the variable starts with no value.
   const void *initialData;
   const int64_t *initialShape;
+};
+
+struct CompiledModel : tfimp_model {
+  const CompiledVariable &getVariable(int64_t index) const {
+    return *static_cast<const CompiledVariable *>(variables[index]);
+  }
+
+  /// Null if the model is for the CPU.
+  const DeviceCode *deviceCode;
+  /// What a new instance runs once, or null.
+  const CompiledEntry *initializer;
+  /// The other tensors of the checkpoint that the model was compiled with. The
+  /// `slice` of each is as `kUsedSlicesAttr` in Annotations.h describes it.
+  const CompiledVariable *const *constants;
+  int64_t constantCount;
+  /// The `TrackableObjectGraph` that the keys belong to. It may be empty.
+  tfimp_string objectGraph;
 };
 
 /// What `tfimp_model::functions` points to.

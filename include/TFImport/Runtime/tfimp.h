@@ -108,6 +108,26 @@ typedef struct tfimp_tensor_info {
   tfimp_dtype dtype;
 } tfimp_tensor_info;
 
+/* The bits of `tfimp_variable_info.flags`. */
+enum {
+  /* TensorFlow does not save it, so a checkpoint may lack it. */
+  TFIMP_VARIABLE_LOCAL = 1,
+  /* Its label does not tell it from the model's other variables. */
+  TFIMP_VARIABLE_UNNAMED = 2,
+  /* It is the counter of a random op that has no seed. */
+  TFIMP_VARIABLE_UNSEEDED = 4
+};
+
+/* What a model declares for a variable, from version 2. */
+typedef struct tfimp_variable_info {
+  tfimp_tensor_info tensor;
+  const char *key;   /* in the checkpoints that the model starts */
+  const char *slice; /* the part of that tensor, as in "10 4 0,5:-", or "" */
+  const char *path;  /* its place in the model's object graph, or "" */
+  const char *label; /* the name that it was given, which others may have too */
+  uint64_t flags;
+} tfimp_variable_info;
+
 /* One function of a model. */
 typedef struct tfimp_entry {
   const char *name;
@@ -122,7 +142,14 @@ typedef struct tfimp_options {
   int32_t threads;    /* for one call; 0 is as many as its pool has */
   int32_t device;     /* which of the target's devices; the CPU is 0 */
   int64_t timeout_ms; /* the longest that any run may take; 0 is no limit */
+  /* Unless 0, random ops that have no seed give the same numbers for the same
+   * one. Its highest bit is ignored. */
+  uint64_t seed;
 } tfimp_options;
+
+/* The `seed` for any `number` from 0 to 2^63 - 1, as other languages take it.
+ */
+#define TFIMP_SEED(number) ((uint64_t)(number) | (uint64_t)1 << 63)
 
 /* A kernel or an algorithm that a run has just finished. The strings last as
  * long as the model. */
@@ -213,6 +240,8 @@ typedef struct tfimp_functions {
   void (*cancel)(tfimp_instance *);
   const tfimp_thread_pool *thread_pool;
   tfimp_status (*set_thread_pool)(tfimp_instance *, const tfimp_thread_pool *);
+  tfimp_status (*pair_variables)(tfimp_instance *, tfimp_instance *,
+                                 const char *const *);
 } tfimp_functions;
 
 /* A compiled model, as `PREFIX_get_model()` returns it. Every shared library
@@ -254,6 +283,15 @@ static inline const tfimp_entry *tfimp_find_entry(const tfimp_model *model,
     if (strcmp(model->entries[i]->name, name) == 0)
       return model->entries[i];
   return NULL;
+}
+
+/* Says more of `model->variables[index]`. It is null for a model of version 1.
+ */
+static inline const tfimp_variable_info *
+tfimp_get_variable_info(const tfimp_model *model, int32_t index) {
+  return model->version < 2
+             ? NULL
+             : (const tfimp_variable_info *)model->variables[index];
 }
 
 /* Returns a tensor that refers to `data` and `shape`, to pass as an input. */
@@ -333,17 +371,19 @@ static inline tfimp_status tfimp_set_variable(tfimp_instance *instance,
   return instance->model->functions->set_variable(instance, name, value);
 }
 
-/* Gives each variable its initial value, or no value if it has none. */
+/* Gives each variable the value that it had in the new instance, or no value if
+ * it had none. An init op runs again. */
 static inline tfimp_status tfimp_reset_variables(tfimp_instance *instance) {
   if (!instance)
     return TFIMP_OUT_OF_MEMORY;
   return instance->model->functions->reset_variables(instance);
 }
 
-/* Makes each variable of `instance` one and the same as the variable of that
- * name in `source`, if there is one. `source` may be of another model, and
- * either instance may be destroyed first. The two may then run at once: a call
- * sees one whole value of each variable, and the last write wins. */
+/* Makes each variable of `instance` one with the same variable in `source`, if
+ * that has it: the one of its name, or among several of one name, of its path.
+ * `source` may be of another model, and either instance may be destroyed first.
+ * The two may then run at once: a call sees one whole value of each variable,
+ * and the last write wins. */
 static inline tfimp_status tfimp_share_variables(tfimp_instance *instance,
                                                  tfimp_instance *source) {
   if (!instance)
@@ -351,8 +391,21 @@ static inline tfimp_status tfimp_share_variables(tfimp_instance *instance,
   return instance->model->functions->share_variables(instance, source);
 }
 
-/* Writes all the variables as the TensorFlow V2 checkpoint `prefix`. An earlier
- * checkpoint there stays whole until the new one is. */
+/* Likewise, with one of `names` for each variable of `instance`: that of a
+ * variable of `source`, "" for none, or null for the same one. It fails if the
+ * model is of version 1. */
+static inline tfimp_status tfimp_pair_variables(tfimp_instance *instance,
+                                                tfimp_instance *source,
+                                                const char *const *names) {
+  if (!instance)
+    return TFIMP_OUT_OF_MEMORY;
+  if (instance->model->version < 2)
+    return TFIMP_INVALID_ARGUMENT;
+  return instance->model->functions->pair_variables(instance, source, names);
+}
+
+/* Writes all the variables to the TensorFlow V2 checkpoint `prefix`, which
+ * keeps whatever else it holds. It stays whole until the new one is. */
 static inline tfimp_status tfimp_save_variables(tfimp_instance *instance,
                                                 const char *prefix) {
   if (!instance)
@@ -360,7 +413,7 @@ static inline tfimp_status tfimp_save_variables(tfimp_instance *instance,
   return instance->model->functions->save_variables(instance, prefix);
 }
 
-/* Sets all the variables from the V2 checkpoint `prefix`, or none of them. */
+/* Sets all the variables from the checkpoint `prefix`, or none of them. */
 static inline tfimp_status tfimp_restore_variables(tfimp_instance *instance,
                                                    const char *prefix) {
   if (!instance)

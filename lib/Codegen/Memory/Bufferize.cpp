@@ -59,6 +59,24 @@ static Attribute describeState(Builder &b, ml_program::GlobalOp state,
     if (initial.getType() != state.getType())
       fields.set("initial_shape", describeShape(b, initial.getType()));
   }
+  if (auto strings = state->getAttrOfType<DictionaryAttr>(kStringsAttr)) {
+    auto bytes = strings.getAs<StringAttr>("bytes");
+    if (Attribute shape = strings.get("shape"); shape && bytes) {
+      auto packed = DenseElementsAttr::getFromRawBuffer(
+          RankedTensorType::get(bytes.size(), b.getI8Type()),
+          {bytes.data(), bytes.size()});
+      fields.set("initial",
+                 SymbolRefAttr::get(weights.get(packed, state.getLoc())));
+      fields.set("initial_shape", shape);
+      fields.set("packed", b.getUnitAttr());
+    }
+  }
+  if (Attribute counter = state->getAttr(kCounterAttr))
+    fields.set("counter", counter);
+  if (Attribute key = state->getAttr(kSavedKeyAttr))
+    fields.set("name", key);
+  if (Attribute slices = state->getAttr(kUsedSlicesAttr))
+    fields.set("used_slices", slices);
   return fields.getDictionary(b.getContext());
 }
 
@@ -133,10 +151,23 @@ void BufferizePass::runOnOperation() {
   Builder b(module);
   ModuleSymbols symbols(module);
   auto variables = llvm::to_vector(module.getOps<ml_program::GlobalOp>());
-  SmallVector<Attribute> state;
+  DenseSet<StringAttr> used;
+  module.walk([&](Operation *op) {
+    if (auto load = dyn_cast<ml_program::GlobalLoadOp>(op))
+      used.insert(load.getGlobal().getRootReference());
+    else if (auto store = dyn_cast<ml_program::GlobalStoreOp>(op))
+      used.insert(store.getGlobal().getRootReference());
+  });
+  SmallVector<Attribute> state, constants;
   for (ml_program::GlobalOp variable : variables) {
+    Attribute description = describeState(b, variable, symbols.weights);
+    if (variable->hasAttr(kSavedKeyAttr) &&
+        !used.contains(variable.getSymNameAttr())) {
+      constants.push_back(description);
+      continue;
+    }
     symbols.stateIndices[variable] = state.size();
-    state.push_back(describeState(b, variable, symbols.weights));
+    state.push_back(description);
   }
 
   auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
@@ -150,6 +181,8 @@ void BufferizePass::runOnOperation() {
     function.setSymName(("entry." + name.getValue()).str());
     symbols.table.insert(function);
     NamedAttrList entry = describeEntryPoint(b, function, name);
+    if (function->removeAttr(kInitializerAttr))
+      entry.set("initializer", b.getUnitAttr());
     bufferizeEntryPoint(function, symbols);
     describeMemory(b, function, entry);
     entries.push_back(entry.getDictionary(b.getContext()));
@@ -166,4 +199,6 @@ void BufferizePass::runOnOperation() {
     variable.erase();
   module->setAttr(kEntriesAttr, b.getArrayAttr(entries));
   module->setAttr(kStateAttr, b.getArrayAttr(state));
+  if (!constants.empty())
+    module->setAttr(kSavedConstantsAttr, b.getArrayAttr(constants));
 }

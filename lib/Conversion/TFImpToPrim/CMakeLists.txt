@@ -21,6 +21,7 @@ add_tfimp_library(TFImportTFImpToPrim DECLARATIVE
   Expander.cpp
   ExposeIntermediates.cpp
   InferShapes.cpp
+  Saving.cpp
   ShapeInferenceModels.cpp
   TFImpToPrim.cpp
   VariableTable.cpp

@@ -31,6 +31,8 @@ struct StateSpec {
   TensorType type;
   /// Without it, reading fails until a value has been set.
   ElementsAttr initial;
+  /// For the state's declaration.
+  DictionaryAttr attrs;
 
   RankedTensorType getStoredType() const;
 };

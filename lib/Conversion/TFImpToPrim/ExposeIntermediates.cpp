@@ -96,7 +96,7 @@ struct ExposeIntermediatesPass
             op->use_empty())
           marks.push_back(op);
       });
-      if (marks.empty())
+      if (marks.empty() || function->hasAttr(kInitializerAttr))
         continue;
       if (failed(expose(function, marks, VariableTable(getOperation()))))
         return signalPassFailure();

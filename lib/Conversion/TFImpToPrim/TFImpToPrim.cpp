@@ -2,6 +2,7 @@
 
 #include "Cells.h"
 #include "EntryPoints.h"
+#include "Saving.h"
 #include "VariableTable.h"
 
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
@@ -84,8 +85,14 @@ static void declareState(const StateSpec &state, func::FuncOp user,
   if (op)
     return;
   OpBuilder builder(user);
-  op = StateOp::create(builder, user.getLoc(), state.name,
-                       state.getStoredType(), state.initial);
+  auto strings = dyn_cast_if_present<DenseStringElementsAttr>(state.initial);
+  op =
+      StateOp::create(builder, user.getLoc(), state.name, state.getStoredType(),
+                      strings ? nullptr : state.initial);
+  if (state.attrs)
+    op->setDiscardableAttrs(state.attrs);
+  if (strings)
+    setInitialStrings(op, strings);
   op->setAttr(kDataTypeAttr, builder.getStringAttr(
                                  getDataTypeName(state.type.getElementType())));
 }
@@ -138,6 +145,7 @@ struct TFImpToPrimPass : tfimp::impl::TFImpToPrimPassBase<TFImpToPrimPass> {
     for (func::FuncOp function : getEntryPoints(module))
       if (failed(convertEntryPoint(function, variables, states)))
         return signalPassFailure();
+    lowerCheckpoint(module);
 
     // What the entry points needed of the rest is now part of them.
     for (Operation &op : llvm::make_early_inc_range(module.getOps())) {

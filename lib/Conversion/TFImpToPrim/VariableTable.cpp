@@ -2,6 +2,7 @@
 
 #include "VariableTable.h"
 
+#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Dialect/TFImp/Ops/Tables.h"
 #include "TFImport/Dialect/TFImp/Ops/Variables.h"
@@ -81,8 +82,13 @@ static void findVariables(SmallVector<Value> values,
 VariableTable::VariableTable(ModuleOp module) : loc(module.getLoc()) {
   SmallVector<Value> written, reshaped;
   module.walk([&](Operation *op) {
-    if (auto stored = dyn_cast<StoredVariableOp>(op))
+    if (auto stored = dyn_cast<StoredVariableOp>(op);
+        stored && !op->hasAttr(kSavedKeyAttr))
       variables[stored.getSharedName()].stored = stored.getValue();
+    if (isa<HashTableOp, HashTableV2Op>(op) && op->hasAttr(kKeptAttr))
+      for (StringRef name : getTableVariables(
+               op->getAttrOfType<StringAttr>("shared_name").getValue()))
+        variables[name].isState = true;
     for (StringRef name : getVariableNames(op))
       variables.try_emplace(name);
     if (auto assign = dyn_cast<AssignOp>(op))

@@ -1,4 +1,4 @@
-//===- Checkpoint.h - Variables in TensorFlow's V2 checkpoints --*- C++ -*-===//
+//===- Checkpoint.h - Variables in TensorFlow's checkpoints -----*- C++ -*-===//
 
 #ifndef TFIMPORT_LIB_RUNTIME_CHECKPOINT_CHECKPOINT_H
 #define TFIMPORT_LIB_RUNTIME_CHECKPOINT_CHECKPOINT_H
@@ -7,8 +7,9 @@
 
 namespace tfimport::runtime {
 
-/// Writes all the variables. At every moment, the files of `prefix` are either
-/// the whole earlier checkpoint or the whole new one.
+/// Writes all the variables, and keeps whatever else the checkpoint holds. At
+/// every moment, the files of `prefix` are either the whole earlier checkpoint
+/// or the whole new one.
 bool saveVariables(const tfimp_model &model, State &state, const char *prefix,
                    Error &error);
 

@@ -2,9 +2,10 @@
 
 #include "Files.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <fcntl.h>
-#include <libgen.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,7 +15,10 @@ using namespace tfimport::runtime;
 Path::Path(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(text, sizeof text, format, arguments);
+  if (vasprintf(&owned, format, arguments) < 0)
+    owned = nullptr;
+  else
+    text = owned;
   va_end(arguments);
 }
 
@@ -77,26 +81,70 @@ void PendingFile::write(std::string_view bytes) {
     firstFailure = errno;
 }
 
+bool PendingFile::writeFrom(const Path &source, int64_t offset, int64_t count) {
+  constexpr int64_t kChunkBytes = 1 << 20;
+  Buffer buffer;
+  for (int64_t done = 0; done < count; done += kChunkBytes) {
+    std::string_view chunk;
+    if (!readFile(source, buffer, chunk, error, offset + done,
+                  std::min(kChunkBytes, count - done)))
+      return false;
+    write(chunk);
+  }
+  return true;
+}
+
 bool PendingFile::finish() {
   if (!firstFailure && (fflush(file) != 0 || fsync(fileno(file)) != 0))
     firstFailure = errno;
   return !firstFailure || fail(firstFailure);
 }
 
-bool PendingFile::tryLinkAs(const Path &path) const {
+bool PendingFile::duplicateAs(const Path &path) const {
   unlink(path.text);
-  return link(temporary.text, path.text) == 0;
+  if (link(temporary.text, path.text) == 0)
+    return true;
+  PendingFile copy(path, error);
+  return copy.writeFrom(temporary, 0, size) && copy.finish() && copy.publish();
 }
 
 bool PendingFile::publish() {
   if (rename(temporary.text, destination.text) != 0)
     return fail(errno);
   // Not every file system can do this, and the file is in place anyway.
-  Path copy = destination;
-  if (int folder = open(dirname(copy.text), O_RDONLY | O_CLOEXEC);
+  int nameStart = std::string_view(destination.text).rfind('/') + 1;
+  if (int folder = open(Path("%.*s.", nameStart, destination.text).text,
+                        O_RDONLY | O_CLOEXEC);
       folder >= 0) {
     fsync(folder);
     close(folder);
   }
   return true;
+}
+
+FileLock::FileLock(const Path &path) : path(path) {
+  while ((descriptor = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) >=
+         0) {
+    if (flock(descriptor, LOCK_EX) != 0) {
+      if (errno != EINTR)
+        return;
+    } else if (struct stat own, named;
+               fstat(descriptor, &own) != 0 ||
+               (stat(path.text, &named) == 0 && named.st_ino == own.st_ino)) {
+      return;
+    }
+    // A signal came, or the last holder has removed the file.
+    close(descriptor);
+  }
+}
+
+FileLock::~FileLock() {
+  if (descriptor < 0)
+    return;
+  // A file with contents is someone else's.
+  if (struct stat own; fstat(descriptor, &own) == 0 && own.st_size == 0)
+    unlink(path.text);
+  // The child of a fork may still have the file open.
+  flock(descriptor, LOCK_UN);
+  close(descriptor);
 }

@@ -9,17 +9,23 @@
 
 #include "../Memory.h"
 
-#include <climits>
 #include <cstdio>
 #include <string_view>
 
 namespace tfimport::runtime {
 
-/// A name that is too long stays too long for the system to accept.
-struct Path {
+/// If memory is short, the name is empty, which the system refuses.
+class Path {
+public:
   [[gnu::format(printf, 2, 3)]] explicit Path(const char *format, ...);
+  Path(const Path &other) : Path("%s", other.text) {}
+  Path &operator=(const Path &) = delete;
+  ~Path() { free(owned); }
 
-  char text[PATH_MAX + 1];
+  const char *text = "";
+
+private:
+  char *owned = nullptr;
 };
 
 /// Reads `size` bytes from `offset`, or else all of them, into `buffer`.
@@ -35,13 +41,16 @@ public:
 
   /// A failure shows in `finish`.
   void write(std::string_view bytes);
+  /// Writes `count` bytes from `offset` in another file. It fails at once only
+  /// if it cannot read them.
+  bool writeFrom(const Path &source, int64_t offset, int64_t count);
   int64_t getSize() const { return size; }
 
   /// Waits until the contents are on the disk.
   bool finish();
 
-  /// Gives the finished file a second name, where the file system can do that.
-  bool tryLinkAs(const Path &path) const;
+  /// Gives the finished file a second name, or else copies it there.
+  bool duplicateAs(const Path &path) const;
 
   /// Puts the finished file in the place of its destination, durably.
   bool publish();
@@ -54,6 +63,19 @@ private:
   FILE *file;
   int64_t size = 0;
   int firstFailure = 0;
+};
+
+/// Waits until no other lock, in any process, has the same path. Where that
+/// file cannot be made or locked, it does not wait.
+class FileLock {
+public:
+  explicit FileLock(const Path &path);
+  FileLock(const FileLock &) = delete;
+  ~FileLock();
+
+private:
+  Path path;
+  int descriptor;
 };
 
 } // namespace tfimport::runtime

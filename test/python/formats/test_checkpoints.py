@@ -1,8 +1,12 @@
+import shutil
+
 import numpy as np
 import pytest
 import tensorflow as tf
 import tfimp
+from google.protobuf import text_format
 from model_files import assert_same, flip_byte, floats, v1
+from tensorflow.python.training.checkpoint_state_pb2 import CheckpointState
 
 TABLE = floats(300, 4)
 BIAS = np.array([1.5, -2.0, 0.25], np.float64)
@@ -155,3 +159,46 @@ def test_damage(tmp_path, damage, message):
     damage(tmp_path)
     with pytest.raises(tfimp.CompileError, match=message):
         run(tmp_path / "model.meta")
+
+
+@pytest.fixture
+def two_saves(tmp_path):
+    """A folder with the checkpoints `model`, of 1, and `bést/model`, of 2."""
+    folder = tmp_path / "run"
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        variable = v1.Variable(0, name="w")
+        tf.identity(variable, "out")
+        saver = v1.train.Saver()
+        for value, name in enumerate(["model", "bést/model"], start=1):
+            session.run(variable.assign(value))
+            saver.save(session, str(folder / name))
+
+    def read(latest, place=folder):
+        state = CheckpointState(
+            model_checkpoint_path=str(latest),
+            all_model_checkpoint_paths=[str(folder / "model"), str(latest)],
+        )
+        (place / "checkpoint").write_text(text_format.MessageToString(state, as_utf8=False))
+        return tfimp.compile(graph, outputs="out", checkpoint=place)()
+
+    return folder, read
+
+
+def test_a_folder_stands_for_its_latest_checkpoint(two_saves, tmp_path):
+    folder, read = two_saves
+    for latest in "bést/model", folder / "bést/model":
+        assert read(latest) == 2
+        assert tf.train.latest_checkpoint(str(folder)) == str(folder / "bést/model")
+    (tmp_path / "elsewhere").mkdir()
+    assert read("../run/bést/model", tmp_path / "elsewhere") == 2
+    with pytest.raises(tfimp.CompileError, match="cannot find the checkpoint 'gone/model'"):
+        read("gone/model")
+
+
+def test_a_folder_that_was_moved(two_saves, tmp_path):
+    folder, read = two_saves
+    moved = folder.rename(tmp_path / "moved")
+    assert read(folder / "bést/model", moved) == 2
+    shutil.rmtree(moved / "bést")
+    with pytest.raises(tfimp.CompileError, match="cannot find the checkpoint"):
+        read(folder / "bést/model", moved)

@@ -66,6 +66,16 @@ def test_a_file_as_a_string(identities):
     assert printed == 'y: string []\n"RIFF\\x22\\xff\\x00"\n'
 
 
+def test_a_string_that_ends_in_nuls(identities):
+    Path("in.bin").write_bytes(b"a\0b\0\0")
+    Path("out.npy").write_bytes(b"earlier")
+    flags = [identities, "--signature=string", "--input=x=@in.bin"]
+    assert "string 0 ends in a NUL" in run(*flags, "--output=y=out.npy", status=1)
+    assert Path("out.npy").read_bytes() == b"earlier"
+    run(*flags, "--output=y=@out.bin")
+    assert Path("out.bin").read_bytes() == b"a\0b\0\0"
+
+
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_archives(identities, save):
     x = np.arange(60_000, dtype=">i4").reshape(3, 2, -1).T
@@ -175,6 +185,7 @@ def test_bad_arrays(identities, contents, message):
         (["--signature=add", "--input=amount=a.npy"], "cannot read 'a.npy': No such file"),
         (["--signature=recall"], "node 'read' (ReadVariableOp): variable 'memo' is uninitialised"),
         (["--threads", "0"], "--threads expects a positive number, but found '0'"),
+        (["--seed=-1"], "--seed expects a number from 0 to 2^63 - 1, but found '-1'"),
         (["--input"], "--input expects a value"),
         (["--frobnicate"], "unknown option '--frobnicate'"),
     ],

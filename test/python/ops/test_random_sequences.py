@@ -1,5 +1,9 @@
 """Stateful random ops go on with their sequences from call to call."""
 
+import os
+import pickle
+import subprocess
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -66,3 +70,79 @@ def test_unseeded_nodes_differ_and_can_be_reseeded(tmp_path):
         third = model.run({})
         assert np.array_equal(third["a:0"], first["a:0"])
         assert not np.isin(third["b:0"], first["b:0"]).any()
+
+
+@pytest.fixture(scope="module")
+def sampler(tmp_path_factory):
+    """A library whose first output has no seed, and whose second has one."""
+    with tf.Graph().as_default() as graph:
+        for name, seed in ("free", 0), ("fixed", 5):
+            ops.RandomUniformInt(
+                shape=np.int32([]), minval=np.int64(0), maxval=2**62, seed=seed, name=name
+            )
+    path = tmp_path_factory.mktemp("sampler") / "model.so"
+    tfimp.compile(graph, outputs=["free", "fixed"], path=path)
+    return path
+
+
+def call_in_child(model):
+    reader, writer = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.write(writer, pickle.dumps(model()))
+        finally:
+            os._exit(0)
+    os.close(writer)
+    os.waitpid(child, 0)
+    with os.fdopen(reader, "rb") as pipe:
+        return pickle.load(pipe)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("seed", [None, 0, 7])
+def test_copies_of_a_model(sampler, tmp_path, seed):
+    model = tfimp.load(sampler, seed=seed)
+    first = np.array(model()).tolist()
+    model.save_variables(tmp_path / "saved")
+    restored = [model.new_instance(), tfimp.load(sampler, seed=seed)]
+    for each in restored:
+        each.restore_variables(tmp_path / "saved")
+    unpickled = [pickle.loads(pickle.dumps(model)) for _ in range(2)]
+    draws = [call_in_child(model) for _ in range(2)] + [x() for x in (*restored, *unpickled, model)]
+    free, fixed = map(set, np.transpose(draws).tolist())
+    assert (len(free), len(fixed)) == (len(draws) if seed is None else 1, 1)
+    assert first[0] not in free and first[1] not in fixed
+
+
+def test_seeds(sampler):
+    def run_tool(*flags):
+        command = [tfimp._tools.find_tool("tfimp-run"), sampler, "--output=free", *flags]
+        return int(subprocess.check_output(command).split()[-1])
+
+    seeds = [0, 1, 2**63 - 1]
+    draws = [int(tfimp.load(sampler, seed=seed)()[0]) for seed in seeds]
+    assert [run_tool(f"--seed={seed}") for seed in seeds] == draws
+    assert len({*draws, run_tool(), run_tool()}) == 5
+    # This is what the release 969a4c9 has always drawn.
+    assert draws[0] == 3109019463202670073
+    for seed in -1, 2**63:
+        with pytest.raises(tfimp.InputError, match="seed"):
+            tfimp.load(sampler, seed=seed)
+
+
+def test_instances_that_share_variables_draw_their_own_numbers(sampler):
+    model, other = tfimp.load(sampler), tfimp.load(sampler)
+    other.share_variables(model)
+    model()
+    assert other.get_variable("fixed:counter")[0] > 0
+    assert other.get_variable("free:counter")[0] == 0
+
+
+def test_a_session_has_one_sequence_for_all_its_runs():
+    with tf.Graph().as_default() as graph:
+        noise = tf.random.uniform([], dtype=tf.float64)
+        same = tf.identity(noise)
+    first, second, free = (tfimp.Session(graph, seed=seed) for seed in (3, 3, None))
+    draws = [first.run(noise), first.run(same)]
+    assert [second.run(noise), second.run(noise)] == draws
+    assert len({*draws, free.run(noise), free.run(same)}) == 4

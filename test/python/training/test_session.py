@@ -2,6 +2,7 @@
 
 import collections
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -137,3 +138,76 @@ def test_mutable_tables_are_saved(tmp_path):
     first.save_variables(tmp_path / "model")
     second.restore_variables(tmp_path / "model")
     assert second.run(found).tolist() == [2.5, -1]
+
+
+def test_a_session_keeps_the_files_that_it_was_opened_with(tmp_path):
+    def write(value):
+        (tmp_path / "words").mkdir(exist_ok=True)
+        (tmp_path / "words" / "list.txt").write_text("".join(f"{i}\n" for i in range(value)))
+        with tf.Graph().as_default(), v1.Session() as session:
+            path = str(tmp_path / "words" / "list.txt")
+            words = tf.lookup.TextFileInitializer(path, tf.string, -2, tf.int64, -1)
+            tf.identity(v1.lookup.StaticHashTable(words, -1).size(), "size")
+            tf.constant(value, name="constant")
+            session.run(v1.Variable(value, name="stored").initializer)
+            v1.train.Saver().save(session, str(tmp_path / "model"))
+
+    write(2)
+    sessions = [tfimp.Session(tmp_path / "model.meta", checkpoint=x) for x in (None, tmp_path)]
+    write(3)
+    for session in sessions:
+        assert session.run(["size", "constant", "stored"]) == [2, 2, 2]
+
+
+def test_a_session_outlasts_its_saved_model(tmp_path):
+    (tmp_path / "words.txt").write_text("a\nb\n")
+    module = tf.Module()
+    words = tf.lookup.TextFileInitializer(str(tmp_path / "words.txt"), tf.string, -2, tf.int64, -1)
+    module.table, module.offset = tf.lookup.StaticHashTable(words, -1), tf.Variable(np.int64(5))
+    find = tf.function(lambda: {"y": module.table[tf.constant("b")] + module.offset}, [])
+    tf.saved_model.save(module, str(tmp_path / "model"), find)
+    session = tfimp.Session(tmp_path / "model")
+    shutil.rmtree(tmp_path)
+    assert session.run("y") == 6
+
+
+@pytest.mark.parametrize(
+    "source", ["placeholder", "variable", "fed constant", "second node", "function"]
+)
+def test_a_table_keeps_what_a_run_fills_it_with(source):
+    with tf.Graph().as_default() as graph:
+        values, feeds = tf.constant([1.0, 2.0]), {}
+        if source in ("placeholder", "function"):
+            values = v1.placeholder(tf.float32, [None])
+        if source == "variable":
+            values = v1.Variable([5.0, 6.0], name="source").read_value()
+        elif source != "second node":
+            feeds = {values: np.float32([5, 6])}
+        table = v1.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(["a", "b"], values), -1.0
+        )
+        fill = table.initializer
+        if source == "second node":
+            fill = tf.lookup.KeyValueTensorInitializer(["b", "c"], [6.0, 7.0]).initialize(table)
+        if source == "function":
+
+            @tf.function(autograph=False)
+            def fill_from(x):
+                tf.raw_ops.LookupTableImportV2(
+                    table_handle=table.resource_handle, keys=["a", "b"], values=x
+                )
+
+            fill_from(values)
+            fill = graph.get_operations()[-1]
+        found = table.lookup(tf.constant(["b", "z"]))
+        v1.global_variables_initializer()
+    for session in v1.Session(graph=graph), tfimp.Session(graph):
+        session.run("init")
+        session.run(fill, feeds)
+        assert session.run(found).tolist() == [6, -1]
+        # A table that has been filled stays as it is.
+        session.run(fill, {key: value * 2 for key, value in feeds.items()})
+        assert session.run(found).tolist() == [6, -1]
+    if source != "fed constant":
+        with pytest.raises(tfimp.RunError, match="not initialised"):
+            tfimp.Session(graph).run(found)

@@ -32,9 +32,37 @@ inline constexpr StringLiteral kRuntimeFunctionAttr = "tfimp.runtime";
 /// the user's C function.
 inline constexpr StringLiteral kCustomFunctionPrefix = "tfimpCustom.";
 
-/// On a bufferized module: lists of its entry points and of its variables.
+/// On a bufferized module: lists of its entry points, of its variables, and of
+/// the constants that a save writes.
 inline constexpr StringLiteral kEntriesAttr = "tfimp.entries";
 inline constexpr StringLiteral kStateAttr = "tfimp.state";
+inline constexpr StringLiteral kSavedConstantsAttr = "tfimp.saved_constants";
+
+/// On a public function: it is no entry point of the user's, but gives a new
+/// instance's variables their values.
+inline constexpr StringLiteral kInitializerAttr = "tfimp.initializer";
+
+/// On a `HashTable` op: the table lasts between calls.
+inline constexpr StringLiteral kKeptAttr = "tfimp.kept";
+
+/// On a state variable: it is the counter of a random op, which is "seeded" or
+/// "unseeded".
+inline constexpr StringLiteral kCounterAttr = "tfimp.counter";
+
+/// On a state variable: it starts with strings, as `{shape, bytes}`. Each is
+/// its length in 8 bytes, and then its text.
+inline constexpr StringLiteral kStringsAttr = "tfimp.strings";
+
+/// On a module: how its variables are saved. See docs/architecture.md.
+inline constexpr StringLiteral kCheckpointAttr = "tfimp.checkpoint";
+
+/// On a stored or a state variable: it is a constant that nothing reads, and
+/// that a save writes under this key.
+inline constexpr StringLiteral kSavedKeyAttr = "tfimp.saved_key";
+
+/// On such a state: the slices of it that have been compiled into the code,
+/// each followed by a semicolon. All of it is the empty slice.
+inline constexpr StringLiteral kUsedSlicesAttr = "tfimp.used_slices";
 
 /// Returns the location of a node: `loc("name"("OpType"))`.
 Location getNodeLoc(MLIRContext *context, StringRef name, StringRef opType);

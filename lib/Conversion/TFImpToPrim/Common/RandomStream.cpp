@@ -20,11 +20,16 @@ RandomStream RandomStream::ofNode(Expander &b, Operation *op, int64_t seed,
   // As in TensorFlow, which inlines calls too, each call has its own counter.
   std::string name =
       cells.claimName(op, getNodePath(op->getLoc()) + ":counter");
-  uint64_t key = seed || seed2 ? seed : llvm::xxh3_64bits(name);
+  bool isSeeded = seed || seed2;
+  uint64_t key = isSeeded ? seed : llvm::xxh3_64bits(name);
   ElementsAttr first =
       Literal::get<int64_t>(getWordType(b), 2, {0, seed2}).toAttr();
-  Cell cell =
-      cells.getPersistent({name, cast<TensorType>(first.getType()), first});
+  OpBuilder &builder = b.getOpBuilder();
+  DictionaryAttr attrs = builder.getDictionaryAttr(
+      {{kCounterAttr,
+        builder.getStringAttr(isSeeded ? "seeded" : "unseeded")}});
+  Cell cell = cells.getPersistent(
+      {name, cast<TensorType>(first.getType()), first, attrs});
   return {b, b.constant(Literal::get<uint64_t>(getWordType(b), 1, key)),
           cells.read(cell), cell};
 }

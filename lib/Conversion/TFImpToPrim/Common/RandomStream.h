@@ -11,7 +11,8 @@ namespace mlir::tfimp {
 class RandomStream {
 public:
   /// The stream of a stateful op, whose counter lasts between calls. If both
-  /// seeds are 0, the node's name stands in for them.
+  /// seeds are 0, the node's name is the key, and the instance chooses where
+  /// the counter starts.
   static RandomStream ofNode(Expander &b, Operation *op, int64_t seed,
                              int64_t seed2);
 

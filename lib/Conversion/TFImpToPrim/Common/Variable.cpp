@@ -49,14 +49,10 @@ struct VariableHandle : Handle {
   }
 
   Tensor loadUnwatched(Expander &b) const {
-    auto readCell = [&] { return TensorList{b.getCells().read(*cell)}; };
-    auto readStored = [&] { return TensorList{stored.read(b)}; };
-    // A state cannot start with strings, so it has no value until it is set.
-    if (cell && stored.isHandle())
-      return b.ifThenElse(b.getCells().hasValue(*cell), readCell,
-                          readStored)[0];
-    if (cell || stored.isKnown())
-      return (cell ? readCell() : readStored()).front();
+    if (cell)
+      return b.getCells().read(*cell);
+    if (stored.isKnown())
+      return stored.read(b);
     return b.unsupported(
         "variable '{0}' is uninitialised: nothing assigns it, and it has no "
         "stored value; give a --checkpoint, or feed it as an input",
@@ -103,8 +99,10 @@ static Binding getStoredValue(Expander &b, ElementsAttr value,
 }
 
 Binding tfimp::declareVariable(Expander &b, StringRef name, TensorType type,
-                               bool isReference) {
+                               bool isReference, ElementsAttr fallback) {
   VariableInfo info = b.getVariables().lookup(name);
+  if (!info.stored)
+    info.stored = fallback;
   if (!isa<IntegerType, FloatType, ComplexType>(
           getStorageType(type.getElementType())))
     return b.unsupported("a variable of {0} cannot be compiled",
@@ -121,9 +119,8 @@ Binding tfimp::declareVariable(Expander &b, StringRef name, TensorType type,
                     name);
   }
   if (info.isState)
-    variable->cell = b.getCells().getPersistent(
-        {name.str(), variable->type,
-         variable->stored.isHandle() ? nullptr : info.stored});
+    variable->cell =
+        b.getCells().getPersistent({name.str(), variable->type, info.stored});
   else if (info.stored && isReference)
     return variable->stored;
   return Binding(std::move(variable));

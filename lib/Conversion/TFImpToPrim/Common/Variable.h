@@ -7,9 +7,10 @@
 
 namespace mlir::tfimp {
 
-/// Returns the handle of the variable `name`, which is declared as `type`.
+/// Returns the handle of the variable `name`, which is declared as `type`. It
+/// starts as `fallback` if it has no stored value.
 Binding declareVariable(Expander &b, StringRef name, TensorType type,
-                        bool isReference);
+                        bool isReference, ElementsAttr fallback = {});
 
 /// A variable of either kind, as the operand of an op.
 class Variable {

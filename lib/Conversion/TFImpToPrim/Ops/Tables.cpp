@@ -10,6 +10,7 @@
 #include "Expansion.h"
 #include "VariableTable.h"
 
+#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 
@@ -50,7 +51,8 @@ private:
   }
 };
 
-/// A `HashTable` is filled anew in each call, and lives in cells. A mutable
+/// A `HashTable` is filled anew in each call, and lives in cells; or it is
+/// kept, as two variables that have no value until it is filled. A mutable
 /// table is two variables, or constant if nothing changes it.
 struct Table : Handle {
   struct FilledOnce {
@@ -75,6 +77,8 @@ struct Table : Handle {
   }
 
   Cond isFilled(Expander &b) const {
+    if (const auto *variables = std::get_if<Changing>(&storage))
+      return Variable(b, variables->keys).isInitialized();
     const auto *cells = std::get_if<FilledOnce>(&storage);
     return cells ? asCond(b.getCells().get(cells->isFilled).read(b)) : true;
   }
@@ -84,6 +88,7 @@ struct Table : Handle {
   std::string name;
   Type keyType, valueType;
   Shape valueShape;
+  bool isMutable = false;
   std::variant<FilledOnce, Changing, Entries> storage;
 
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Table)
@@ -136,6 +141,17 @@ static Binding expand(Expander &b, OneOf<HashTableOp, HashTableV2Op> auto op) {
   std::shared_ptr<Table> table = declareTable(b, op);
   if (!table)
     return b.giveUp();
+  if (op->hasAttr(kKeptAttr)) {
+    auto declare = [&](StringRef name, Type type) {
+      return declareVariable(b, name,
+                             RankedTensorType::get(ShapedType::kDynamic, type),
+                             /*isReference=*/false);
+    };
+    auto [keysName, valuesName] = getTableVariables(table->name);
+    table->storage = Table::Changing{declare(keysName, table->keyType),
+                                     declare(valuesName, table->valueType)};
+    return {std::move(table)};
+  }
   auto getCell = [&](StringRef part, Binding initial) {
     return b.getCells().getShared(
         llvm::join_items(":", "table", part, getDataTypeName(table->keyType),
@@ -149,11 +165,22 @@ static Binding expand(Expander &b, OneOf<HashTableOp, HashTableV2Op> auto op) {
   return {std::move(table)};
 }
 
+/// Returns a column of `type` with no entries.
+static ElementsAttr getEmptyColumn(RankedTensorType type) {
+  SmallVector<int64_t> shape(type.getShape());
+  shape.front() = 0;
+  if (isa<StringType>(type.getElementType()))
+    return DenseElementsAttr::get(type.clone(shape), ArrayRef<StringRef>());
+  return DenseElementsAttr::getFromRawBuffer(
+      type.clone(shape, getStorageType(type.getElementType())), {});
+}
+
 static Binding declareMutable(Expander &b, auto op, ArrayRef<int64_t> sizes) {
   std::shared_ptr<Table> table = declareTable(b, op);
   if (!table)
     return b.giveUp();
   table->valueShape = toShape(sizes);
+  table->isMutable = true;
   SmallVector<int64_t> shape = {ShapedType::kDynamic};
   auto keysType = RankedTensorType::get(shape, table->keyType);
   llvm::append_range(shape, sizes);
@@ -164,8 +191,10 @@ static Binding declareMutable(Expander &b, auto op, ArrayRef<int64_t> sizes) {
   VariableInfo valuesInfo = b.getVariables().lookup(valuesName);
   // A reference variable that nothing writes is its stored value.
   bool isConstant = !keysInfo.isState && !valuesInfo.isState;
-  Binding keys = declareVariable(b, keysName, keysType, isConstant);
-  Binding values = declareVariable(b, valuesName, valuesType, isConstant);
+  Binding keys = declareVariable(b, keysName, keysType, isConstant,
+                                 getEmptyColumn(keysType));
+  Binding values = declareVariable(b, valuesName, valuesType, isConstant,
+                                   getEmptyColumn(valuesType));
   if (b.hasFailed())
     return b.giveUp();
   if (!isConstant)
@@ -232,13 +261,34 @@ static Entries getEntries(Expander &b, const Table &table, Binding keys,
           reshape(values.read(b), join(product(*shape), table.valueShape))};
 }
 
+static void storeColumns(Expander &b, const Table &table, Tensor keys,
+                         Tensor values) {
+  const auto &variables = std::get<Table::Changing>(table.storage);
+  Variable(b, variables.keys).store(keys);
+  Variable(b, variables.values).store(values);
+}
+
+/// A table that is kept stays as it was first filled.
+static void fillKept(Expander &b, const Table &table, const Entries &entries,
+                     Cond wasFilled) {
+  auto read = [&](const Entries &source) {
+    return TensorList{source.keys().read(b), source.values().read(b)};
+  };
+  Entries old = table.load(b);
+  TensorList columns = b.ifThenElse(
+      wasFilled, [&] { return read(old); }, [&] { return read(entries); });
+  if (!b.hasFailed())
+    storeColumns(b, table, columns[0], columns[1]);
+}
+
 static void fillOnce(Expander &b, const Table &table, const Entries &entries) {
+  b.check(entries.size() > 0, "table '{0}' is given no entries", table.name);
   Cond wasFilled = table.isFilled(b);
   if (!wasFilled.isFalse())
     b.check(!wasFilled || table.load(b).size() == entries.size(),
             "table '{0}' has already been initialised with other entries",
             table.name);
-  if (wasFilled.isTrue())
+  if (wasFilled.isTrue() || b.hasFailed())
     return;
   if (!entries.keys().isDistinct(b)) {
     auto [repeats, last] = entries.keys().findRepeats(b);
@@ -246,18 +296,19 @@ static void fillOnce(Expander &b, const Table &table, const Entries &entries) {
         entries.values().take(b, repeats) == entries.values().take(b, last),
         "table '{0}' is given different values for the same key", table.name);
   }
-  const auto &cells = std::get<Table::FilledOnce>(table.storage);
-  b.getCells().set(cells.keys, entries.keyColumn);
-  b.getCells().set(cells.values, entries.valueColumn);
-  b.getCells().set(cells.isFilled, b.scalar(1, b.boolType()));
+  const auto *cells = std::get_if<Table::FilledOnce>(&table.storage);
+  if (!cells)
+    return fillKept(b, table, entries, wasFilled);
+  b.getCells().set(cells->keys, entries.keyColumn);
+  b.getCells().set(cells->values, entries.valueColumn);
+  b.getCells().set(cells->isFilled, b.scalar(1, b.boolType()));
 }
 
 static Results store(Expander &b, const Table &table, const Entries &entries) {
-  const auto *variables = std::get_if<Table::Changing>(&table.storage);
-  if (!variables)
+  if (!table.isMutable ||
+      !std::holds_alternative<Table::Changing>(table.storage))
     return b.fail("table '{0}' cannot be changed", table.name);
-  Variable(b, variables->keys).store(entries.keys().read(b));
-  Variable(b, variables->values).store(entries.values().read(b));
+  storeColumns(b, table, entries.keys().read(b), entries.values().read(b));
   return {};
 }
 
@@ -269,7 +320,7 @@ static Results expand(Expander &b,
   if (!table)
     return b.giveUp();
   Entries entries = getEntries(b, *table, keys, values);
-  if (!std::holds_alternative<Table::FilledOnce>(table->storage))
+  if (table->isMutable)
     return store(b, *table, entries.dropRepeats(b));
   fillOnce(b, *table, entries);
   return {};
@@ -329,9 +380,8 @@ static Tensor expand(Expander &b,
   if (!table)
     return b.giveUp();
   Entries entries = table->load(b);
-  Dim repeats = std::holds_alternative<Table::FilledOnce>(table->storage)
-                    ? entries.keys().findRepeats(b).first.size()
-                    : 0;
+  Dim repeats =
+      table->isMutable ? 0 : entries.keys().findRepeats(b).first.size();
   return b.scalar(entries.size() - repeats, b.i64());
 }
 
