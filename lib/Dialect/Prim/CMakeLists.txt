@@ -14,8 +14,12 @@ add_tfimp_library(TFImportPrimDialect DECLARATIVE
   PrimDialect.cpp
   ResultSizes.cpp
   Verifiers.cpp
+
+  LINK_LIBS
+  TFImportPrimCanonicalize
   )
 
 add_subdirectory(Evaluate)
+add_subdirectory(Canonicalize)
 add_subdirectory(Builder)
 add_subdirectory(Transforms)

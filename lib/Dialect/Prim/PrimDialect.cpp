@@ -1,9 +1,11 @@
 //===- PrimDialect.cpp - The dialect of primitives ------------------------===//
 
+#include "Canonicalize/Patterns.h"
 #include "TFImport/Dialect/Prim/FoldingBudget.h"
 #include "TFImport/Dialect/Prim/GradientOps.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -28,6 +30,13 @@ void PrimDialect::initialize() {
 #define GET_OP_LIST
 #include "TFImport/Dialect/Prim/PrimOps.cpp.inc"
       >();
+}
+
+void PrimDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
+  populateIdentityPatterns(patterns);
+  populateConstantPatterns(patterns);
+  populateViewPatterns(patterns);
 }
 
 Operation *PrimDialect::materializeConstant(OpBuilder &builder, Attribute value,

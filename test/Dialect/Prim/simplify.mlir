@@ -1,4 +1,5 @@
 // RUN: %opt %s --tfimp-simplify --cse | FileCheck %s
+// RUN: %opt %s --canonicalize --cse | FileCheck %s
 
 // The scale stays a vector, although the batch size is unknown.
 // CHECK-LABEL: @constants

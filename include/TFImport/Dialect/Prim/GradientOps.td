@@ -20,6 +20,14 @@ def Prim_WatchOp
   let summary = "Its input, as a value that a gradient can be taken for";
   let description = [{
     The result is neither folded, nor merged with an equal one.
+
+    ```mlir
+    func.func @main() -> tensor<4xf32> {
+      %weights = prim.constant dense<1.0> : tensor<4xf32>
+      %y = prim.watch %weights : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let arguments = (ins AnyRankedTensor:$input);
   let results = (outs Res<AnyRankedTensor, "", [MemAlloc]>:$result);
@@ -33,6 +41,16 @@ def Prim_GradientOp : Op<Prim_Dialect, "gradient",
   let description = [{
     Each input is the result of a `prim.watch` in the same block. If `output`
     does not depend on it, its gradient is zero.
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>, %seed: tensor<4xf32>) -> tensor<4xf32> {
+      %watched = prim.watch %x : tensor<4xf32>
+      %exp = prim.unary exp %watched : tensor<4xf32> -> tensor<4xf32>
+      %y = prim.gradient %exp seed %seed for(%watched)
+          : tensor<4xf32> for(tensor<4xf32>)
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let arguments = (ins AnyRankedTensor:$output, AnyRankedTensor:$seed,
                        Variadic<AnyRankedTensor>:$inputs);
@@ -50,12 +68,18 @@ def Prim_CustomGradientOp : Op<Prim_Dialect, "custom_gradient",
   let description = [{
     The rule takes the op's results and then their gradients, and yields a
     gradient for each input. It may use any value from above. Without inputs,
-    the op stops the gradient.
+    the op stops the gradient. Here a gradient passes straight through a
+    rounding:
 
     ```mlir
-    %y = prim.custom_gradient(%rounded : tensor<4xf32>) for(%x : tensor<4xf32>) {
-    ^bb0(%result: tensor<4xf32>, %gradient: tensor<4xf32>):
-      prim.yield %gradient : tensor<4xf32>
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %rounded = prim.unary floor %x : tensor<4xf32> -> tensor<4xf32>
+      %y = prim.custom_gradient(%rounded : tensor<4xf32>)
+          for(%x : tensor<4xf32>) {
+      ^bb0(%result: tensor<4xf32>, %gradient: tensor<4xf32>):
+        prim.yield %gradient : tensor<4xf32>
+      }
+      return %y : tensor<4xf32>
     }
     ```
   }];
@@ -73,6 +97,20 @@ def Prim_CustomGradientOp : Op<Prim_Dialect, "custom_gradient",
 def Prim_YieldOp : Op<Prim_Dialect, "yield",
     [HasParent<"CustomGradientOp">, Pure, Terminator]> {
   let summary = "Ends the rule of a `prim.custom_gradient`";
+  let description = [{
+    It gives a gradient for each input. This rule negates the gradient:
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = prim.custom_gradient(%x : tensor<4xf32>) for(%x : tensor<4xf32>) {
+      ^bb0(%result: tensor<4xf32>, %gradient: tensor<4xf32>):
+        %negated = prim.unary neg %gradient : tensor<4xf32> -> tensor<4xf32>
+        prim.yield %negated : tensor<4xf32>
+      }
+      return %y : tensor<4xf32>
+    }
+    ```
+  }];
   let arguments = (ins Variadic<AnyRankedTensor>:$gradients);
   let assemblyFormat = "attr-dict ($gradients^ `:` type($gradients))?";
 }
@@ -80,6 +118,19 @@ def Prim_YieldOp : Op<Prim_Dialect, "yield",
 def Prim_NoGradientOp : Op<Prim_Dialect, "no_gradient",
     [NoMemoryEffect, AllTypesMatch<["value", "result"]>]> {
   let summary = "`value`, whose gradient for `inputs` is an error";
+  let description = [{
+    `--tfimp-differentiate` reports the message only if a gradient reaches the
+    op.
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %sorted = prim.call "mySort"(%x) : (tensor<4xf32>) -> tensor<4xf32>
+      %y = prim.no_gradient(%sorted : tensor<4xf32>) for(%x : tensor<4xf32>)
+          "mySort has no gradient"
+      return %y : tensor<4xf32>
+    }
+    ```
+  }];
   let arguments = (ins AnyRankedTensor:$value, Variadic<AnyRankedTensor>:$inputs,
                        StrAttr:$message);
   let results = (outs AnyRankedTensor:$result);

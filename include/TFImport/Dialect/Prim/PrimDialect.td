@@ -20,8 +20,13 @@ def Prim_Dialect : Dialect {
     The other ops rely on earlier checks for their shapes to fit, and are safe
     for any element values.
 
+    `--canonicalize` evaluates ops on constants, removes identities and merges
+    chains of views. A rewrite may change rounding, and nothing else.
+
     The dialect is internal: unlike `tfimp`, it may change between releases.
   }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let hasCanonicalizer = 1;
   let hasConstantMaterializer = 1;
 }
 

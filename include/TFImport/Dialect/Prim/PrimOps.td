@@ -33,6 +33,16 @@ defvar Prim_Sized = " (`sizes` `(` $sizes^ `)`)? attr-dict `:` ";
 def Prim_ConstantOp : Prim_Op<"constant",
     [ConstantLike, Pure, AllTypesMatch<["value", "result"]>]> {
   let summary = "A constant: dense elements, or a resource if it is large";
+  let description = [{
+    Weights are resources, which the context does not hash or copy.
+
+    ```mlir
+    func.func @main() -> tensor<2xf32> {
+      %y = prim.constant dense<[1.0, 2.0]> : tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    ```
+  }];
   let arguments = (ins ElementsAttr:$value);
   let results = (outs Prim_Tensor:$result);
   let assemblyFormat = "attr-dict $value";
@@ -41,6 +51,16 @@ def Prim_ConstantOp : Prim_Op<"constant",
 
 def Prim_IotaOp : Prim_TensorOp<"iota"> {
   let summary = "Each element's index along an axis";
+  let description = [{
+    Here each of the `%rows` rows is `[0, 1, 2]`:
+
+    ```mlir
+    func.func @main(%rows: index) -> tensor<?x3xi64> {
+      %y = prim.iota axis 1 sizes(%rows) : tensor<?x3xi64>
+      return %y : tensor<?x3xi64>
+    }
+    ```
+  }];
   let arguments = (ins Prim_Axis:$axis, Variadic<Index>:$sizes);
   let results = (outs Prim_Indices:$result);
   let assemblyFormat = !strconcat("`axis` $axis", Prim_Sized, "type($result)");
@@ -52,6 +72,17 @@ def Prim_IotaOp : Prim_TensorOp<"iota"> {
 
 def Prim_DimOp : Prim_Op<"dim", [Pure]> {
   let summary = "The size of a tensor along an axis";
+  let description = [{
+    It folds to the sizes that the tensor was built from, so it keeps no tensor
+    alive.
+
+    ```mlir
+    func.func @main(%x: tensor<?x3xf32>) -> index {
+      %y = prim.dim %x axis 0 : tensor<?x3xf32>
+      return %y : index
+    }
+    ```
+  }];
   let arguments = (ins Prim_Tensor:$input, Prim_Axis:$axis);
   let results = (outs Index:$result);
   let assemblyFormat = "$input `axis` $axis attr-dict `:` type($input)";
@@ -60,6 +91,16 @@ def Prim_DimOp : Prim_Op<"dim", [Pure]> {
 
 def Prim_ToIndexOp : Prim_Op<"to_index", [Pure]> {
   let summary = "The value of an integer or bool scalar";
+  let description = [{
+    This is how a value that is read at run time becomes a size.
+
+    ```mlir
+    func.func @main(%x: tensor<i32>) -> index {
+      %y = prim.to_index %x : tensor<i32>
+      return %y : index
+    }
+    ```
+  }];
   let arguments = (ins 0DTensorOf<[AnyInteger]>:$input);
   let results = (outs Index:$result);
   let assemblyFormat = "$input attr-dict `:` type($input)";
@@ -67,6 +108,16 @@ def Prim_ToIndexOp : Prim_Op<"to_index", [Pure]> {
 
 def Prim_FromIndicesOp : Prim_TensorOp<"from_indices"> {
   let summary = "An integer or bool tensor of these values, in row-major order";
+  let description = [{
+    This is how sizes become data, as in TensorFlow's `Shape`.
+
+    ```mlir
+    func.func @main(%rows: index, %columns: index) -> tensor<2xi32> {
+      %y = prim.from_indices %rows, %columns : tensor<2xi32>
+      return %y : tensor<2xi32>
+    }
+    ```
+  }];
   let arguments = (ins Variadic<Index>:$elements);
   let results = (outs StaticShapeTensorOf<[AnyInteger]>:$result);
   let assemblyFormat = "$elements attr-dict `:` type($result)";
@@ -86,6 +137,13 @@ def Prim_UnaryOp : Prim_ElementwiseOp<"unary"> {
     and `imag` take a complex number; they and its `abs` are real. `floor`,
     `ceil`, `roundeven`, `erf`, `erfc` and `lgamma` take floats. The others take
     floats and complex numbers.
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = prim.unary exp %x : tensor<4xf32> -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_UnaryKind:$kind, Prim_Tensor:$input);
   let assemblyFormat =
@@ -102,6 +160,13 @@ def Prim_BinaryOp : Prim_ElementwiseOp<"binary",
     Shifts clamp their amount to the width less one, and `shr` keeps the sign
     of a signed type. On bools, `add` and `max` are `or`; `mul` and `min` are
     `and`. `complex` joins a real and an imaginary part.
+
+    ```mlir
+    func.func @main(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
+      %y = prim.binary max %a, %b : tensor<4xf32> -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$lhs,
                        Prim_Tensor:$rhs);
@@ -112,6 +177,17 @@ def Prim_BinaryOp : Prim_ElementwiseOp<"binary",
 def Prim_CompareOp : Prim_ElementwiseOp<"compare",
                                         [AllTypesMatch<["lhs", "rhs"]>]> {
   let summary = "A comparison of each pair of elements; only `ne` holds of NaN";
+  let description = [{
+    The predicates are `eq`, `ne`, `lt`, `le`, `gt` and `ge`. The element type
+    tells whether integers are signed.
+
+    ```mlir
+    func.func @main(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xi1> {
+      %y = prim.compare lt %a, %b : tensor<4xf32> -> tensor<4xi1>
+      return %y : tensor<4xi1>
+    }
+    ```
+  }];
   let arguments = (ins Prim_Predicate:$predicate, Prim_Tensor:$lhs,
                        Prim_Tensor:$rhs);
   let results = (outs RankedTensorOf<[I1]>:$result);
@@ -122,6 +198,17 @@ def Prim_CompareOp : Prim_ElementwiseOp<"compare",
 def Prim_SelectOp : Prim_ElementwiseOp<"select",
     [AllTypesMatch<["on_true", "on_false", "result"]>]> {
   let summary = "A choice between each pair of elements";
+  let description = [{
+    A NaN in the operand that is not chosen has no effect.
+
+    ```mlir
+    func.func @main(%mask: tensor<4xi1>, %a: tensor<4xf32>, %b: tensor<4xf32>)
+        -> tensor<4xf32> {
+      %y = prim.select %mask, %a, %b : tensor<4xi1> -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
+  }];
   let arguments = (ins RankedTensorOf<[I1]>:$condition, Prim_Tensor:$on_true,
                        Prim_Tensor:$on_false);
   let assemblyFormat = [{
@@ -137,6 +224,13 @@ def Prim_ConvertOp : Prim_ElementwiseOp<"convert"> {
     Integers wrap. A float is truncated towards zero to an integer; out of
     range it gives some value, never poison. A bool is "not zero". A complex
     number loses its imaginary part to a real type.
+
+    ```mlir
+    func.func @main(%x: tensor<4xui8>) -> tensor<4xf32> {
+      %y = prim.convert %x : tensor<4xui8> -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$input);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
@@ -145,6 +239,16 @@ def Prim_ConvertOp : Prim_ElementwiseOp<"convert"> {
 
 def Prim_BitcastOp : Prim_ElementwiseOp<"bitcast"> {
   let summary = "Each element's bits as another real type of the same width";
+  let description = [{
+    Here 1.0 becomes 0x3F800000:
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xi32> {
+      %y = prim.bitcast %x : tensor<4xf32> -> tensor<4xi32>
+      return %y : tensor<4xi32>
+    }
+    ```
+  }];
   let arguments = (ins Prim_Tensor:$input);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }
@@ -164,6 +268,14 @@ def Prim_BroadcastOp : Prim_MovementOp<"broadcast"> {
   let description = [{
     Axis `i` of the input becomes axis `axes[i]` of the result; `axes`
     increases. It has the same size there, unless its size is a static 1.
+
+    ```mlir
+    func.func @main(%bias: tensor<3xf32>, %rows: index) -> tensor<?x3xf32> {
+      %y = prim.broadcast %bias axes [1] sizes(%rows)
+          : tensor<3xf32> -> tensor<?x3xf32>
+      return %y : tensor<?x3xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$input, DenseI64ArrayAttr:$axes,
                        Variadic<Index>:$sizes);
@@ -173,12 +285,34 @@ def Prim_BroadcastOp : Prim_MovementOp<"broadcast"> {
 
 def Prim_ReshapeOp : Prim_MovementOp<"reshape"> {
   let summary = "The same elements, in row-major order, in another shape";
+  let description = [{
+    It copies nothing. An earlier check makes sure that the numbers of elements
+    agree.
+
+    ```mlir
+    func.func @main(%x: tensor<?x2x3xf32>) -> tensor<?x6xf32> {
+      %rows = prim.dim %x axis 0 : tensor<?x2x3xf32>
+      %y = prim.reshape %x sizes(%rows) : tensor<?x2x3xf32> -> tensor<?x6xf32>
+      return %y : tensor<?x6xf32>
+    }
+    ```
+  }];
   let arguments = (ins Prim_Tensor:$input, Variadic<Index>:$sizes);
   let assemblyFormat = !strconcat("$input", Prim_Sized, Prim_InputToResult);
 }
 
 def Prim_TransposeOp : Prim_MovementOp<"transpose"> {
   let summary = "A tensor whose axis `i` is the input's axis `permutation[i]`";
+  let description = [{
+    This moves the channels of an image to the end:
+
+    ```mlir
+    func.func @main(%x: tensor<3x8x9xf32>) -> tensor<8x9x3xf32> {
+      %y = prim.transpose %x [1, 2, 0] : tensor<3x8x9xf32> -> tensor<8x9x3xf32>
+      return %y : tensor<8x9x3xf32>
+    }
+    ```
+  }];
   let arguments = (ins Prim_Tensor:$input, DenseI64ArrayAttr:$permutation);
   let assemblyFormat = !strconcat(
       "$input $permutation attr-dict `:` ", Prim_InputToResult);
@@ -189,6 +323,17 @@ def Prim_SliceOp : Prim_MovementOp<"slice", [AttrSizedOperandSegments]> {
   let description = [{
     A negative stride reverses an axis. A stride of 0 repeats an element, which
     is how an axis is broadcast when only the run tells whether its size is 1.
+
+    This takes the elements 3 and 1:
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<2xf32> {
+      %first = arith.constant 3 : index
+      %stride = arith.constant -2 : index
+      %y = prim.slice %x[%first] [%stride] : tensor<4xf32> -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$input, Variadic<Index>:$offsets,
                        Variadic<Index>:$strides, Variadic<Index>:$sizes);
@@ -202,6 +347,18 @@ def Prim_PadOp : Prim_MovementOp<"pad",
   let summary = "A tensor placed at `offsets` in one that is filled with `value`";
   let description = [{
     What falls outside the result is dropped, so offsets may be negative.
+
+    This puts one zero before `%x`, and two after it:
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<7xf32> {
+      %zero = prim.constant dense<0.0> : tensor<f32>
+      %offset = arith.constant 1 : index
+      %y = prim.pad %x[%offset] with %zero
+          : tensor<4xf32>, tensor<f32> -> tensor<7xf32>
+      return %y : tensor<7xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$input, Prim_Scalar:$value,
                        Variadic<Index>:$offsets, Variadic<Index>:$sizes);
@@ -212,6 +369,18 @@ def Prim_PadOp : Prim_MovementOp<"pad",
 
 def Prim_ConcatOp : Prim_TensorOp<"concat", [SameOperandsAndResultElementType]> {
   let summary = "Tensors joined along an axis";
+  let description = [{
+    Along the other axes, their sizes are equal.
+
+    ```mlir
+    func.func @main(%a: tensor<2x3xf32>, %b: tensor<2x1xf32>)
+        -> tensor<2x4xf32> {
+      %y = prim.concat %a, %b axis 1
+          : tensor<2x3xf32>, tensor<2x1xf32> -> tensor<2x4xf32>
+      return %y : tensor<2x4xf32>
+    }
+    ```
+  }];
   let arguments = (ins Variadic<Prim_Tensor>:$inputs, Prim_Axis:$axis);
   let assemblyFormat =
       "$inputs `axis` $axis attr-dict `:` type($inputs) `->` type($result)";
@@ -223,6 +392,16 @@ def Prim_UpdateSliceOp : Prim_MovementOp<"update_slice",
   let summary = "A tensor with `update` written at `offsets`, in bounds";
   let description = [{
     Costs only the size of `update` if this is the last use of `input`.
+
+    ```mlir
+    func.func @main(%list: tensor<8x3xf32>, %row: tensor<1x3xf32>, %i: index)
+        -> tensor<8x3xf32> {
+      %c0 = arith.constant 0 : index
+      %y = prim.update_slice %row into %list[%i, %c0]
+          : tensor<1x3xf32> into tensor<8x3xf32>
+      return %y : tensor<8x3xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$update,
                        Variadic<Index>:$offsets);
@@ -238,6 +417,20 @@ def Prim_GatherOp : Prim_MovementOp<"gather"> {
     There is a tensor of indices for each axis of the input, and each has the
     shape of the result. They are meant to be fused, not stored: an axis that
     is passed through is indexed by a `prim.iota`.
+
+    This looks up two rows of a table:
+
+    ```mlir
+    func.func @main(%table: tensor<100x3xf32>, %ids: tensor<2xi64>)
+        -> tensor<2x3xf32> {
+      %rows = prim.broadcast %ids axes [0] : tensor<2xi64> -> tensor<2x3xi64>
+      %columns = prim.iota axis 1 : tensor<2x3xi64>
+      %y = prim.gather %table[%rows, %columns]
+          : tensor<100x3xf32>, tensor<2x3xi64>, tensor<2x3xi64>
+          -> tensor<2x3xf32>
+      return %y : tensor<2x3xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$input, Variadic<Prim_Indices>:$indices);
   let assemblyFormat = [{
@@ -254,6 +447,18 @@ def Prim_ScatterOp : Prim_MovementOp<"scatter",
     The indices are those of `prim.gather`, with the shape of `updates`. Updates
     apply in row-major order, and are dropped out of bounds. Costs only the size
     of `updates` if this is the last use of `input`.
+
+    This adds each weight to its bin:
+
+    ```mlir
+    func.func @main(%bins: tensor<4xf32>,
+                    %weights: tensor<9xf32>,
+                    %ids: tensor<9xi64>) -> tensor<4xf32> {
+      %y = prim.scatter add %weights into %bins[%ids]
+          : tensor<9xf32> into tensor<4xf32>, tensor<9xi64>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Combiner:$combiner, Prim_Tensor:$input,
                        Prim_Tensor:$updates, Variadic<Prim_Indices>:$indices);
@@ -264,12 +469,22 @@ def Prim_ScatterOp : Prim_MovementOp<"scatter",
 }
 
 //===----------------------------------------------------------------------===//
-// Reductions. They start from the combiner's identity (an infinity for the
-// extrema of floats), and may combine floats in any fixed order.
+// Reductions. They start and combine as `prim.reduce` does.
 //===----------------------------------------------------------------------===//
 
 def Prim_ReduceOp : Prim_MovementOp<"reduce"> {
   let summary = "The elements combined along `axes`, which are dropped";
+  let description = [{
+    It starts from the combiner's identity, which is an infinity for the extrema
+    of floats. Floats may be combined in any fixed order.
+
+    ```mlir
+    func.func @main(%x: tensor<2x3xf32>) -> tensor<2xf32> {
+      %y = prim.reduce add %x axes [1] : tensor<2x3xf32> -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    ```
+  }];
   let arguments = (ins Prim_Combiner:$combiner, Prim_Tensor:$input,
                        DenseI64ArrayAttr:$axes);
   let assemblyFormat = !strconcat(
@@ -278,6 +493,16 @@ def Prim_ReduceOp : Prim_MovementOp<"reduce"> {
 
 def Prim_ScanOp : Prim_TensorOp<"scan", [AllTypesMatch<["input", "result"]>]> {
   let summary = "Each element combined with all before it along an axis";
+  let description = [{
+    Here `[1, 2, 3, 4]` becomes `[1, 3, 6, 10]`:
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = prim.scan add %x axis 0 : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
+  }];
   let arguments = (ins Prim_Combiner:$combiner, Prim_Tensor:$input,
                        Prim_Axis:$axis);
   let assemblyFormat =
@@ -290,6 +515,15 @@ def Prim_WindowOp : Prim_MovementOp<"window"> {
     The attributes have an entry for each axis. The window of a result starts
     at `index * strides`, and lies within the input: padding is a `prim.pad`.
     `max` and `min` pass over NaN, as TensorFlow's pooling does.
+
+    ```mlir
+    func.func @main(%x: tensor<8x8xf32>) -> tensor<4x4xf32> {
+      %y = prim.window max %x {window = array<i64: 2, 2>,
+          strides = array<i64: 2, 2>, dilations = array<i64: 1, 1>}
+          : tensor<8x8xf32> -> tensor<4x4xf32>
+      return %y : tensor<4x4xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Combiner:$combiner, Prim_Tensor:$input,
                        DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides,
@@ -311,6 +545,17 @@ def Prim_ContractOp : Prim_ProductOp<"contract"> {
     `0 .. rank - 1` are the result's axes, and each is on at least one operand.
     The higher labels are summed over, and each is on both operands. Axes of
     one label have the same size.
+
+    This is a product of matrices:
+
+    ```mlir
+    func.func @main(%a: tensor<2x3xf32>, %b: tensor<3x5xf32>)
+        -> tensor<2x5xf32> {
+      %y = prim.contract %a [0, 2], %b [2, 1]
+          : tensor<2x3xf32>, tensor<3x5xf32> -> tensor<2x5xf32>
+      return %y : tensor<2x5xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$rhs,
                        DenseI64ArrayAttr:$lhs_labels,
@@ -328,6 +573,16 @@ def Prim_ConvolutionOp : Prim_ProductOp<"convolution"> {
     `[batch, spatial..., groups * out]`. A depthwise convolution has `in = 1`.
     `strides` and `dilations` have an entry for each spatial axis. Every window
     lies within `lhs`: padding is a `prim.pad`.
+
+    ```mlir
+    func.func @main(%image: tensor<1x9x9x3xf32>, %filter: tensor<3x3x3x8xf32>)
+        -> tensor<1x4x4x8xf32> {
+      %y = prim.convolution %image, %filter {groups = 1 : i64,
+          strides = array<i64: 2, 2>, dilations = array<i64: 1, 1>}
+          : tensor<1x9x9x3xf32>, tensor<3x3x3x8xf32> -> tensor<1x4x4x8xf32>
+      return %y : tensor<1x4x4x8xf32>
+    }
+    ```
   }];
   let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$rhs,
                        DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
@@ -346,6 +601,14 @@ def Prim_CheckOp : Prim_Op<"check"> {
   let description = [{
     The error names the node in the op's location. `{0}`, `{1}`... in the
     message stand for `values`.
+
+    ```mlir
+    func.func @main(%a: index, %b: index) {
+      %fit = arith.cmpi eq, %a, %b : index
+      prim.check %fit, "sizes {0} and {1} differ"(%a, %b) loc("sum"("AddN"))
+      return
+    }
+    ```
   }];
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<Index>:$values);
   let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
@@ -355,6 +618,15 @@ def Prim_CallOp : Prim_Op<"call", [AttrSizedOperandSegments]> {
   let summary = "Calls a `RuntimeFunction`, which fills the results or fails";
   let description = [{
     `sizes` holds the dynamic sizes of all the results, in order.
+
+    ```mlir
+    func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %size = prim.dim %x axis 0 : tensor<?xf32>
+      %y = prim.call "mySort"(%x) sizes(%size)
+          : (tensor<?xf32>) -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }
+    ```
   }];
   let arguments = (ins StrAttr:$callee, Variadic<Prim_Tensor>:$inputs,
                        Variadic<Index>:$sizes);
@@ -369,6 +641,11 @@ def Prim_StateOp : Prim_Op<"state", [HasParent<"::mlir::ModuleOp">]> {
   let summary = "Declares a tensor that lasts between calls";
   let description = [{
     Without an initial value, reading it fails until a call has written it.
+
+    ```mlir
+    prim.state "step" : tensor<i64> = dense<0> : tensor<i64>
+    prim.state "history" : tensor<?xf32>
+    ```
   }];
   let arguments = (ins StrAttr:$name, TypeAttrOf<Prim_Tensor>:$type,
                        OptionalAttr<ElementsAttr>:$initial_value);
@@ -377,6 +654,18 @@ def Prim_StateOp : Prim_Op<"state", [HasParent<"::mlir::ModuleOp">]> {
 
 def Prim_ReadStateOp : Prim_Op<"read_state"> {
   let summary = "The value that a `prim.state` had when the call began";
+  let description = [{
+    It fails if the state has no value yet.
+
+    ```mlir
+    prim.state "step" : tensor<i64> = dense<0> : tensor<i64>
+
+    func.func @main() -> tensor<i64> {
+      %y = prim.read_state "step" : tensor<i64>
+      return %y : tensor<i64>
+    }
+    ```
+  }];
   let arguments = (ins StrAttr:$name);
   let results = (outs Prim_Tensor:$result);
   let assemblyFormat = "$name attr-dict `:` type($result)";
@@ -384,6 +673,18 @@ def Prim_ReadStateOp : Prim_Op<"read_state"> {
 
 def Prim_WriteStateOp : Prim_Op<"write_state"> {
   let summary = "Sets a `prim.state` for later calls, if this one succeeds";
+  let description = [{
+    A `prim.read_state` in the same call does not see the new value.
+
+    ```mlir
+    prim.state "history" : tensor<?xf32>
+
+    func.func @main(%x: tensor<?xf32>) {
+      prim.write_state "history", %x : tensor<?xf32>
+      return
+    }
+    ```
+  }];
   let arguments = (ins StrAttr:$name, Prim_Tensor:$value);
   let assemblyFormat = "$name `,` $value attr-dict `:` type($value)";
 }

@@ -8,13 +8,8 @@ add_tfimp_library(TFImportPrimTransforms
   Autodiff/Differentiate.cpp
   Autodiff/Primitives.cpp
   Autodiff/Residuals.cpp
-  ConstantPatterns.cpp
-  Constants.cpp
   HoistProducts.cpp
-  IdentityPatterns.cpp
   Simplify.cpp
-  Sizes.cpp
-  ViewPatterns.cpp
 
   LINK_LIBS
   TFImportPrimBuilder

@@ -1,7 +1,7 @@
 //===- HoistProducts.cpp - One product for all the steps of a loop --------===//
 
-#include "Constants.h"
-#include "Sizes.h"
+#include "../Canonicalize/Constants.h"
+#include "../Canonicalize/Sizes.h"
 #include "TFImport/Dialect/Prim/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

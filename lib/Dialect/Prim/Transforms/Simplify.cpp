@@ -1,12 +1,11 @@
 //===- Simplify.cpp - Canonical forms of the primitives -------------------===//
 //
-// These are a pass, and not the ops' own hooks, because the evaluator is built
-// on the dialect and because only a pass knows when a resource can be freed.
+// The rewrites are those of --canonicalize. Only a pass of our own knows when
+// the weights that they replace can be freed.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Constants.h"
-#include "Patterns.h"
+#include "../Canonicalize/Constants.h"
 #include "TFImport/Dialect/Prim/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -26,9 +25,7 @@ struct SimplifyPass : impl::SimplifyPassBase<SimplifyPass> {
       for (RegisteredOperationName op :
            context->getRegisteredOperationsByDialect(dialect))
         op.getCanonicalizationPatterns(set, context);
-    populateIdentityPatterns(set);
-    populateConstantPatterns(set);
-    populateViewPatterns(set);
+    context->getLoadedDialect<PrimDialect>()->getCanonicalizationPatterns(set);
     patterns = std::move(set);
     return success();
   }

@@ -14,6 +14,18 @@ def DifferentiatePass : Pass<"tfimp-differentiate", "::mlir::ModuleOp"> {
     loops get more results, with the values that their backward code needs.
 
     Then removes `prim.watch` and the other markers, so that weights can fold.
+
+    Here the result becomes the product of `%seed` and `%exp`:
+
+    ```mlir
+    func.func @main(%x: tensor<4xf32>, %seed: tensor<4xf32>) -> tensor<4xf32> {
+      %watched = prim.watch %x : tensor<4xf32>
+      %exp = prim.unary exp %watched : tensor<4xf32> -> tensor<4xf32>
+      %y = prim.gradient %exp seed %seed for(%watched)
+          : tensor<4xf32> for(tensor<4xf32>)
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
@@ -33,11 +45,28 @@ def SimplifyPass : Pass<"tfimp-simplify", "::mlir::ModuleOp"> {
     - moves elementwise ops before a reshape or a transpose, to the op that
       computes their operand.
 
-    Frees the resources that are no longer used.
+    `--canonicalize` makes the same rewrites. This pass also frees the resources
+    that are no longer used.
+
+    Here the transposition moves into the labels of the product, and the
+    multiplication by one goes:
+
+    ```mlir
+    func.func @main(%a: tensor<3x2xf32>, %b: tensor<3x5xf32>)
+        -> tensor<2x5xf32> {
+      %t = prim.transpose %a [1, 0] : tensor<3x2xf32> -> tensor<2x3xf32>
+      %product = prim.contract %t [0, 2], %b [2, 1]
+          : tensor<2x3xf32>, tensor<3x5xf32> -> tensor<2x5xf32>
+      %one = prim.constant dense<1.0> : tensor<2x5xf32>
+      %y = prim.binary mul %product, %one : tensor<2x5xf32> -> tensor<2x5xf32>
+      return %y : tensor<2x5xf32>
+    }
+    ```
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::scf::SCFDialect",
+    "::mlir::tfimp::prim::PrimDialect",
   ];
 }
 
@@ -47,6 +76,37 @@ def HoistProductsPass : Pass<"tfimp-hoist-products", "::mlir::ModuleOp"> {
     A recurrent layer multiplies each step of its input by the same weights, and
     with few rows it spends its time fetching them. This makes one product for
     the whole sequence, of which the loop takes slices.
+
+    Here all of `%steps` is multiplied by `%w` before the loop:
+
+    ```mlir
+    func.func @main(%steps: tensor<9x1x4xf32>, %w: tensor<4x4xf32>,
+                    %first: tensor<1x4xf32>) -> tensor<1x4xf32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c9 = arith.constant 9 : index
+      %zero = prim.constant dense<0> : tensor<i32>
+      %one = prim.constant dense<1> : tensor<i32>
+      %last:2 = scf.while (%i = %zero, %sum = %first)
+          : (tensor<i32>, tensor<1x4xf32>) -> (tensor<i32>, tensor<1x4xf32>) {
+        %at = prim.to_index %i : tensor<i32>
+        %more = arith.cmpi slt, %at, %c9 : index
+        scf.condition(%more) %i, %sum : tensor<i32>, tensor<1x4xf32>
+      } do {
+      ^bb0(%i: tensor<i32>, %sum: tensor<1x4xf32>):
+        %at = prim.to_index %i : tensor<i32>
+        %slice = prim.slice %steps[%at, %c0, %c0] [%c1, %c1, %c1]
+            : tensor<9x1x4xf32> -> tensor<1x1x4xf32>
+        %step = prim.reshape %slice : tensor<1x1x4xf32> -> tensor<1x4xf32>
+        %term = prim.contract %step [0, 2], %w [2, 1]
+            : tensor<1x4xf32>, tensor<4x4xf32> -> tensor<1x4xf32>
+        %total = prim.binary add %sum, %term : tensor<1x4xf32> -> tensor<1x4xf32>
+        %next = prim.binary add %i, %one : tensor<i32> -> tensor<i32>
+        scf.yield %next, %total : tensor<i32>, tensor<1x4xf32>
+      }
+      return %last#1 : tensor<1x4xf32>
+    }
+    ```
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

@@ -1,6 +1,6 @@
 //===- Differentiate.cpp - Reverse-mode automatic differentiation ---------===//
 
-#include "../Sizes.h"
+#include "../../Canonicalize/Sizes.h"
 #include "Models.h"
 
 #include "TFImport/Dialect/Prim/GradientOps.h"

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Constants.h"
-#include "../Sizes.h"
+#include "../../Canonicalize/Constants.h"
+#include "../../Canonicalize/Sizes.h"
 #include "Models.h"
 
 #include "TFImport/Dialect/Prim/Builder/Adjoints.h"

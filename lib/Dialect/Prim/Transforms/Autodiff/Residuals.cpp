@@ -2,7 +2,7 @@
 
 #include "Residuals.h"
 
-#include "../Sizes.h"
+#include "../../Canonicalize/Sizes.h"
 
 #include "TFImport/Dialect/Prim/Builder/Builder.h"
 #include "TFImport/Dialect/Prim/GradientOps.h"

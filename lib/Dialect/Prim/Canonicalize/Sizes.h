@@ -1,7 +1,7 @@
 //===- Sizes.h - The sizes of tensors, for rewrites -------------*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_SIZES_H
-#define TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_SIZES_H
+#ifndef TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_SIZES_H
+#define TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_SIZES_H
 
 #include "TFImport/Dialect/Prim/PrimOps.h"
 
@@ -22,4 +22,4 @@ bool haveSameTypeAndSizes(Value lhs, Value rhs);
 
 } // namespace mlir::tfimp::prim
 
-#endif // TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_SIZES_H
+#endif // TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_SIZES_H

@@ -1,7 +1,7 @@
-//===- Patterns.h - The rewrites of --tfimp-simplify ------------*- C++ -*-===//
+//===- Patterns.h - The canonicalizations of the primitives -----*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_PATTERNS_H
-#define TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_PATTERNS_H
+#ifndef TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_PATTERNS_H
+#define TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_PATTERNS_H
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -13,4 +13,4 @@ void populateViewPatterns(RewritePatternSet &patterns);
 
 } // namespace mlir::tfimp::prim
 
-#endif // TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_PATTERNS_H
+#endif // TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_PATTERNS_H

@@ -1,7 +1,7 @@
 //===- Constants.h - Reading and replacing constants ------------*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_CONSTANTS_H
-#define TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_CONSTANTS_H
+#ifndef TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_CONSTANTS_H
+#define TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_CONSTANTS_H
 
 #include "TFImport/Dialect/Prim/Evaluate.h"
 
@@ -42,4 +42,4 @@ private:
 
 } // namespace mlir::tfimp::prim
 
-#endif // TFIMPORT_LIB_DIALECT_PRIM_TRANSFORMS_CONSTANTS_H
+#endif // TFIMPORT_LIB_DIALECT_PRIM_CANONICALIZE_CONSTANTS_H
