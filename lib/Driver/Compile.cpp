@@ -105,9 +105,10 @@ static Stage getStage(ModuleOp module) {
     return Stage::TFImp;
   if (dialects.contains("prim"))
     return Stage::Prim;
-  bool hasLinalgOps =
-      dialects.contains("linalg") || dialects.contains("tensor");
-  return hasLinalgOps ? Stage::Linalg : Stage::TFImp;
+  // Functions that only return their arguments fit any stage.
+  dialects.erase("builtin");
+  dialects.erase("func");
+  return dialects.empty() ? Stage::TFImp : Stage::Linalg;
 }
 
 namespace {

@@ -8,6 +8,7 @@ add_tfimp_library(TFImportPipelines
   TFImportCodegenFusion
   TFImportCodegenGPU
   TFImportCodegenMemory
+  TFImportCodegenPrepare
   TFImportHostToLLVM
   TFImportPrimDialect
   TFImportPrimToLinalg

@@ -8,6 +8,7 @@
 #include "TFImport/Codegen/Fusion/Passes.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 #include "TFImport/Codegen/Memory/Passes.h"
+#include "TFImport/Codegen/Prepare/Passes.h"
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Machine/Passes.h"
@@ -66,6 +67,7 @@ void tfimp::buildLinalgToLLVMPipeline(OpPassManager &pm,
   pm.addPass(createSetTargetPass({.target = options.target,
                                   .triple = options.triple,
                                   .cpu = options.cpu}));
+  pm.addPass(createPrepareLinalgPass());
   pm.addPass(createCheckLinalgStagePass());
   pm.addPass(createSplitConcatsPass());
   if (StringRef(options.target) == kCPUTarget) {

@@ -8,6 +8,7 @@
 #include "TFImport/Codegen/Fusion/Passes.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 #include "TFImport/Codegen/Memory/Passes.h"
+#include "TFImport/Codegen/Prepare/Passes.h"
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Conversion/PrimToLinalg/Passes.h"
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
@@ -43,6 +44,7 @@ void tfimp::registerPasses() {
   registerPrimToLinalgPasses();
   registerToLinalgPipeline();
   registerCodegenAnalysisPasses();
+  registerCodegenPreparePasses();
   registerCodegenFusionPasses();
   registerCodegenMemoryPasses();
   registerCodegenEmitPasses();

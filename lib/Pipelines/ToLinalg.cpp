@@ -34,8 +34,8 @@ void tfimp::buildToPrimPipeline(OpPassManager &pm,
 
 void tfimp::buildPrimToLinalgPipeline(OpPassManager &pm) {
   pm.addPass(createPrimToLinalgPass());
-  // Upstream's canonicalization would make ops that the linalg stage rules out.
   pm.addPass(createCSEPass());
+  pm.addPass(createNameLinalgOpsPass());
 }
 
 void tfimp::buildToLinalgPipeline(OpPassManager &pm,
@@ -48,9 +48,4 @@ void tfimp::registerToLinalgPipeline() {
   PassPipelineRegistration<ToLinalgOptions>(
       "tfimp-to-linalg", "Compiles the tfimp stage to upstream dialects",
       buildToLinalgPipeline);
-  // Scales fold only among themselves. In the weights, even a power of two
-  // could make a term overflow or vanish.
-  PassPipelineRegistration<>(
-      "tfimp-fold-scales", "Another name for --tfimp-simplify",
-      [](OpPassManager &pm) { pm.addPass(prim::createSimplifyPass()); });
 }

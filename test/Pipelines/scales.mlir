@@ -1,6 +1,4 @@
-// RUN: %opt %s --tfimp-to-linalg --tfimp-form-kernels | FileCheck %s
-// RUN: %opt %s --tfimp-to-prim --tfimp-simplify -o %t
-// RUN: %opt %s --tfimp-to-prim --tfimp-fold-scales | diff %t -
+// RUN: %opt %s --tfimp-to-linalg --tfimp-prepare-linalg --tfimp-form-kernels | FileCheck %s
 
 // A batch norm, a residual and an activation are the epilogue of the product,
 // in the graph's order, and the weights stay as they are.

@@ -28,6 +28,8 @@ namespace mlir::tfimp {
 using namespace mlir;
 using namespace mlir::tfimp;
 
+static constexpr StringLiteral kRemedy = "; run --tfimp-prepare-linalg";
+
 StringRef tfimp::getDeclaredDataType(Attribute annotation, Type type) {
   if (auto name = dyn_cast_if_present<StringAttr>(annotation))
     return name.getValue();
@@ -62,6 +64,16 @@ Value tfimp::getReceiver(OpOperand &use) {
         return op->getParentOp()->getResult(index);
       })
       .Default(Value());
+}
+
+bool tfimp::hasPlainResultMaps(linalg::GenericOp op) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  ArrayRef<AffineMap> resultMaps = ArrayRef(maps).take_back(op.getNumResults());
+  return llvm::all_of(resultMaps, [&](AffineMap map) {
+    return map.isProjectedPermutation() &&
+           getUnusedDimsBitVector(map) ==
+               getUnusedDimsBitVector(resultMaps.front());
+  });
 }
 
 static bool isSupportedType(Type type) {
@@ -127,6 +139,7 @@ private:
   void checkFunction(func::FuncOp function);
   void checkEntryPoint(func::FuncOp function);
   void checkCall(func::CallOp call, bool isInKernelOp);
+  void checkGeneric(linalg::GenericOp op);
   void checkOp(Operation *op, bool isInKernelOp);
 
   ModuleOp module;
@@ -203,7 +216,7 @@ void Checker::checkFunction(func::FuncOp function) {
     checkDestinations(function);
   else
     report(function) << "@" << function.getName()
-                     << " is neither an entry point nor a kernel; run --inline";
+                     << " is neither an entry point nor a kernel" << kRemedy;
 }
 
 void Checker::checkEntryPoint(func::FuncOp function) {
@@ -233,6 +246,29 @@ void Checker::checkCall(func::CallOp call, bool isInKernelOp) {
   }
 }
 
+void Checker::checkGeneric(linalg::GenericOp op) {
+  if (op.getNumResults() == 0 || !op.hasPureTensorSemantics()) {
+    report(op) << "'linalg.generic' must compute tensors";
+    return;
+  }
+  if (!hasPlainResultMaps(op)) {
+    InFlightDiagnostic error = report(op);
+    error << "'linalg.generic' writes at ";
+    llvm::interleave(
+        op.getIndexingMaps().getValue().take_back(op.getNumResults()),
+        [&](Attribute map) { error << map; }, [&] { error << " and "; });
+    error << ", expected one loop for each axis, and the same loops for "
+             "results that depend on each other";
+    return;
+  }
+  AffineMap map = op.getIndexingMapMatchingResult(op->getResult(0));
+  for (auto [loop, iterator] : llvm::enumerate(op.getIteratorTypesArray()))
+    if (map.isFunctionOfDim(loop) !=
+        (iterator == utils::IteratorType::parallel))
+      report(op) << "loop " << loop << " of 'linalg.generic' must be parallel "
+                 << "if and only if it indexes the result" << kRemedy;
+}
+
 void Checker::checkOp(Operation *op, bool isInKernelOp) {
   bool isAllowed = isAllowedAnywhere(op) || isa<func::CallOp>(op);
   if (isInKernelOp)
@@ -244,7 +280,8 @@ void Checker::checkOp(Operation *op, bool isInKernelOp) {
   if (!isAllowed) {
     report(op) << "'" << op->getName() << "' is not part of "
                << (isInKernelOp ? "the body of an op at " : "")
-               << "the linalg stage, which --tfimp-to-linalg makes";
+               << "the linalg stage, which --tfimp-to-linalg and "
+                  "--tfimp-prepare-linalg make";
     return;
   }
   if (kernelsAreFormed && isKernelOp(op)) {
@@ -258,6 +295,8 @@ void Checker::checkOp(Operation *op, bool isInKernelOp) {
 
   if (auto call = dyn_cast<func::CallOp>(op))
     checkCall(call, isInKernelOp);
+  if (auto generic = dyn_cast<linalg::GenericOp>(op))
+    checkGeneric(generic);
   if (auto dim = dyn_cast<tensor::DimOp>(op)) {
     int64_t axis = dim.getConstantIndex().value_or(-1);
     auto type = dyn_cast<RankedTensorType>(dim.getSource().getType());

@@ -6,6 +6,7 @@ add_tfimp_library(TFImportPrimToLinalg
   Indexing.cpp
   LinalgBuilder.cpp
   Movement.cpp
+  NameOps.cpp
   PrimToLinalg.cpp
   Reductions.cpp
   Runtime.cpp

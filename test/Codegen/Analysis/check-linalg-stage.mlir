@@ -10,7 +10,7 @@ func.func @arguments(%a: tensor<*xf32>, %b: tensor<ui8>, %c: tensor<f32> {tfimp.
 // -----
 
 func.func @host_code(%x: tensor<4xf32>, %axis: tensor<i64>) {
-  // expected-error @+1 {{'arith.addf' is not part of the linalg stage, which --tfimp-to-linalg makes}}
+  // expected-error @+1 {{'arith.addf' is not part of the linalg stage, which --tfimp-to-linalg and --tfimp-prepare-linalg make}}
   %0 = arith.addf %x, %x : tensor<4xf32>
   // expected-error @+1 {{the linalg stage has no values of the type 'tensor<*xf32>'}}
   %1 = tensor.cast %x : tensor<4xf32> to tensor<*xf32>
@@ -44,7 +44,7 @@ func.func @failing_body(%x: tensor<i1>, %y: tensor<i64>) {
 
 // -----
 
-// expected-error @+1 {{@helper is neither an entry point nor a kernel; run --inline}}
+// expected-error @+1 {{@helper is neither an entry point nor a kernel; run --tfimp-prepare-linalg}}
 func.func private @helper() {
   return
 }
@@ -67,3 +67,15 @@ func.func @branches() {
 
 // expected-error @+1 {{'memref.global' is not part of the linalg stage}}
 memref.global @buffer : memref<4xf32>
+
+// -----
+
+func.func @mislabelled_loop(%x: tensor<4xf32>, %init: tensor<f32>) {
+  // expected-error @+1 {{loop 0 of 'linalg.generic' must be parallel if and only if it indexes the result; run --tfimp-prepare-linalg}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>], iterator_types = ["parallel"]}
+      ins(%x : tensor<4xf32>) outs(%init : tensor<f32>) {
+  ^bb0(%element: f32, %last: f32):
+    linalg.yield %element : f32
+  } -> tensor<f32>
+  return
+}

@@ -5,6 +5,10 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+namespace mlir::linalg {
+class GenericOp;
+} // namespace mlir::linalg
+
 namespace mlir::tfimp {
 
 /// The function that gives a value to the message of the next `cf.assert`.
@@ -13,6 +17,10 @@ inline constexpr StringLiteral kNoteValueFunction = "tfimpNoteValue";
 /// Reports everything in `module` that the linalg stage does not hold. Once
 /// `kernelsAreFormed`, that includes arithmetic on tensors in entry points.
 LogicalResult checkLinalgStage(ModuleOp module, bool kernelsAreFormed);
+
+/// Tells whether the same loops index all the results of `op`, one loop for
+/// each axis. An element's position then tells which iterations compute it.
+bool hasPlainResultMaps(linalg::GenericOp op);
 
 /// Returns the name of the data type of an argument, a result or a state
 /// variable: its `annotation`, or else the one that `type` suggests.
