@@ -2,9 +2,9 @@
 
 include(CMakePackageConfigHelpers)
 
-set(tools tfimp-compile tfimp-opt tfimp-run tfimp-translate)
-set_target_properties(tfimp-compile tfimp-opt tfimp-translate PROPERTIES
-                      INSTALL_RPATH "${LLVM_LIBRARY_DIR}")
+set(tools tfimp-compile tfimp-lsp-server tfimp-opt tfimp-run tfimp-translate)
+set_target_properties(tfimp-compile tfimp-lsp-server tfimp-opt tfimp-translate
+                      PROPERTIES INSTALL_RPATH "${LLVM_LIBRARY_DIR}")
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)
 set(config_dir lib/cmake/TFImport)

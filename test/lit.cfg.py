@@ -19,6 +19,8 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["PYTHONPATH"] = os.path.join(config.build_dir, "python")
 config.environment["TFIMP_CACHE_DIR"] = ""
 config.substitutions.append(("%python", sys.executable))
+config.substitutions.append(("%llvm", os.path.dirname(config.llvm_tools_dir)))
+config.substitutions.append(("%build", config.build_dir))
 config.substitutions.append(("%source", config.source_dir))
 cuda_include = os.path.join(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
 if os.path.exists(os.path.join(cuda_include, "cuda.h")):

@@ -1,4 +1,5 @@
 add_subdirectory(tfimp-compile)
+add_subdirectory(tfimp-lsp-server)
 add_subdirectory(tfimp-opt)
 add_subdirectory(tfimp-run)
 add_subdirectory(tfimp-translate)

@@ -13,7 +13,7 @@ import tfimp
 ROOT = Path(__file__).parents[3]
 BUILD = Path(tfimp.__file__).parents[2]
 DIGITS = ROOT / "examples/digits"
-TOOLS = ["tfimp-compile", "tfimp-opt", "tfimp-run", "tfimp-translate"]
+TOOLS = ["tfimp-compile", "tfimp-lsp-server", "tfimp-opt", "tfimp-run", "tfimp-translate"]
 
 slow = pytest.mark.slow
 
