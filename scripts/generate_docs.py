@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Writes docs/ops.md from the ops' records, and docs/supported-ops.md from their tests."""
+"""Writes the generated pages of the manual.
+
+docs/ops.md comes from the ops' records, docs/supported-ops.md from their tests, and
+docs/internals/reference from the records of the dialects and the passes.
+"""
 
 import argparse
 import collections
@@ -13,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "test/python/ops"), str(ROOT / "build/python")]
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
+import ir_reference  # noqa: E402
 from harness import operands  # noqa: E402
 from harness.dialect import Description, families, mirrored_ops  # noqa: E402
 from harness.rows import Graph, Row, all_rows  # noqa: E402
@@ -157,9 +162,11 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="fail if a page is out of date")
     check = parser.parse_args().check
     status = 0
-    for name, write in [("docs/ops.md", write_reference), ("docs/supported-ops.md", write_support)]:
-        path, text = ROOT / name, "\n".join([NOTICE, *write(), ""])
+    pages = {"docs/ops.md": write_reference(), "docs/supported-ops.md": write_support()}
+    for name, lines in (pages | ir_reference.write_pages()).items():
+        path, text = ROOT / name, "\n".join([NOTICE, *lines, ""])
         if not check:
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
         elif not path.exists() or path.read_text() != text:
             print(f"{name} is out of date: run scripts/generate_docs.py", file=sys.stderr)
