@@ -474,3 +474,133 @@ func.func @channels_first(%x: tensor<1x3x6x7xf32>, %bias: tensor<4xf32>)
       outs(%zeros : tensor<1x8xf32>) dimensions = [2, 3]
   return %joined, %sums : tensor<1x8x4x5xf32>, tensor<1x8xf32>
 }
+
+// Only one factor has the summed loop.
+func.func @one_sided_sum(%a: tensor<7x33xf32>, %b: tensor<19xf32>, %init: tensor<7x19xf32>)
+    -> tensor<7x19xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(m, n, k) -> (m, k)>,
+          affine_map<(m, n, k) -> (n)>,
+          affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %b : tensor<7x33xf32>, tensor<19xf32>) outs(%init : tensor<7x19xf32>) {
+  ^bb0(%p: f32, %q: f32, %old: f32):
+    %0 = arith.mulf %p, %q : f32
+    %1 = arith.addf %0, %old : f32
+    linalg.yield %1 : f32
+  } -> tensor<7x19xf32>
+  return %y : tensor<7x19xf32>
+}
+
+// Neither factor has the columns.
+func.func @repeated_columns(%a: tensor<7x33xf32>, %b: tensor<33xf32>, %init: tensor<7x19xf32>)
+    -> tensor<7x19xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(m, n, k) -> (m, k)>,
+          affine_map<(m, n, k) -> (k)>,
+          affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %b : tensor<7x33xf32>, tensor<33xf32>) outs(%init : tensor<7x19xf32>) {
+  ^bb0(%p: f32, %q: f32, %old: f32):
+    %0 = arith.mulf %p, %q : f32
+    %1 = arith.addf %0, %old : f32
+    linalg.yield %1 : f32
+  } -> tensor<7x19xf32>
+  return %y : tensor<7x19xf32>
+}
+
+// A factor is read along its diagonal.
+func.func @diagonal_factor(%a: tensor<7x9x9xf32>, %b: tensor<9x19xf32>, %init: tensor<7x19xf32>)
+    -> tensor<7x19xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(m, n, k) -> (m, k, k)>,
+          affine_map<(m, n, k) -> (k, n)>,
+          affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %b : tensor<7x9x9xf32>, tensor<9x19xf32>) outs(%init : tensor<7x19xf32>) {
+  ^bb0(%p: f32, %q: f32, %old: f32):
+    %0 = arith.mulf %p, %q : f32
+    %1 = arith.addf %0, %old : f32
+    linalg.yield %1 : f32
+  } -> tensor<7x19xf32>
+  return %y : tensor<7x19xf32>
+}
+
+// The filter comes first, and the loops are in no usual order.
+func.func @leading_filter(%a: tensor<3x4x17xf32>, %b: tensor<12x4xf32>, %init: tensor<10x17xf32>)
+    -> tensor<10x17xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(k, x, c, f) -> (k, c, f)>,
+          affine_map<(k, x, c, f) -> (x + k, c)>,
+          affine_map<(k, x, c, f) -> (x, f)>],
+      iterator_types = ["reduction", "parallel", "reduction", "parallel"]}
+      ins(%a, %b : tensor<3x4x17xf32>, tensor<12x4xf32>) outs(%init : tensor<10x17xf32>) {
+  ^bb0(%p: f32, %q: f32, %old: f32):
+    %0 = arith.mulf %p, %q : f32
+    %1 = arith.addf %0, %old : f32
+    linalg.yield %1 : f32
+  } -> tensor<10x17xf32>
+  return %y : tensor<10x17xf32>
+}
+
+// The window runs backwards over the image.
+func.func @flipped_window(%a: tensor<12x17xf32>, %b: tensor<3x17xf32>, %init: tensor<10x17xf32>)
+    -> tensor<10x17xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(x, c, k) -> (x - k + 2, c)>,
+          affine_map<(x, c, k) -> (k, c)>,
+          affine_map<(x, c, k) -> (x, c)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %b : tensor<12x17xf32>, tensor<3x17xf32>) outs(%init : tensor<10x17xf32>) {
+  ^bb0(%p: f32, %q: f32, %old: f32):
+    %0 = arith.mulf %p, %q : f32
+    %1 = arith.addf %0, %old : f32
+    linalg.yield %1 : f32
+  } -> tensor<10x17xf32>
+  return %y : tensor<10x17xf32>
+}
+
+// Each step overwrites the one before.
+func.func @last_term(%a: tensor<3x40xf32>, %init: tensor<3xf32>)
+    -> tensor<3xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(i, j) -> (i, j)>,
+          affine_map<(i, j) -> (i)>],
+      iterator_types = ["parallel", "reduction"]}
+      ins(%a : tensor<3x40xf32>) outs(%init : tensor<3xf32>) {
+  ^bb0(%p: f32, %old: f32):
+    linalg.yield %p : f32
+  } -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}
+
+// The order of the steps matters.
+func.func @ordered_terms(%a: tensor<3x40xf32>, %init: tensor<3xf32>)
+    -> tensor<3xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(i, j) -> (i, j)>,
+          affine_map<(i, j) -> (i)>],
+      iterator_types = ["parallel", "reduction"]}
+      ins(%a : tensor<3x40xf32>) outs(%init : tensor<3xf32>) {
+  ^bb0(%p: f32, %old: f32):
+    %0 = arith.subf %p, %old : f32
+    linalg.yield %0 : f32
+  } -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}
+
+// The steps read no input.
+func.func @counted_terms(%a: tensor<3x40xf32>, %init: tensor<3xf32>)
+    -> tensor<3xf32> {
+  %y = linalg.generic {indexing_maps = [
+          affine_map<(i, j) -> (i, j)>,
+          affine_map<(i, j) -> (i)>],
+      iterator_types = ["parallel", "reduction"]}
+      ins(%a : tensor<3x40xf32>) outs(%init : tensor<3xf32>) {
+  ^bb0(%p: f32, %old: f32):
+    %one = arith.constant 1.0 : f32
+    %0 = arith.addf %one, %old : f32
+    linalg.yield %0 : f32
+  } -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}
