@@ -88,7 +88,8 @@ def main() -> int:
     setup = [output_of(TIDY, "--version").splitlines()[0], digest(ROOT / ".clang-tidy")]
 
     def inputs_of(source: Path) -> list[str] | None:
-        if source not in dependencies:
+        # A file that is only cross-compiled has dependencies, but no command.
+        if source not in dependencies or source not in commands:
             return None
         return [*setup, commands[source], *sorted(map(digest, dependencies[source]))]
 

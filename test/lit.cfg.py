@@ -22,6 +22,7 @@ config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%llvm", os.path.dirname(config.llvm_tools_dir)))
 config.substitutions.append(("%build", config.build_dir))
 config.substitutions.append(("%source", config.source_dir))
+config.substitutions.append(("%runtime", os.path.join(config.build_dir, "lib", "Runtime")))
 cuda_include = os.path.join(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
 if os.path.exists(os.path.join(cuda_include, "cuda.h")):
     config.available_features.add("cuda-headers")

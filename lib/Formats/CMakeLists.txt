@@ -32,8 +32,9 @@ add_library(TFImportFormats STATIC
   # A compiled model matches object graphs with the same code.
   ../Runtime/Checkpoint/ObjectGraph.cpp
   ../Runtime/Checkpoint/Wire.cpp
-  ../Runtime/Error.cpp
-  ../Runtime/Memory.cpp
+  ../Runtime/Core/Error.cpp
+  ../Runtime/Hosted/Memory.cpp
+  ../Runtime/Platforms/linux.cpp
   )
 target_include_directories(TFImportFormats SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,12 +1,16 @@
-# Each file of Ops holds runtime functions; no list of them is kept.
-file(GLOB ops CONFIGURE_DEPENDS Ops/*.cpp)
+# The compiler carries these archives, and links what a model uses into the
+# model. docs/internals/platforms.md says what each of them holds.
 
-# The compiler embeds this archive, and links what a model uses into the model.
-add_library(TFImportRuntime STATIC
-  ABI.cpp
-  AllocationGuard.cpp
-  CPUQuota.cpp
-  Call.cpp
+set(Core_sources
+  Core/Call.cpp
+  Core/Dispatch.cpp
+  Core/Error.cpp
+  Core/OpSupport.cpp
+  Core/Validation.cpp
+  Core/Views.cpp
+  )
+set(NoHeap_sources Core/NoHeap/Instance.cpp)
+set(Hosted_sources
   Checkpoint/Bundle.cpp
   Checkpoint/BundleV1.cpp
   Checkpoint/Files.cpp
@@ -17,20 +21,6 @@ add_library(TFImportRuntime STATIC
   Checkpoint/Save.cpp
   Checkpoint/Table.cpp
   Checkpoint/Wire.cpp
-  CxxSupport.cpp
-  Dispatch.cpp
-  Error.cpp
-  Event.cpp
-  Instance.cpp
-  Interruption.cpp
-  Memory.cpp
-  OpSupport.cpp
-  State.cpp
-  StringTable.cpp
-  Team.cpp
-  Tensor.cpp
-  ThreadPool.cpp
-  Validation.cpp
   CUDA/Device.cpp
   CUDA/Driver.cpp
   CUDA/Program.cpp
@@ -40,76 +30,78 @@ add_library(TFImportRuntime STATIC
   Emulator/Grid.cpp
   Emulator/SharedMemory.cpp
   Emulator/Warp.cpp
-  ${ops}
+  Hosted/ABI.cpp
+  Hosted/AllocationGuard.cpp
+  Hosted/CPUQuota.cpp
+  Hosted/CxxSupport.cpp
+  Hosted/Event.cpp
+  Hosted/HostedCall.cpp
+  Hosted/Instance.cpp
+  Hosted/Interruption.cpp
+  Hosted/Memory.cpp
+  Hosted/OpSupport.cpp
+  Hosted/State.cpp
+  Hosted/StringTable.cpp
+  Hosted/Team.cpp
+  Hosted/Tensor.cpp
+  Hosted/ThreadPool.cpp
   )
-target_compile_options(TFImportRuntime PRIVATE
-  -O2 -g0 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
-  -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-addrsig -fno-ident
-  -fstack-clash-protection -fno-math-errno -fcomplex-arithmetic=improved -Werror=global-constructors)
-target_compile_definitions(TFImportRuntime PRIVATE NDEBUG)
+# Each file of Ops holds runtime functions; no list of them is kept.
+file(GLOB Ops_sources CONFIGURE_DEPENDS Ops/*.cpp)
 # RE2 reports a lack of memory by throwing.
 set_source_files_properties(Ops/Regex.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-target_link_libraries(TFImportRuntime PRIVATE Eigen3::Eigen)
-# By default Eigen puts each temporary of up to 128 KiB on the caller's stack.
-target_compile_definitions(TFImportRuntime PRIVATE
-  EIGEN_MPL2_ONLY EIGEN_NO_IO EIGEN_DONT_PARALLELIZE
-  EIGEN_STACK_ALLOCATION_LIMIT=1024)
+include(Archives.cmake)
 
-# A model that needs these libraries is linked with them.
-find_path(TFIMP_RE2_HEADERS re2/re2.h REQUIRED)
-find_path(TFIMP_ICU_HEADERS unicode/ucnv.h REQUIRED)
-find_path(TFIMP_NANOPB_HEADERS pb_decode.h REQUIRED)
-find_path(TFIMP_SIPHASH_HEADERS highwayhash/sip_hash.h REQUIRED)
-target_include_directories(TFImportRuntime SYSTEM PRIVATE ${TFIMP_RE2_HEADERS}
-  ${TFIMP_ICU_HEADERS} ${TFIMP_NANOPB_HEADERS} ${TFIMP_SIPHASH_HEADERS})
-
-# add_runtime_archive(name STATIC|OBJECT sources...) is built like the runtime.
-function(add_runtime_archive name kind)
-  add_library(${name} ${kind} ${ARGN})
-  foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS)
-    set_property(TARGET ${name} PROPERTY ${property}
-                 "$<TARGET_PROPERTY:TFImportRuntime,${property}>")
-  endforeach()
-  target_link_libraries(${name} PRIVATE Eigen3::Eigen)
-endfunction()
-
-add_runtime_archive(TFImportNoHeapRuntime STATIC NoHeap.cpp)
-
-get_target_property(all_sources TFImportRuntime SOURCES)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+# This machine's platform.
+set(host ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+set(host_functions Platforms/linux.cpp Platforms/${CMAKE_SYSTEM_PROCESSOR}.cpp)
+add_platform_runtime(${host} FUNCTIONS ${host_functions})
+if(host STREQUAL "x86_64-linux-gnu")
   include(Sealed/Sealed.cmake)
 endif()
+
+# LLVM's code calls compiler-rt's builtins for half floats, wide integers and
+# the like. Ops call FarmHash and nanopb, which need only libc.
+execute_process(
+  COMMAND "${CMAKE_C_COMPILER}" --rtlib=compiler-rt -print-libgcc-file-name
+  OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT EXISTS "${builtins}")
+  message(FATAL_ERROR "${builtins} is missing: apt install libclang-rt-22-dev")
+endif()
+find_library(TFIMP_FARMHASH libfarmhash.a REQUIRED)
+find_library(TFIMP_NANOPB libprotobuf-nanopb.a REQUIRED)
+foreach(library "${builtins}" "${TFIMP_FARMHASH}" "${TFIMP_NANOPB}")
+  carry_archive(${host} Always "${library}")
+endforeach()
 
 # The archives below repeat these sources, which clang-tidy need see only once.
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
 # `pytest --sanitize` links this in place of the runtime.
-set(sources ${all_sources})
+set(sources ${Core_sources} ${Hosted_sources} ${Ops_sources} ${host_functions})
 list(FILTER sources EXCLUDE REGEX "^(CUDA|Emulator)/")
-add_runtime_archive(TFImportSanitizedRuntime STATIC EXCLUDE_FROM_ALL ${sources})
+add_runtime_library(TFImportSanitizedRuntime STATIC EXCLUDE_FROM_ALL ${sources})
 target_compile_options(TFImportSanitizedRuntime PRIVATE
   -O0 -gline-tables-only -fsanitize=address,undefined -fno-sanitize=vptr,function
   -fno-sanitize-recover=all -Wno-error=global-constructors)
 
-# The runtime for `--triple aarch64-linux-gnu`, if that system's headers are here.
+# Other platforms, if their headers are here.
 option(TFIMP_FULL_CROSS_RUNTIME
-       "Give the AArch64 runtime the ops that are slow to build" OFF)
+       "Give the runtimes of other platforms the ops that are slow to build" OFF)
+set(not_cross_compiled "^Emulator/")
+if(NOT TFIMP_FULL_CROSS_RUNTIME)
+  string(APPEND not_cross_compiled "|Ops/(Orthogonal|Triangular)\\.cpp$")
+endif()
+
 find_path(TFIMP_AARCH64_HEADERS aarch64-linux-gnu/bits/c++config.h
           PATHS /usr/aarch64-linux-gnu/include/c++ PATH_SUFFIXES 12 13 14 15
           NO_DEFAULT_PATH)
-if(TFIMP_AARCH64_HEADERS AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  set(sources ${all_sources})
-  list(FILTER sources EXCLUDE REGEX "^Emulator/")
-  if(NOT TFIMP_FULL_CROSS_RUNTIME)
-    list(FILTER sources EXCLUDE REGEX "Ops/(Orthogonal|Triangular)\\.cpp$")
-  endif()
-  add_runtime_archive(TFImportAArch64Runtime STATIC ${sources})
-  add_runtime_archive(TFImportAArch64NoHeapRuntime STATIC NoHeap.cpp)
-  foreach(archive TFImportAArch64Runtime TFImportAArch64NoHeapRuntime)
+if(TFIMP_AARCH64_HEADERS AND NOT host STREQUAL "aarch64-linux-gnu")
+  add_platform_runtime(aarch64-linux-gnu
+    FUNCTIONS Platforms/linux.cpp Platforms/aarch64.cpp
+    WITHOUT "${not_cross_compiled}"
     # These keep the results as on x86-64, and need no library of builtins.
-    target_compile_options(${archive} PRIVATE --target=aarch64-linux-gnu
-                           -fsigned-char -ffp-contract=off -mno-outline-atomics)
-  endforeach()
+    OPTIONS --target=aarch64-linux-gnu -fsigned-char -ffp-contract=off
+            -mno-outline-atomics)
 endif()

@@ -1,15 +1,17 @@
 //===- Header.cpp - The C header of a model -------------------------------===//
 
-#include "Embedded.h"
 #include "Interface.h"
-#include "MemoryLayout.h"
-#include "SystemLibraries.h"
+#include "Linking/Embedded.h"
+#include "Linking/SystemLibraries.h"
+#include "Objects/MemoryLayout.h"
 
 #include "TFImport/Runtime/Quantized.h"
+#include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/IR/LLVMContext.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -299,11 +301,17 @@ LogicalResult tfimp::emitHeader(ModuleOp module, const TargetOptions &options,
   FailureOr<ModelInterface> model = ModelInterface::read(module, options.name);
   if (failed(model))
     return failure();
+  const Platform *platform =
+      Platform::findOrReport(Machine::of(module).triple, module.getLoc());
+  if (!platform)
+    return failure();
   std::string create = formatv(kCreate, model->name, model->getAccessorName());
   std::string example =
       formatv("tfimp_instance *instance = {0}_create(NULL)", model->name);
   if (options.noHeap) {
-    FailureOr<MemoryLayout> layout = MemoryLayout::plan(module, *model);
+    llvm::LLVMContext context;
+    FailureOr<MemoryLayout> layout =
+        MemoryLayout::plan(module, RuntimeTypes(context, *platform), *model);
     if (failed(layout))
       return failure();
     create = formatv(kCreateIn, model->name, model->getCreatorName(),
@@ -318,11 +326,12 @@ LogicalResult tfimp::emitHeader(ModuleOp module, const TargetOptions &options,
   for (size_t index = 0; index < model->entries.size(); ++index)
     wrappers.emplace_back(*model, index, globals);
 
-  os << formatv(kIntroduction, model->name,
-                SystemLibraries(module, !options.noHeap).getLinkFlags(),
-                wrappers.empty() ? "tfimp_reset_variables(instance)"
-                                 : wrappers.front().getExampleCall(),
-                example)
+  os << formatv(
+            kIntroduction, model->name,
+            SystemLibraries(module, *platform, !options.noHeap).getLinkFlags(),
+            wrappers.empty() ? "tfimp_reset_variables(instance)"
+                             : wrappers.front().getExampleCall(),
+            example)
      << tfimport::embedded::getInterfaceHeader()
      << formatv(kPrologue, model->name, model->getAccessorName()) << create;
   if (!model->variables.empty()) {

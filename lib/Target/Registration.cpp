@@ -1,7 +1,7 @@
 //===- Registration.cpp - Flags and translations --------------------------===//
 
 #include "Interface.h"
-#include "TemporaryFiles.h"
+#include "Linking/TemporaryFiles.h"
 
 #include "TFImport/Target/Target.h"
 

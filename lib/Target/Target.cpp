@@ -1,10 +1,10 @@
 //===- Target.cpp - From the LLVM stage to LLVM IR and binaries -----------===//
 
 #include "TFImport/Target/Target.h"
-#include "Description.h"
-#include "Emulation.h"
-#include "Linker.h"
-#include "MemoryLayout.h"
+#include "Linking/Linker.h"
+#include "Objects/Description.h"
+#include "Objects/Emulation.h"
+#include "Objects/MemoryLayout.h"
 
 #include "TFImport/Codegen/GPU/DeviceCode.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
@@ -102,6 +102,7 @@ static void defineCustomCaller(llvm::Module &code, StringRef name) {
 }
 
 static std::unique_ptr<llvm::Module> translate(ModuleOp module,
+                                               const Platform &platform,
                                                const ModelInterface &model,
                                                const TargetOptions &options,
                                                llvm::LLVMContext &context) {
@@ -114,12 +115,13 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
       addDeviceImage(module, machine.device, *result);
   if (failed(device))
     return nullptr;
-  addDescription(*result, model, *device);
+  RuntimeTypes types(context, platform);
+  addDescription(*result, types, model, *device);
   if (options.noHeap) {
-    FailureOr<MemoryLayout> layout = MemoryLayout::plan(module, model);
+    FailureOr<MemoryLayout> layout = MemoryLayout::plan(module, types, model);
     if (failed(layout))
       return nullptr;
-    layout->addCreator(*result, model);
+    layout->addCreator(*result, types, model);
   }
   for (StringRef name : getCustomFunctions(module))
     defineCustomCaller(*result, name);
@@ -133,9 +135,13 @@ LogicalResult tfimp::emitLLVMIR(ModuleOp module, const TargetOptions &options,
   FailureOr<ModelInterface> model = ModelInterface::read(module, options.name);
   if (failed(model))
     return failure();
+  const Platform *platform =
+      Platform::findOrReport(Machine::of(module).triple, module.getLoc());
+  if (!platform)
+    return failure();
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code =
-      translate(module, *model, options, context);
+      translate(module, *platform, *model, options, context);
   if (!code)
     return failure();
   code->print(os, /*AAW=*/nullptr);
@@ -166,19 +172,24 @@ static LogicalResult checkRuntimeCalls(ModuleOp module,
 LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
                                 BinaryKind kind, StringRef path) {
   Machine machine = getMachine(module);
-  RuntimeChoice runtime = {llvm::Triple(machine.triple), options.noHeap};
-  SystemLibraries libraries(module, /*usesThreads=*/!options.noHeap);
+  const Platform *platform =
+      Platform::findOrReport(machine.triple, module.getLoc());
+  if (!platform)
+    return failure();
+  RuntimeChoice runtime = {*platform, options.noHeap};
+  SystemLibraries libraries(module, *platform, /*usesThreads=*/!options.noHeap);
   FailureOr<ModelInterface> model = ModelInterface::read(module, options.name);
   if (failed(model) ||
       failed(report(module, checkRuntimeSupports(runtime, kind))) ||
       failed(checkRuntimeCalls(module, runtime, libraries)))
     return failure();
 
-  Weights weights(module, model->name + "_weights", options.largeDataThreshold);
+  Weights weights(module, *platform, model->name + "_weights",
+                  options.largeDataThreshold);
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> code =
-      translate(module, *model, options, context);
+      translate(module, *platform, *model, options, context);
   if (!code)
     return failure();
   weights.redirectUses(*code);

@@ -5,14 +5,16 @@
 // RUN: not %opt %s --tfimp-set-target="triple=x86_64-linux-gnu cpu=i386" 2>&1 | FileCheck %s --check-prefix=NARROW
 // RUN: not %opt %s --tfimp-linalg-to-llvm="target=tpu" 2>&1 | FileCheck %s --check-prefix=TARGET
 // RUN: %opt %s --tfimp-set-target="target=cuda triple=x86_64-linux-gnu" | FileCheck %s --check-prefix=GPU
-// RUN: not %opt %s --tfimp-set-target="target=cuda-emulated triple=riscv64-linux-gnu" 2>&1 | FileCheck %s --check-prefix=EMULATED
+
+// The vendor does not matter, and the environment may be left out.
+// RUN: %opt %s --tfimp-set-target="triple=x86_64-pc-linux-gnu cpu=haswell" | grep x86_64-pc-linux-gnu
+// RUN: %opt %s --tfimp-set-target="triple=aarch64-linux" | FileCheck %s --check-prefix=ARM
 
 // GPU: tfimp.target = {cpu = "x86-64", device = "cuda",
-// EMULATED: error: the target 'cuda-emulated' cannot be compiled for another architecture
 // CHECK: llvm.data_layout = "e-m:e-
 // CHECK-SAME: tfimp.target = {cpu = "haswell", features = "{{.*}}+avx2,{{.*}}+fma,{{.*}}", triple = "x86_64-unknown-linux-gnu"}
 // ARM: tfimp.target = {cpu = "generic", features = "{{.*}}+neon
-// TRIPLE: error: cannot compile for the triple 'i686-linux-gnu': expected a 64-bit little-endian one
+// TRIPLE: error: cannot compile for the triple 'i686-linux-gnu': expected x86_64-linux-gnu or aarch64-linux-gnu
 // CPU: error: 'abacus' is not a processor for x86_64-unknown-linux-gnu
 // NARROW: error: 'i386' is not a 64-bit processor
 // TARGET: error: the target 'tpu' is not supported: expected 'cpu'

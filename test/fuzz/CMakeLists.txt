@@ -43,9 +43,12 @@ add_executable(fuzz-inputs Inputs.cpp
   "${root}/lib/Runner/Npz.cpp"
   "${root}/lib/Runtime/Ops/Example.cpp"
   "${root}/lib/Runtime/Ops/Wav.cpp"
-  "${root}/lib/Runtime/StringTable.cpp"
+  "${root}/lib/Runtime/Hosted/StringTable.cpp"
   )
 target_include_directories(fuzz-inputs PRIVATE "${root}/lib")
 target_compile_options(fuzz-inputs PRIVATE -O1)
-target_link_libraries(fuzz-inputs PRIVATE ZLIB::ZLIB "${TFIMP_NANOPB}" stdc++
-                      "${TFIMP_BUILD}/lib/Runtime/libTFImportRuntime.a")
+target_link_libraries(fuzz-inputs PRIVATE ZLIB::ZLIB "${TFIMP_NANOPB}" stdc++)
+set(archives "${TFIMP_BUILD}/lib/Runtime/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")
+foreach(part Core Platform Ops Hosted)
+  target_link_libraries(fuzz-inputs PRIVATE "${archives}/lib${part}.a")
+endforeach()

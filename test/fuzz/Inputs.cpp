@@ -3,7 +3,7 @@
 #include "Targets.h"
 
 #include "Runner/Npz.h"
-#include "Runtime/Call.h"
+#include "Runtime/Hosted/HostedCall.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -64,7 +64,7 @@ public:
 
 private:
   tfimp_model model = {};
-  Call call{model};
+  HostedCall call{model};
   std::list<std::vector<int64_t>> shapes;
   std::list<std::vector<char>> blocks;
 };

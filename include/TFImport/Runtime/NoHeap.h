@@ -1,8 +1,7 @@
 //===- NoHeap.h - An instance in the caller's memory ------------*- C++ -*-===//
 //
-// A model that is compiled with `--no-heap` links another implementation of the
-// C interface and of the functions of ABI.h that use memory or threads. The
-// compiler decides where everything lies.
+// A model that is compiled with `--no-heap` links lib/Runtime/Core/NoHeap in
+// place of lib/Runtime/Hosted. The compiler decides where everything lies.
 //
 //===----------------------------------------------------------------------===//
 

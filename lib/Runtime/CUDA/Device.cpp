@@ -1,6 +1,6 @@
 //===- Device.cpp - An instance's tensors on a CUDA device ----------------===//
 
-#include "../Call.h"
+#include "../Hosted/HostedCall.h"
 #include "Queue.h"
 
 using namespace tfimport;
@@ -15,11 +15,11 @@ namespace {
 class CUDADevice final : public Device {
 public:
   CUDADevice(Call *call, Program *program)
-      : call(*call), error(call->error), program(*program),
+      : call(getHosted(call)), error(call->error), program(*program),
         queue(*program, call->error) {}
 
   static CUDADevice &of(Call *call) {
-    return *static_cast<CUDADevice *>(call->device);
+    return *static_cast<CUDADevice *>(getHosted(call).device);
   }
 
   bool open();
@@ -39,7 +39,7 @@ public:
   const void *getState(int64_t index);
   bool writeState(int64_t index, const TensorView &value);
 
-  Call &call;
+  HostedCall &call;
   Error &error;
   Program &program;
   Queue queue;
@@ -278,7 +278,8 @@ void runtime::tfimpSwapSlotsOnDevice(Call *call, int64_t first,
 
 void *runtime::tfimpAllocateOutputOnDevice(Call *call, int64_t index,
                                            const int64_t *shape) {
-  return call->allocateOutput(index, shape, /*isComputedOnDevice=*/true);
+  return getHosted(call).allocateOutput(index, shape,
+                                        /*isComputedOnDevice=*/true);
 }
 
 bool runtime::tfimpWriteStateOnDevice(Call *call, int64_t index,

@@ -1,7 +1,7 @@
 //===- Program.cpp - What the instances on one device share ---------------===//
 
 #include "Program.h"
-#include "../Lock.h"
+#include "../Hosted/Lock.h"
 
 #include <cinttypes>
 

@@ -3,7 +3,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_CUDA_PROGRAM_H
 #define TFIMPORT_LIB_RUNTIME_CUDA_PROGRAM_H
 
-#include "../Memory.h"
+#include "../Hosted/Memory.h"
 
 #include "TFImport/Runtime/CUDADriver.h"
 #include "TFImport/Runtime/DeviceABI.h"

@@ -3,7 +3,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_CHECKPOINT_CHECKPOINT_H
 #define TFIMPORT_LIB_RUNTIME_CHECKPOINT_CHECKPOINT_H
 
-#include "../State.h"
+#include "../Hosted/State.h"
 
 namespace tfimport::runtime {
 

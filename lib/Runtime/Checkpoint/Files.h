@@ -7,7 +7,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_CHECKPOINT_FILES_H
 #define TFIMPORT_LIB_RUNTIME_CHECKPOINT_FILES_H
 
-#include "../Memory.h"
+#include "../Hosted/Memory.h"
 
 #include <cstdio>
 #include <string_view>

@@ -1,7 +1,7 @@
 //===- Keys.cpp - Where a checkpoint has a model's tensors ----------------===//
 
 #include "Keys.h"
-#include "../State.h"
+#include "../Hosted/State.h"
 
 using namespace tfimport;
 using namespace tfimport::runtime;

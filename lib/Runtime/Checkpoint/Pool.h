@@ -3,7 +3,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_CHECKPOINT_POOL_H
 #define TFIMPORT_LIB_RUNTIME_CHECKPOINT_POOL_H
 
-#include "../Memory.h"
+#include "../Hosted/Memory.h"
 
 #include <algorithm>
 #include <span>

@@ -1,6 +1,6 @@
 //===- Restore.cpp - Sets variables from a checkpoint ---------------------===//
 
-#include "../Validation.h"
+#include "../Core/Validation.h"
 #include "Checkpoint.h"
 #include "Keys.h"
 

@@ -8,7 +8,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_CHECKPOINT_WIRE_H
 #define TFIMPORT_LIB_RUNTIME_CHECKPOINT_WIRE_H
 
-#include "../Memory.h"
+#include "../Hosted/Memory.h"
 
 #include <string_view>
 

@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Lock.h"
+#include "../Hosted/Lock.h"
 #include "Grid.h"
 
 #include "TFImport/Runtime/CUDADriver.h"

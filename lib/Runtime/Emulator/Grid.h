@@ -7,7 +7,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_EMULATOR_GRID_H
 #define TFIMPORT_LIB_RUNTIME_EMULATOR_GRID_H
 
-#include "../Error.h"
+#include "../Core/Error.h"
 
 #include "TFImport/Runtime/EmulatorABI.h"
 

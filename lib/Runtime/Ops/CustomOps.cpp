@@ -105,7 +105,7 @@ static bool describeTensors(OpCall &op, const TensorView *operands,
     }
     view.type = DataType(types[i]);
     if (view.type == DataType::String) {
-      if (!copy.copyFromHandles(view, op.call->strings, error))
+      if (!copy.copyFromHandles(view, getHosted(op.call).strings, error))
         return false;
       view = copy.getView();
     }
@@ -125,7 +125,7 @@ extern "C" bool tfimpRunCustomOp(Call *call, const TensorView *operands,
                                  const TensorView *results,
                                  tfimp_op_function function) {
   Strings names(call, operands[0]);
-  auto *workspace = call->customOps.get<Workspace>(call->error);
+  auto *workspace = getHosted(call).customOps.get<Workspace>(call->error);
   if (!workspace ||
       !workspace->attributeNames.growTo(names.size(), call->error))
     return false;
@@ -133,7 +133,7 @@ extern "C" bool tfimpRunCustomOp(Call *call, const TensorView *operands,
                 .attribute_names = workspace->attributeNames.begin(),
                 .input_count = int32_t(getInteger(operands[2])),
                 .attribute_count = int32_t(names.size() - 1),
-                .data = function ? nullptr : call->opHandlerData},
+                .data = function ? nullptr : getHosted(call).opHandlerData},
                call,
                workspace};
   workspace->firstOutput = op.input_count + op.attribute_count;
@@ -151,7 +151,7 @@ extern "C" bool tfimpRunCustomOp(Call *call, const TensorView *operands,
     return TFIMP_MODEL_ERROR;
   };
 
-  function = function ? function : call->opHandler;
+  function = function ? function : getHosted(call).opHandler;
   if (!function)
     return fail(call,
                 "the custom op %s has no function: call tfimp.register_op in "
@@ -177,7 +177,7 @@ extern "C" bool tfimpRunOpHandler(Call *call, const TensorView *operands,
 }
 
 static const TensorView &getKept(Call *call, const TensorView &index) {
-  Workspace &workspace = *call->customOps.get<Workspace>(call->error);
+  Workspace &workspace = *getHosted(call).customOps.get<Workspace>(call->error);
   return workspace.copies[workspace.firstOutput + getInteger(index)].getView();
 }
 

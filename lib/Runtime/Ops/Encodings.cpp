@@ -35,7 +35,7 @@ template <typename Print>
 static bool printEach(Call *call, const TensorView &result, Print print) {
   PlainLocale locale;
   auto handles = getElements<int64_t>(result);
-  Array<char> &text = call->text;
+  Array<char> &text = getHosted(call).text;
   for (size_t i = 0; i < handles.size(); ++i) {
     int length = print(text.begin(), text.size(), i);
     if (length >= text.size()) {

@@ -1,6 +1,6 @@
 //===- FFT.cpp - The Fourier transform, in n log n for any length ---------===//
 
-#include "../AllocationGuard.h"
+#include "../Hosted/AllocationGuard.h"
 
 #include "TFImport/Runtime/OpSupport.h"
 

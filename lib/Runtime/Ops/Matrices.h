@@ -8,7 +8,7 @@
 #pragma redefine_extname realloc tfimpGuardedRealloc
 #pragma redefine_extname free tfimpGuardedFree
 
-#include "../AllocationGuard.h"
+#include "../Hosted/AllocationGuard.h"
 
 #include "TFImport/Runtime/OpSupport.h"
 

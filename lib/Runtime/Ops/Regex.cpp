@@ -30,7 +30,7 @@ static bool catchOutOfMemory(Call *call, Body body) {
     return body();
   } catch (...) {
     // An expression whose search was cut short is not used again.
-    if (auto *cache = call->regexes.get<RegexCache>(call->error))
+    if (auto *cache = getHosted(call).regexes.get<RegexCache>(call->error))
       for (std::optional<RE2> &regex : cache->regexes)
         regex.reset();
     return call->error.set(TFIMP_OUT_OF_MEMORY,
@@ -40,7 +40,7 @@ static bool catchOutOfMemory(Call *call, Body body) {
 
 /// Returns the compiled expression, or fails and returns null.
 static const RE2 *getRegex(Call *call, const TensorView &operand) {
-  auto *cache = call->regexes.get<RegexCache>(call->error);
+  auto *cache = getHosted(call).regexes.get<RegexCache>(call->error);
   if (!cache)
     return nullptr;
   std::string_view pattern = Strings(call, operand)[0];

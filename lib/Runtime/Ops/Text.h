@@ -3,7 +3,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_OPS_TEXT_H
 #define TFIMPORT_LIB_RUNTIME_OPS_TEXT_H
 
-#include "../Call.h"
+#include "../Hosted/HostedCall.h"
 
 #include "TFImport/Runtime/OpSupport.h"
 
@@ -19,7 +19,7 @@ public:
 
   int64_t size() const { return handles.size(); }
   std::string_view operator[](int64_t index) const {
-    return call->strings.get(handles[index]);
+    return getString(call, handles[index]);
   }
 
 private:
@@ -34,15 +34,17 @@ public:
   explicit TextBuilder(Call *call) : call(call) {}
 
   void append(std::string_view text) {
-    hasFailed |= !call->text.growTo(length + text.size(), call->error);
+    hasFailed |=
+        !getHosted(call).text.growTo(length + text.size(), call->error);
     if (!hasFailed)
-      length += text.copy(call->text.begin() + length, text.size());
+      length += text.copy(getHosted(call).text.begin() + length, text.size());
   }
   void append(char byte) { append({&byte, 1}); }
 
   /// Sets `handle` to the string and starts the next, or fails.
   [[nodiscard]] bool finish(int64_t &handle) {
-    std::string_view text(call->text.begin(), std::exchange(length, 0));
+    std::string_view text(getHosted(call).text.begin(),
+                          std::exchange(length, 0));
     return !hasFailed && internString(call, text, handle);
   }
 

@@ -1,6 +1,8 @@
 # On x86-64, the ops that call RE2 or ICU join the runtime together with those
 # libraries, each sealed in one object. seal.py says how, and why.
 
+set(ops Runtime-${host}-Ops)
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_library(TFIMP_RE2_ARCHIVE libre2.a REQUIRED)
 find_library(TFIMP_ICU_ARCHIVE libicuuc.a REQUIRED)
@@ -12,7 +14,7 @@ foreach(archive libstdc++.a libgcc_eh.a)
   list(APPEND cxx_archives "${path}")
 endforeach()
 
-add_runtime_archive(TFImportSealedSupport OBJECT Sealed/Support.cpp)
+add_runtime_library(TFImportSealedSupport OBJECT Sealed/Support.cpp)
 set_source_files_properties(Sealed/Support.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 
 # seal(name archive sources...) adds name.sealed.o to the runtime.
@@ -20,7 +22,7 @@ function(seal name archive)
   set(code TFImport${name}Ops)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.sealed.o")
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/Sealed/seal.py")
-  add_runtime_archive(${code} OBJECT ${ARGN})
+  add_runtime_library(${code} OBJECT ${ARGN})
   set(inputs $<TARGET_OBJECTS:${code}> "${archive}")
   set(support $<TARGET_OBJECTS:TFImportSealedSupport> ${cxx_archives})
   add_custom_command(
@@ -29,12 +31,12 @@ function(seal name archive)
             --output "${object}" --inputs ${inputs} --support ${support}
     DEPENDS "${script}" ${code} TFImportSealedSupport ${inputs} ${support}
     COMMAND_EXPAND_LISTS VERBATIM)
-  target_sources(TFImportRuntime PRIVATE "${object}")
+  target_sources(${ops} PRIVATE "${object}")
 endfunction()
 
-get_target_property(unsealed TFImportRuntime SOURCES)
+get_target_property(unsealed ${ops} SOURCES)
 list(FILTER unsealed EXCLUDE REGEX "Ops/(Charsets|Regex|Unicode)\\.cpp$")
-set_property(TARGET TFImportRuntime PROPERTY SOURCES ${unsealed})
+set_property(TARGET ${ops} PROPERTY SOURCES ${unsealed})
 seal(Regex "${TFIMP_RE2_ARCHIVE}" Ops/Regex.cpp)
 seal(Unicode "${TFIMP_ICU_ARCHIVE}" Ops/Unicode.cpp Sealed/ICUData.cpp)
 
@@ -57,8 +59,8 @@ add_custom_command(
   WORKING_DIRECTORY "${folder}" VERBATIM)
 
 # The assembler reads the tables, unseen by ccache.
-add_runtime_archive(TFImportCharsets OBJECT Ops/Charsets.cpp "${tables}")
+add_runtime_library(TFImportCharsets OBJECT Ops/Charsets.cpp "${tables}")
 set_target_properties(TFImportCharsets PROPERTIES CXX_COMPILER_LAUNCHER "")
 target_compile_definitions(TFImportCharsets PRIVATE TFIMP_ICU_TABLES="${tables}")
 set_source_files_properties(Ops/Charsets.cpp PROPERTIES OBJECT_DEPENDS "${tables}")
-target_sources(TFImportRuntime PRIVATE $<TARGET_OBJECTS:TFImportCharsets>)
+target_sources(${ops} PRIVATE $<TARGET_OBJECTS:TFImportCharsets>)

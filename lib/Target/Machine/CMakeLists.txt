@@ -6,5 +6,6 @@ add_tfimp_library(TFImportMachine
   Variants.cpp
 
   LINK_LIBS
+  TFImportPlatform
   TFImportTFImpDialect
   )

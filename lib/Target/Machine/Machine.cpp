@@ -3,6 +3,7 @@
 #include "TFImport/Target/Machine/Machine.h"
 
 #include "TFImport/Target/Machine/Passes.h"
+#include "TFImport/Target/Platform.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Builders.h"
@@ -44,11 +45,11 @@ std::vector<Machine> Machine::listVariants(ModuleOp module) {
 }
 
 tfimport::runtime::FeatureSet Machine::getNeededFeatures() const {
-  using namespace tfimport::runtime;
-  auto isUsed = [&](const auto &feature) { return has(feature.name); };
-  return llvm::Triple(triple).isAArch64()
-             ? selectFeatures(kAArch64Features, isUsed)
-             : selectFeatures(kX86Features, isUsed);
+  // No code is ever written for a platform that is not supported.
+  const Platform *platform = Platform::find(triple);
+  if (!platform)
+    return 0;
+  return platform->selectFeatures([&](StringRef name) { return has(name); });
 }
 
 bool Machine::has(StringRef feature) const {
@@ -124,16 +125,17 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
            << target
            << "' is not supported: expected 'cpu', 'cuda' or 'cuda-emulated'";
 
+  const Platform *platform = Platform::findOrReport(triple, module.getLoc());
+  if (!platform)
+    return failure();
   llvm::Triple parsed(llvm::Triple::normalize(
       triple.empty() ? llvm::sys::getProcessTriple() : triple.getValue()));
   const llvm::Target *backend = lookUpTarget(parsed);
-  if (!backend || !parsed.isArch64Bit() || !parsed.isLittleEndian())
-    return emitError(module.getLoc(), "cannot compile for the triple '")
-           << triple << "': expected a 64-bit little-endian one, such as "
-           << "x86_64-linux-gnu or aarch64-linux-gnu";
+  if (!backend)
+    return emitError(module.getLoc(), "LLVM was built without a back end for ")
+           << platform->name;
 
-  if (StringRef(target) == kEmulatedCUDATarget &&
-      parsed.getArch() != llvm::Triple(llvm::sys::getProcessTriple()).getArch())
+  if (StringRef(target) == kEmulatedCUDATarget && !platform->isHost())
     return emitError(module.getLoc(), "the target '")
            << target << "' cannot be compiled for another architecture";
 
@@ -142,7 +144,7 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
                                     StringRef(target) != kCUDATarget);
   std::string name = isHost ? llvm::sys::getHostCPUName().str() : cpu;
   if (name.empty() || name == "generic")
-    name = parsed.isX86() ? "x86-64" : "generic";
+    name = platform->baselineCPU;
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget(
       backend->createMCSubtargetInfo(parsed, "", ""));
   if (!subtarget->isCPUStringValid(name))
@@ -150,7 +152,8 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
            << name << "' is not a processor for " << parsed.str();
 
   subtarget.reset(backend->createMCSubtargetInfo(parsed, name, ""));
-  if (parsed.isX86() && !subtarget->checkFeatures("+64bit"))
+  if (!platform->featureOf64Bits.empty() &&
+      !subtarget->checkFeatures(platform->featureOf64Bits))
     return emitError(module.getLoc(), "'")
            << name << "' is not a 64-bit processor";
   llvm::StringMap<bool> features;

@@ -1,5 +1,6 @@
 """Runs the runtime for long, and under the sanitizers."""
 
+import platform
 import subprocess
 from pathlib import Path
 
@@ -12,9 +13,13 @@ ROOT = Path(__file__).parents[3]
 INPUTS = ROOT / "test/Runtime/Inputs"
 TOOLS = Path(tfimp.__file__).parents[2] / "bin"
 RUNTIME = ROOT / "lib/Runtime"
-CORE = sorted(
-    {*RUNTIME.glob("*.cpp"), *RUNTIME.glob("Checkpoint/*.cpp")} - {RUNTIME / "NoHeap.cpp"}
-)
+SOURCES = [
+    *sorted(RUNTIME.glob("Core/*.cpp")),
+    *sorted(RUNTIME.glob("Hosted/*.cpp")),
+    *sorted(RUNTIME.glob("Checkpoint/*.cpp")),
+    RUNTIME / "Platforms/linux.cpp",
+    RUNTIME / f"Platforms/{platform.machine()}.cpp",
+]
 
 
 def run(*command, cwd=None):
@@ -45,7 +50,7 @@ def test_sanitizers(sanitizers, service_source, tmp_path):
     run(
         *["clang++-22", "-std=c++20", "-O1", "-gline-tables-only", "-fno-exceptions", "-fno-rtti"],
         *[*flags, f"-I{ROOT}/include", "-shared", "-fPIC", "-nostdlib++", "-fuse-ld=lld"],
-        *["-Wl,--defsym=tfimp_get_model=service_get_model", code, *CORE, "-o", library],
+        *["-Wl,--defsym=tfimp_get_model=service_get_model", code, *SOURCES, "-o", library],
     )
     run(build(tmp_path / "interface", *flags, library))
     run(build(tmp_path / "stress", *flags), library, "10", "20")

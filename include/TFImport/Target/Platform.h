@@ -1,0 +1,76 @@
+//===- Platform.h - The systems that models are compiled for ----*- C++ -*-===//
+//
+// docs/internals/platforms.md says how to add one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TFIMPORT_TARGET_PLATFORM_H
+#define TFIMPORT_TARGET_PLATFORM_H
+
+#include "TFImport/Runtime/CPUFeatures.h"
+
+#include "mlir/IR/Location.h"
+#include "llvm/TargetParser/Triple.h"
+
+namespace mlir::tfimp {
+
+/// A shared library that a platform's models may need.
+struct SystemLibrary {
+  const char *soname;
+  /// What the user's link needs for it. Empty if C compilers add it unasked.
+  StringLiteral linkFlag = "";
+  /// A model needs the library if it calls a function whose name starts so.
+  /// Every model needs those that have no prefix.
+  StringLiteral functionPrefix = "";
+  /// The Debian package that has it.
+  const char *package = "libc6-dev";
+  /// A model with no heap has no threads, and does without it.
+  bool isForThreads = false;
+};
+
+/// An architecture, a system and a C library: all that the compiler must know
+/// of them. What differs between its processors is in `Machine`.
+struct Platform {
+  /// Its triple, as users write it. lib/Runtime builds its archives under this
+  /// name.
+  StringLiteral name;
+
+  /// The processor whose code runs on all the others.
+  StringLiteral baselineCPU;
+  /// The feature that marks the 64-bit processors, if LLVM knows of others too.
+  StringLiteral featureOf64Bits = "";
+  /// Returns the rows of its table in CPUFeatures.h whose names `has` accepts.
+  tfimport::runtime::FeatureSet (*selectFeatures)(
+      function_ref<bool(StringRef)> has);
+
+  /// The flag of an ELF section that may lie beyond the reach of ordinary
+  /// addressing, or 0 if the platform has no such sections.
+  unsigned largeSectionFlag = 0;
+
+  /// What lld calls the platform, after `-m`.
+  StringLiteral linkerEmulation;
+  ArrayRef<SystemLibrary> libraries;
+  /// The dynamic loader, which defines a few symbols of the C library.
+  SystemLibrary loader;
+
+  /// The Debian package with which another platform can build its runtime.
+  /// Empty if the build does not cross-compile it.
+  StringLiteral crossPackage = "";
+
+  /// Returns the platform that `triple` stands for, or null. An empty triple
+  /// stands for this machine's.
+  static const Platform *find(StringRef triple);
+  /// Likewise, but it reports a triple that is not supported at `location`.
+  static const Platform *findOrReport(StringRef triple, Location location);
+
+  llvm::Triple getTriple() const {
+    return llvm::Triple(llvm::Triple::normalize(name));
+  }
+
+  /// Tells whether the compiler itself runs on this platform.
+  bool isHost() const { return this == find(""); }
+};
+
+} // namespace mlir::tfimp
+
+#endif // TFIMPORT_TARGET_PLATFORM_H

@@ -1,0 +1,63 @@
+# How the runtime is compiled, and how its archives reach the compiler.
+
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_path(TFIMP_RE2_HEADERS re2/re2.h REQUIRED)
+find_path(TFIMP_ICU_HEADERS unicode/ucnv.h REQUIRED)
+find_path(TFIMP_NANOPB_HEADERS pb_decode.h REQUIRED)
+find_path(TFIMP_SIPHASH_HEADERS highwayhash/sip_hash.h REQUIRED)
+
+# Every archive of every platform.
+add_custom_target(tfimp-runtime)
+
+# add_runtime_library(name STATIC|OBJECT sources...) is code for models to hold.
+function(add_runtime_library name kind)
+  add_library(${name} ${kind} ${ARGN})
+  target_compile_options(${name} PRIVATE
+    -O2 -g0 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+    -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-addrsig -fno-ident
+    -fstack-clash-protection -fno-math-errno -fcomplex-arithmetic=improved
+    -Werror=global-constructors)
+  # By default Eigen puts each temporary of up to 128 KiB on the caller's stack.
+  target_compile_definitions(${name} PRIVATE NDEBUG
+    EIGEN_MPL2_ONLY EIGEN_NO_IO EIGEN_DONT_PARALLELIZE
+    EIGEN_STACK_ALLOCATION_LIMIT=1024)
+  target_link_libraries(${name} PRIVATE Eigen3::Eigen)
+  target_include_directories(${name} SYSTEM PRIVATE ${TFIMP_RE2_HEADERS}
+    ${TFIMP_ICU_HEADERS} ${TFIMP_NANOPB_HEADERS} ${TFIMP_SIPHASH_HEADERS})
+endfunction()
+
+# carry_archive(platform Always|WithHeap|WithoutHeap path) has the tools carry an
+# archive, and link it into those models of the platform.
+function(carry_archive platform use path)
+  cmake_path(GET path STEM stem)
+  string(MAKE_C_IDENTIFIER "${platform}_${stem}" name)
+  set_property(GLOBAL APPEND PROPERTY TFIMP_CARRIED_ARCHIVES "${path}")
+  set_property(GLOBAL APPEND_STRING PROPERTY TFIMP_CARRIED_ROWS
+               "TFIMP_ARCHIVE(${name}, \"${platform}\", ${use}, \"${path}\")\n")
+endfunction()
+
+# add_platform_runtime(platform FUNCTIONS sources... [WITHOUT regex] [OPTIONS flags...])
+#
+# Builds platform/libPart.a, as the target Runtime-platform-Part, for each part
+# of the runtime. `platform` is the name in its record. FUNCTIONS define
+# Core/Platform.h. WITHOUT matches the sources to leave out.
+function(add_platform_runtime platform)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "WITHOUT" "FUNCTIONS;OPTIONS")
+  set(Platform_sources ${ARG_FUNCTIONS})
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${platform}")
+  set(parts Core   Platform Ops    Hosted   NoHeap)
+  set(uses  Always Always   Always WithHeap WithoutHeap)
+  foreach(part use IN ZIP_LISTS parts uses)
+    set(sources ${${part}_sources})
+    if(ARG_WITHOUT)
+      list(FILTER sources EXCLUDE REGEX "${ARG_WITHOUT}")
+    endif()
+    set(target Runtime-${platform}-${part})
+    add_runtime_library(${target} STATIC ${sources})
+    target_compile_options(${target} PRIVATE ${ARG_OPTIONS})
+    set_target_properties(${target} PROPERTIES
+      OUTPUT_NAME ${part} ARCHIVE_OUTPUT_DIRECTORY "${folder}")
+    add_dependencies(tfimp-runtime ${target})
+    carry_archive(${platform} ${use} "${folder}/lib${part}.a")
+  endforeach()
+endfunction()

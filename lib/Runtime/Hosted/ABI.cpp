@@ -1,0 +1,60 @@
+//===- ABI.cpp - What generated code calls --------------------------------===//
+
+#include "TFImport/Runtime/ABI.h"
+#include "HostedCall.h"
+
+using namespace tfimport;
+using namespace tfimport::runtime;
+
+void *runtime::tfimpReserve(Call *call, int64_t slot, int64_t bytes) {
+  Array<Buffer> &slots = getHosted(call).slots;
+  if (!slots.growTo(slot + 1, call->error))
+    return nullptr;
+  return slots[slot].reserve(bytes, call->error);
+}
+
+void runtime::tfimpSwapSlots(Call *call, int64_t first, int64_t second) {
+  Array<Buffer> &slots = getHosted(call).slots;
+  // A slot that cannot be added here fails the call when the entry returns.
+  if (slots.growTo((first > second ? first : second) + 1, call->error))
+    slots[first].swap(slots[second]);
+}
+
+void *runtime::tfimpAllocateOutput(Call *call, int64_t index,
+                                   const int64_t *shape) {
+  return getHosted(call).allocateOutput(index, shape);
+}
+
+const TensorView *runtime::tfimpReadState(Call *call, int64_t index) {
+  return getHosted(call).readState(index);
+}
+
+bool runtime::tfimpWriteState(Call *call, int64_t index,
+                              const TensorView *value) {
+  return getHosted(call).writeState(index, *value);
+}
+
+void *runtime::tfimpAllocateState(Call *call, int64_t index,
+                                  const int64_t *shape) {
+  return getHosted(call).state.stageElements(index, shape);
+}
+
+bool runtime::tfimpPoll(Call *call) {
+  Interruption &interruption = getHosted(call).interruption;
+  if (interruption.poll())
+    return interruption.report(call->error);
+  return call->error.getStatus() == TFIMP_OK;
+}
+
+bool runtime::hasState(Call *call, const char *name) {
+  State &state = getHosted(call).state;
+  int64_t index = state.find(name);
+  return index >= 0 && state.hasValue(index);
+}
+
+bool runtime::writeStateRows(Call *call, const char *name,
+                             const TensorView &positions,
+                             const TensorView &rows) {
+  State &state = getHosted(call).state;
+  return state.stageRows(state.find(name), positions, rows);
+}

@@ -1,0 +1,120 @@
+//===- Memory.h - Containers that report a lack of memory -------*- C++ -*-===//
+
+#ifndef TFIMPORT_LIB_RUNTIME_HOSTED_MEMORY_H
+#define TFIMPORT_LIB_RUNTIME_HOSTED_MEMORY_H
+
+#include "../Core/Error.h"
+
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+namespace tfimport::runtime {
+
+/// Returns a new `T`, or null.
+template <typename T, typename... Arguments>
+T *createObject(const Arguments &...arguments) {
+  void *memory = aligned_alloc(alignof(T), sizeof(T));
+  return memory ? new (memory) T(arguments...) : nullptr;
+}
+
+template <typename T>
+void destroyObject(T *object) {
+  object->~T();
+  free(object);
+}
+
+/// Bytes that start at a multiple of `kBufferAlignment`, and only grow.
+class Buffer {
+public:
+  Buffer() = default;
+  Buffer(const Buffer &) = delete;
+  ~Buffer() { free(data); }
+
+  /// Returns at least `bytes`, or null. Growing loses the contents.
+  void *reserve(int64_t bytes, Error &error) {
+    return data && bytes >= 0 && bytes <= capacity ? data : grow(bytes, error);
+  }
+
+  void swap(Buffer &other) {
+    std::swap(data, other.data);
+    std::swap(capacity, other.capacity);
+  }
+
+  void *getData() const { return data; }
+  int64_t getCapacity() const { return capacity; }
+
+private:
+  void *grow(int64_t bytes, Error &error);
+
+  void *data = nullptr;
+  int64_t capacity = 0;
+};
+
+/// An array that only grows. It moves its elements by copying their bytes.
+template <typename T>
+class Array {
+public:
+  Array() = default;
+  Array(const Array &) = delete;
+  ~Array() {
+    for (T &element : *this)
+      element.~T();
+    free(elements);
+  }
+
+  /// Adds value-initialised elements until there are at least `count`.
+  [[nodiscard]] bool growTo(int64_t count, Error &error) {
+    if (count > capacity) {
+      int64_t wanted = count > 2 * capacity ? count : 2 * capacity;
+      void *moved =
+          reallocarray(static_cast<void *>(elements), wanted, sizeof(T));
+      if (!moved)
+        return reportOutOfMemory(error, wanted * sizeof(T));
+      elements = static_cast<T *>(moved);
+      capacity = wanted;
+    }
+    for (; length < count; ++length)
+      new (&elements[length]) T();
+    return true;
+  }
+
+  int64_t size() const { return length; }
+  T &operator[](int64_t index) const { return elements[index]; }
+  T *begin() const { return elements; }
+  T *end() const { return elements + length; }
+
+private:
+  T *elements = nullptr;
+  int64_t length = 0;
+  int64_t capacity = 0;
+};
+
+/// Owns an object whose type only its user knows.
+class Attachment {
+public:
+  Attachment() = default;
+  Attachment(const Attachment &) = delete;
+  ~Attachment() {
+    if (object)
+      destroy(object);
+  }
+
+  /// Returns the object, which the first use creates, or null.
+  template <typename T>
+  T *get(Error &error) {
+    destroy = [](void *owned) { destroyObject(static_cast<T *>(owned)); };
+    if (!object && !(object = createObject<T>()))
+      reportOutOfMemory(error, sizeof(T));
+    return static_cast<T *>(object);
+  }
+
+private:
+  void *object = nullptr;
+  void (*destroy)(void *) = nullptr;
+};
+
+} // namespace tfimport::runtime
+
+#endif // TFIMPORT_LIB_RUNTIME_HOSTED_MEMORY_H

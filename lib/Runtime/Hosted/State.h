@@ -1,0 +1,103 @@
+//===- State.h - The variables of an instance -------------------*- C++ -*-===//
+
+#ifndef TFIMPORT_LIB_RUNTIME_HOSTED_STATE_H
+#define TFIMPORT_LIB_RUNTIME_HOSTED_STATE_H
+
+#include "Variable.h"
+
+#include "TFImport/Runtime/CompiledModel.h"
+
+#include <span>
+
+namespace tfimport::runtime {
+
+/// Points `strings` into data that `kHasPackedStrings` describes.
+void unpackStrings(const void *packed, std::span<tfimp_string> strings);
+
+/// Writes are staged, and take effect together in `finish`. The other functions
+/// return false or null, with the reason in the error, if they fail.
+class State {
+public:
+  State(const tfimp_model &model, Error &error)
+      : model(static_cast<const CompiledModel &>(model)), error(error) {}
+
+  /// Creates the variables, with no values. `seed` is that of `tfimp_options`.
+  bool initialize(uint64_t seed);
+
+  int64_t size() const { return slots.size(); }
+  /// Returns the index of a variable, or -1.
+  int64_t find(const char *name);
+  Variable *getVariable(int64_t index) const {
+    return slots[index].variable.get();
+  }
+
+  /// Returns the value that the variable had when it was first read since
+  /// `finish`.
+  const TensorView *read(int64_t index);
+  /// Returns the value that `read` has found.
+  const Shared<Value> &getSeen(int64_t index) const {
+    return slots[index].seen;
+  }
+  /// Whether `read` would find a value.
+  bool hasValue(int64_t index);
+  /// Returns the tensor to fill with the variable's next value.
+  Tensor *stage(int64_t index);
+  /// Likewise returns the elements to fill, for a variable of numbers.
+  void *stageElements(int64_t index, const int64_t *shape);
+  /// Stages new contents for some rows of a variable that has been read.
+  bool stageRows(int64_t index, const TensorView &positions,
+                 const TensorView &rows);
+  /// Stages the initial value of every variable.
+  bool stageInitialValues();
+  /// Stages a position in its sequence for the counter of a random op.
+  bool stageCounter(int64_t index, uint64_t position);
+  /// In the child of a fork, stages new sequences for the unseeded random ops.
+  bool stageSequencesAfterFork();
+  /// Makes the staged values current if `commit`, and else drops them.
+  void finish(bool commit);
+
+  /// `names` may be null, and is as for `tfimp_pair_variables`.
+  bool share(tfimp_instance &source, const char *const *names);
+
+private:
+  struct Slot {
+    Shared<Variable> variable;
+    /// What `read` returned.
+    Shared<Value> seen;
+    /// The staged value. Between calls it is the value before the current one,
+    /// whose memory the next write reuses.
+    Shared<Value> next;
+    /// If `hasRows`, what is staged is only these rows of `seen`.
+    Tensor positions, rows;
+    bool hasRows;
+    bool isStaged;
+    bool isTouched;
+    Slot *nextTouched;
+  };
+
+  /// Returns a slot, which `finish` will then visit.
+  Slot &touch(int64_t index);
+
+  /// Changes the variable in place if no other call is reading it, and else
+  /// fills `next`. Returns which.
+  static bool commitRows(Slot &slot);
+
+  bool stageInitialValue(int64_t index);
+  bool stageCounter(int64_t index, uint64_t position, uint64_t ownSequence);
+  /// Whether two unseeded counters of one name are in the same sequence.
+  bool isSameSequence(int64_t index, Variable &other) const;
+
+  const CompiledModel &model;
+  Error &error;
+  Array<Slot> slots;
+  Slot *touched = nullptr;
+  int64_t lastFound = -1;
+  /// The high half of the counters of the random ops that have no seed.
+  uint64_t sequence = 0;
+  /// The process that has drawn `sequence`, or 0 if none has.
+  int drawingProcess = 0;
+};
+
+} // namespace tfimport::runtime
+
+#endif // TFIMPORT_LIB_RUNTIME_HOSTED_STATE_H

@@ -1,0 +1,159 @@
+//===- Team.cpp - The threads that work on one call -----------------------===//
+//
+// A loop is cut into a share for each thread, so that from kernel to kernel a
+// thread tends to meet the data that is in its cache. A thread claims its share
+// piece by piece, and then pieces of the others'. So the loop never waits for a
+// thread that has yet to start.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Team.h"
+#include "HostedCall.h"
+#include "ThreadPool.h"
+
+#include <algorithm>
+#include <cfenv>
+
+using namespace tfimport;
+using namespace tfimport::runtime;
+
+/// The smallest piece, as a part of a share.
+static constexpr int64_t kPiecesPerShare = 16;
+/// A thread looks for an interruption after this many items. An item of a
+/// kernel takes a microsecond or more.
+static constexpr int64_t kItemsPerPoll = 4;
+
+namespace {
+
+/// The start of a thread's block. Its scratch follows, at `kFalseSharingBytes`.
+struct Share {
+  /// The items `[end - unclaimed, end)` are still to be done.
+  std::atomic<int64_t> unclaimed;
+  int64_t end;
+};
+
+struct Loop {
+  char *getBlock(int32_t thread) const { return blocks + thread * blockBytes; }
+  Share &getShare(int32_t thread) const {
+    return *reinterpret_cast<Share *>(getBlock(thread));
+  }
+
+  /// Runs the items `[begin, end)`. Returns false if the call is interrupted.
+  bool runRange(int32_t thread, int64_t begin, int64_t end) const;
+  void divide();
+  /// Runs pieces until none is unclaimed.
+  void work(int32_t thread) const;
+
+  Task task;
+  void *closure;
+  int64_t count;
+  int32_t threads;
+  char *blocks;
+  int64_t blockBytes;
+  Interruption &interruption;
+  /// How the caller rounds, and whether it flushes denormals.
+  femode_t mode;
+};
+
+} // namespace
+
+bool Loop::runRange(int32_t thread, int64_t begin, int64_t end) const {
+  for (; begin < end; begin += kItemsPerPoll) {
+    if (interruption.poll())
+      return false;
+    task(closure, getBlock(thread) + kFalseSharingBytes, begin,
+         std::min(begin + kItemsPerPoll, end));
+  }
+  return true;
+}
+
+void Loop::divide() {
+  int64_t end = 0;
+  for (int32_t thread = 0; thread < threads; ++thread) {
+    int64_t size = count / threads + (thread < count % threads);
+    end += size;
+    new (getBlock(thread)) Share{size, end};
+  }
+}
+
+void Loop::work(int32_t thread) const {
+  constexpr auto relaxed = std::memory_order_relaxed;
+  int64_t smallestPiece = count / (threads * kPiecesPerShare) + 1;
+  for (int32_t step = 0; step < threads; ++step) {
+    Share &share = getShare((thread + step) % threads);
+    int64_t unclaimed = share.unclaimed.load(relaxed);
+    while (unclaimed > 0) {
+      int64_t piece =
+          std::min(unclaimed, std::max(unclaimed / 2, smallestPiece));
+      if (!share.unclaimed.compare_exchange_weak(unclaimed, unclaimed - piece,
+                                                 relaxed))
+        continue;
+      int64_t begin = share.end - unclaimed;
+      if (!runRange(thread, begin, begin + piece))
+        return;
+      unclaimed = share.unclaimed.load(relaxed);
+    }
+  }
+}
+
+/// A result must not depend on which thread computes it, so each thread takes
+/// on the caller's floating-point mode.
+static void runJob(void *closure, int32_t thread) {
+  const auto *loop = static_cast<const Loop *>(closure);
+  femode_t own = {};
+  fegetmode(&own);
+  bool differs = memcmp(&own, &loop->mode, sizeof own) != 0;
+  if (differs)
+    fesetmode(&loop->mode);
+  loop->work(thread);
+  if (differs)
+    fesetmode(&own);
+}
+
+void Team::setPool(const tfimp_thread_pool &newPool, int32_t threads) {
+  pool = newPool;
+  wantedSize = threads;
+  // A model's pool learns of this thread's CPUs, before it may be pinned.
+  size = 0;
+  getSize();
+}
+
+int32_t Team::getSize() {
+  if (wantedSize == 1)
+    return 1;
+  if (size == 0) {
+    int32_t available = pool.count_threads(pool.context);
+    size = std::clamp(wantedSize ? wantedSize : available, 1, kMaxThreads);
+  }
+  return size;
+}
+
+void Team::run(Task task, void *closure, int64_t count, int64_t scratchBytes,
+               Interruption &interruption, Error &error) {
+  if (count <= 0)
+    return;
+  int32_t threads = count == 1 ? 1 : std::min<int64_t>(getSize(), count);
+  // The scratch is rounded up, and the share takes a part of its own.
+  int64_t parts = (scratchBytes + kFalseSharingBytes - 1) / kFalseSharingBytes;
+  blockBytes = std::max(blockBytes, (parts + 1) * kFalseSharingBytes);
+  auto *memory =
+      static_cast<char *>(blocks.reserve(threads * blockBytes, error));
+  if (!memory)
+    return;
+
+  Loop loop = {task, closure, count, threads, memory, blockBytes, interruption};
+  if (threads == 1) {
+    loop.runRange(0, 0, count);
+    return;
+  }
+  fegetmode(&loop.mode);
+  loop.divide();
+  pool.run(pool.context, runJob, &loop, threads);
+}
+
+void runtime::tfimpParallelFor(Call *call, Task task, void *closure,
+                               int64_t count, int64_t scratchBytes) {
+  HostedCall &hosted = getHosted(call);
+  hosted.team.run(task, closure, count, scratchBytes, hosted.interruption,
+                  call->error);
+}

@@ -1,0 +1,76 @@
+//===- SystemLibraries.cpp - What a model links against -------------------===//
+
+#include "SystemLibraries.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+/// Loads this machine's copy of `library`. Returns a handle that is never
+/// closed, or null.
+static void *load(const SystemLibrary &library) {
+  return dlopen(library.soname, RTLD_LAZY);
+}
+
+static bool callsInto(ModuleOp module, const SystemLibrary &library) {
+  return library.functionPrefix.empty() ||
+         llvm::any_of(
+             module.getOps<LLVM::LLVMFuncOp>(), [&](LLVM::LLVMFuncOp function) {
+               return function.isExternal() &&
+                      function.getName().starts_with(library.functionPrefix);
+             });
+}
+
+SystemLibraries::SystemLibraries(ModuleOp module, const Platform &platform,
+                                 bool usesThreads) {
+  for (const SystemLibrary &library : platform.libraries)
+    if ((usesThreads || !library.isForThreads) && callsInto(module, library))
+      libraries.push_back(&library);
+  // For another platform nothing is resolved now, and its C library brings in
+  // the loader.
+  if (platform.isHost())
+    libraries.push_back(&platform.loader);
+}
+
+std::string SystemLibraries::getLinkFlags() const {
+  SmallVector<StringRef> flags;
+  for (const SystemLibrary *library : libraries)
+    if (!library->linkFlag.empty())
+      flags.push_back(library->linkFlag);
+  return llvm::join(flags, " ");
+}
+
+llvm::Expected<SmallVector<std::string>> SystemLibraries::findFiles() const {
+  SmallVector<std::string> files;
+  for (const SystemLibrary *library : libraries) {
+    void *handle = load(*library);
+    link_map *loaded = nullptr;
+    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) != 0)
+      return llvm::createStringError(
+          "the model needs the system library %s: %s; on Debian, run: sudo "
+          "apt install %s",
+          library->soname, dlerror(), library->package);
+    files.push_back(loaded->l_name);
+  }
+  return files;
+}
+
+SmallVector<std::string> SystemLibraries::getSonames() const {
+  SmallVector<std::string> sonames;
+  for (const SystemLibrary *library : libraries)
+    sonames.push_back(library->soname);
+  return sonames;
+}
+
+bool SystemLibraries::defines(StringRef symbol) const {
+  std::string name = symbol.str();
+  return llvm::any_of(libraries, [&](const SystemLibrary *library) {
+    void *handle = load(*library);
+    return handle && dlsym(handle, name.c_str());
+  });
+}

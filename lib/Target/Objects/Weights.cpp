@@ -1,0 +1,135 @@
+//===- Weights.cpp - Large constants, kept away from LLVM -----------------===//
+
+#include "Weights.h"
+#include "CodeGen.h"
+#include "SparseStream.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCAsmInfo.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCSectionELF.h"
+#include "llvm/MC/MCStreamer.h"
+#include "llvm/Target/TargetLoweringObjectFile.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+namespace elf = llvm::ELF;
+
+/// Smaller constants stay with LLVM, which can fold loads from them.
+static constexpr size_t kMinBlobBytes = 1024;
+
+/// Returns the bytes of a constant, if its attribute holds them as they will
+/// lie in memory.
+static ArrayRef<char> getBytes(LLVM::GlobalOp global,
+                               const DataLayout &layout) {
+  ArrayRef<char> bytes;
+  Attribute value = global.getValueOrNull();
+  if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(value))
+    bytes = resource.getData();
+  else if (auto dense = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value))
+    bytes = dense.getRawData();
+  else if (auto text = dyn_cast_if_present<StringAttr>(value))
+    bytes = {text.data(), text.size()};
+  // Splats and packed bools are shorter.
+  if (bytes.empty() || bytes.size() != layout.getTypeSize(global.getType()))
+    return {};
+  return bytes;
+}
+
+Weights::Weights(ModuleOp module, const Platform &platform, std::string symbol,
+                 uint64_t largeDataThreshold)
+    : platform(platform), symbol(std::move(symbol)),
+      largeDataThreshold(largeDataThreshold) {
+  DataLayout layout(module);
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    ArrayRef<char> bytes = getBytes(global, layout);
+    if (!global.getConstant() || bytes.size() < kMinBlobBytes)
+      continue;
+    alignment = std::max(alignment, global.getAlignment().value_or(1));
+    size = llvm::alignTo(size, alignment);
+    blobs.push_back({global.getSymName(), bytes, size});
+    size += bytes.size();
+    global.removeValueAttr();
+    global.setLinkage(LLVM::Linkage::External);
+  }
+}
+
+bool Weights::isLarge() const {
+  return size >= largeDataThreshold && platform.largeSectionFlag != 0;
+}
+
+void Weights::redirectUses(llvm::Module &module) const {
+  if (empty())
+    return;
+  auto *byte = llvm::Type::getInt8Ty(module.getContext());
+  auto *index = llvm::Type::getInt64Ty(module.getContext());
+  auto *base = new llvm::GlobalVariable(
+      module, llvm::ArrayType::get(byte, size), /*isConstant=*/true,
+      llvm::GlobalValue::ExternalLinkage, /*Initializer=*/nullptr);
+  base->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  base->setAlignment(llvm::Align(alignment));
+  if (isLarge())
+    base->setCodeModel(llvm::CodeModel::Large);
+
+  for (const Blob &blob : blobs) {
+    llvm::GlobalVariable *global = module.getNamedGlobal(blob.global);
+    global->replaceAllUsesWith(llvm::ConstantExpr::getInBoundsGetElementPtr(
+        byte, base, llvm::ConstantInt::get(index, blob.offset)));
+    global->eraseFromParent();
+  }
+  base->setName(symbol);
+}
+
+llvm::MCSectionELF *
+Weights::emitBlankSection(llvm::MCStreamer &streamer) const {
+  llvm::MCContext &context = streamer.getContext();
+  llvm::MCSectionELF *section = context.getELFSection(
+      isLarge() ? ".lrodata.weights" : ".rodata.weights", elf::SHT_PROGBITS,
+      elf::SHF_ALLOC | (isLarge() ? platform.largeSectionFlag : 0));
+  streamer.switchSection(section);
+  streamer.emitValueToAlignment(llvm::Align(alignment));
+
+  llvm::MCSymbol *start = context.getOrCreateSymbol(symbol);
+  for (llvm::MCSymbolAttr attribute :
+       {llvm::MCSA_Global, llvm::MCSA_Hidden, llvm::MCSA_ELF_TypeObject})
+    streamer.emitSymbolAttribute(start, attribute);
+  streamer.emitELFSize(start, llvm::MCConstantExpr::create(size, context));
+  streamer.emitLabel(start);
+  streamer.emitZeros(size);
+  return section;
+}
+
+llvm::Error Weights::writeObject(llvm::raw_fd_ostream &file) const {
+  llvm::Triple triple = platform.getTriple();
+  auto created = createTargetMachine({triple.str()});
+  if (!created)
+    return created.takeError();
+  llvm::TargetMachine &target = **created;
+  llvm::MCContext context(triple, target.getMCAsmInfo(),
+                          target.getMCRegisterInfo(),
+                          target.getMCSubtargetInfo());
+  target.getObjFileLowering()->Initialize(context, target);
+  context.setObjectFileInfo(target.getObjFileLowering());
+
+  // The streamer would keep a copy of every byte that it is given. So it writes
+  // an object whose weights are zeros, and they are filled in afterwards.
+  SparseStream os(file);
+  auto streamer = target.createMCStreamer(
+      os, /*DwoOut=*/nullptr, llvm::CodeGenFileType::ObjectFile, context);
+  if (!streamer)
+    return streamer.takeError();
+  (*streamer)->initSections(/*NoExecStack=*/true, *target.getMCSubtargetInfo());
+  llvm::MCSectionELF *section = emitBlankSection(**streamer);
+  (*streamer)->finish();
+  os.flush();
+
+  uint64_t start = section->getOffsets().first;
+  for (const Blob &blob : blobs)
+    file.pwrite(blob.bytes.data(), blob.bytes.size(), start + blob.offset);
+  return llvm::Error::success();
+}
