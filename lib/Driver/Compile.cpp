@@ -94,9 +94,20 @@ static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
   return parseSourceFile<ModuleOp>(modelPath, context);
 }
 
+/// Tells whether `module` holds a module for each of several processors.
+static bool hasVariants(ModuleOp module) {
+  return llvm::any_of(module.getOps<ModuleOp>(), [](ModuleOp nested) {
+    return nested->hasAttr(kEntriesAttr);
+  });
+}
+
 static Stage getStage(ModuleOp module) {
+  // Bufferizing describes the entry points, and lowering leaves no `func.func`.
+  if (hasVariants(module))
+    return Stage::Schedules;
   if (module->hasAttr(kEntriesAttr))
-    return Stage::LLVM;
+    return module.getOps<func::FuncOp>().empty() ? Stage::LLVM
+                                                 : Stage::Schedules;
   llvm::SmallDenseSet<StringRef> dialects;
   module.walk([&](Operation *op) {
     dialects.insert(op->getName().getDialectNamespace());
@@ -133,7 +144,7 @@ static LogicalResult checkOptionsApply(ModuleOp module, Stage stage,
   };
   if (stage >= Stage::Prim && !options.expansion.keepVariables.empty())
     return refuse("--keep-variable");
-  if (stage != Stage::LLVM)
+  if (stage < Stage::Schedules)
     return success();
   const LinalgToLLVMOptions &codegen = options.codegen;
   StringRef target = codegen.target.getValue();
@@ -174,8 +185,16 @@ static LogicalResult lower(ModuleOp module, Stage goal,
     buildToPrimPipeline(pm, options.expansion);
   if (passes(Stage::Linalg))
     buildPrimToLinalgPipeline(pm);
-  if (passes(Stage::LLVM))
+  if (stage == Stage::Schedules) {
+    SchedulesToLLVMOptions rest;
+    rest.hasDevice = !Machine::of(module).device.empty();
+    rest.hasVariants = hasVariants(module);
+    buildSchedulesToLLVMPipeline(pm, rest);
+  } else if (goal == Stage::Schedules) {
+    buildLinalgToSchedulesPipeline(pm, options.codegen);
+  } else if (goal == Stage::LLVM) {
     buildLinalgToLLVMPipeline(pm, options.codegen);
+  }
   return pm.run(module);
 }
 

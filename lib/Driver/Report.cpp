@@ -2,7 +2,7 @@
 
 #include "Report.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -54,16 +54,8 @@ static void addLoweringToLLVM(OpPassManager &pm) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
-/// Adds the passes that run once for each processor.
-static void addProcessorPasses(OpPassManager &pm, bool vectorize) {
-  pm.addPass(tfimp::createEmitKernelsPass({.vectorize = vectorize}));
-  pm.addNestedPass<func::FuncOp>(tfimp::createExpandMathPass());
-  pm.addNestedPass<func::FuncOp>(createCSEPass());
-  addLoweringToLLVM(pm);
-}
-
-void tfimp::buildLinalgToLLVMPipeline(OpPassManager &pm,
-                                      const LinalgToLLVMOptions &options) {
+void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
+                                           const LinalgToLLVMOptions &options) {
   pm.addPass(createSetTargetPass({.target = options.target,
                                   .triple = options.triple,
                                   .cpu = options.cpu}));
@@ -82,18 +74,50 @@ void tfimp::buildLinalgToLLVMPipeline(OpPassManager &pm,
     pm.addPass(createFormKernelsPass({.forGPU = true}));
     pm.addPass(createPlaceTensorsPass({.report = options.reportHostNodes}));
     pm.addPass(createBufferizePass());
-    pm.addPass(createEmitLaunchesPass({.allowTF32 = options.allowTF32}));
+    pm.addPass(createSelectGPUSchedulesPass(
+        {.allowTF32 = options.allowTF32, .report = options.reportFallbacks}));
+  }
+  if (options.hasVariants())
+    pm.addPass(createSplitVariantsPass());
+  OpPassManager &variant = options.hasVariants() ? pm.nest<ModuleOp>() : pm;
+  variant.addPass(createSelectCPUSchedulesPass(
+      {.vectorize = options.optimize, .report = options.reportFallbacks}));
+}
+
+void tfimp::buildSchedulesToLLVMPipeline(
+    OpPassManager &pm, const SchedulesToLLVMOptions &options) {
+  if (options.hasDevice) {
+    pm.addPass(createEmitLaunchesPass());
     buildDeviceLoweringPipeline(pm);
   }
-  if (!StringRef(options.cpu).contains(','))
-    return addProcessorPasses(pm, options.optimize);
-  pm.addPass(createSplitVariantsPass());
-  addProcessorPasses(pm.nest<ModuleOp>(), options.optimize);
-  pm.addPass(createMergeVariantsPass());
+  OpPassManager &variant = options.hasVariants ? pm.nest<ModuleOp>() : pm;
+  variant.addPass(createEmitKernelsPass());
+  variant.addNestedPass<func::FuncOp>(createExpandMathPass());
+  variant.addNestedPass<func::FuncOp>(createCSEPass());
+  addLoweringToLLVM(variant);
+  if (options.hasVariants)
+    pm.addPass(createMergeVariantsPass());
+}
+
+void tfimp::buildLinalgToLLVMPipeline(OpPassManager &pm,
+                                      const LinalgToLLVMOptions &options) {
+  buildLinalgToSchedulesPipeline(pm, options);
+  SchedulesToLLVMOptions rest;
+  rest.hasDevice = StringRef(options.target) != kCPUTarget;
+  rest.hasVariants = options.hasVariants();
+  buildSchedulesToLLVMPipeline(pm, rest);
 }
 
 void tfimp::registerLinalgToLLVMPipeline() {
   PassPipelineRegistration<LinalgToLLVMOptions>(
       "tfimp-linalg-to-llvm", "Compiles the linalg stage to the LLVM dialect",
       buildLinalgToLLVMPipeline);
+  PassPipelineRegistration<LinalgToLLVMOptions>(
+      "tfimp-linalg-to-schedules",
+      "Forms kernels, plans their memory and selects their schedules",
+      buildLinalgToSchedulesPipeline);
+  PassPipelineRegistration<SchedulesToLLVMOptions>(
+      "tfimp-schedules-to-llvm",
+      "Compiles kernels that have schedules to the LLVM dialect",
+      buildSchedulesToLLVMPipeline);
 }

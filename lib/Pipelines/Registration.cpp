@@ -13,6 +13,7 @@
 #include "TFImport/Conversion/PrimToLinalg/Passes.h"
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/Prim/PrimDialect.h"
 #include "TFImport/Dialect/Prim/Transforms/Passes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
@@ -31,7 +32,8 @@ using namespace mlir;
 void tfimp::registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
-  registry.insert<TFImpDialect, prim::PrimDialect, host::HostDialect>();
+  registry.insert<TFImpDialect, prim::PrimDialect, kernel::KernelDialect,
+                  host::HostDialect>();
   registerShapeInferenceModels(registry);
   prim::registerGradientModels(registry);
 }

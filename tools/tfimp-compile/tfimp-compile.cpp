@@ -62,11 +62,15 @@ int main(int argc, char **argv) {
                  clEnumValN(Stage::Shapes, "shapes", "those, with shapes"),
                  clEnumValN(Stage::Prim, "prim", "primitives"),
                  clEnumValN(Stage::Linalg, "linalg", "upstream dialects"),
+                 clEnumValN(Stage::Schedules, "schedules",
+                            "kernels with their schedules"),
                  clEnumValN(Stage::LLVM, "llvm", "the LLVM dialect")));
   cl::opt<std::string> cacheFolder(
       "cache", cl::value_desc("FOLDER"),
       cl::desc("Keep compiled models there, and reuse them"));
-  cl::opt<bool> quiet("quiet", cl::desc("Show no progress and no summary"));
+  cl::opt<bool> quiet(
+      "quiet",
+      cl::desc("Show no progress, no summary and no remarks on kernels"));
   cl::opt<std::string> target(
       "target", cl::value_desc("TARGET"), cl::init("cpu"),
       cl::desc(
@@ -97,8 +101,8 @@ int main(int argc, char **argv) {
                "check the usual code against"));
   cl::opt<bool> noWinograd(
       "no-winograd",
-      cl::desc("Compute every convolution directly: slower, but a NaN or an "
-               "infinity reaches only the outputs that depend on it"));
+      cl::desc("Compute every convolution directly: slower, but with "
+               "smaller weights and less rounding"));
   cl::opt<bool> allowTF32(
       "allow-tf32",
       cl::desc("Make a GPU's float32 products faster, and much less exact"));
@@ -127,6 +131,7 @@ int main(int argc, char **argv) {
   options.codegen.winograd = !noWinograd;
   options.codegen.allowTF32 = allowTF32.getValue();
   options.codegen.reportHostNodes = reportHostNodes.getValue();
+  options.codegen.reportFallbacks = !quiet;
   options.target = getTargetOptionsFromFlags(outputPath);
   // Such a model cannot save.
   options.import.savesStateOnly |= options.target.noHeap;

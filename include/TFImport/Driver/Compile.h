@@ -29,7 +29,7 @@ struct CompileOptions {
 };
 
 /// The forms that a model takes on its way to an object.
-enum class Stage { TFImp, Shapes, Prim, Linalg, LLVM };
+enum class Stage { TFImp, Shapes, Prim, Linalg, Schedules, LLVM };
 
 // Each of these three takes a model, or a `.mlir` or `.mlirbc` file of any
 // stage. A failure goes to the context's diagnostics, and leaves existing files

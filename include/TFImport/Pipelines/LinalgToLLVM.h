@@ -35,13 +35,35 @@ struct LinalgToLLVMOptions : PassPipelineOptions<LinalgToLLVMOptions> {
   Option<bool> reportHostNodes{
       *this, "report-host-nodes",
       llvm::cl::desc("Remark on each node that a GPU's host computes")};
+  Option<bool> reportFallbacks{
+      *this, "report-fallbacks",
+      llvm::cl::desc("Remark on each kernel that is left to general loops"),
+      llvm::cl::init(true)};
+
+  bool hasVariants() const { return StringRef(cpu).contains(','); }
 };
+
+/// What the module is like. A pipeline is built before it sees the module.
+struct SchedulesToLLVMOptions : PassPipelineOptions<SchedulesToLLVMOptions> {
+  Option<bool> hasDevice{*this, "gpu",
+                         llvm::cl::desc("The module is for a GPU target")};
+  Option<bool> hasVariants{
+      *this, "variants",
+      llvm::cl::desc("The module holds one for each of several processors")};
+};
+
+/// Add the two halves of the pipeline below. Between them, each kernel has a
+/// schedule that can be read and changed.
+void buildLinalgToSchedulesPipeline(OpPassManager &pm,
+                                    const LinalgToLLVMOptions &options);
+void buildSchedulesToLLVMPipeline(OpPassManager &pm,
+                                  const SchedulesToLLVMOptions &options);
 
 /// Adds the passes that take a module from the linalg stage to the LLVM stage.
 void buildLinalgToLLVMPipeline(OpPassManager &pm,
                                const LinalgToLLVMOptions &options);
 
-/// Registers them as `--tfimp-linalg-to-llvm`.
+/// Registers them as `--tfimp-linalg-to-llvm`, and its halves.
 void registerLinalgToLLVMPipeline();
 
 } // namespace mlir::tfimp

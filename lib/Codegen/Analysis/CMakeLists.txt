@@ -1,10 +1,13 @@
 tfimp_passes(Codegen/Analysis CodegenAnalysis)
 
 add_tfimp_library(TFImportCodegenAnalysis
+  KernelBody.cpp
   LinalgForms.cpp
   LinalgStage.cpp
+  Rows.cpp
 
   LINK_LIBS
   TFImportHostDialect
+  TFImportKernelDialect
   TFImportTFImpDialect
   )

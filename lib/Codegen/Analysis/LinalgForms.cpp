@@ -2,6 +2,8 @@
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 
+#include "TFImport/Dialect/Kernel/KernelOps.h"
+
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -26,6 +28,11 @@ bool tfimp::isReduction(Operation *op) {
   return generic && generic.getNumReductionLoops() > 0;
 }
 
+bool tfimp::isAnchor(Operation *op) {
+  return isReduction(op) ||
+         isa_and_nonnull<kernel::WinogradInputOp, kernel::WinogradOutputOp>(op);
+}
+
 bool tfimp::isReadInPlace(linalg::GenericOp op, OpOperand &operand) {
   return !isReduction(op) && op.getNumResults() == 1 &&
          op.getMatchingIndexingMap(&operand) ==
@@ -44,6 +51,8 @@ bool tfimp::hasCheapBody(linalg::GenericOp op) {
 }
 
 bool tfimp::isView(Operation *candidate) {
+  if (isa<kernel::UnpackOp>(candidate))
+    return true;
   auto op = dyn_cast<linalg::GenericOp>(candidate);
   if (!op || !hasCheapBody(op))
     return false;
@@ -103,6 +112,15 @@ std::optional<unsigned> tfimp::findStoredInnerAxis(Value tensor) {
   return std::nullopt;
 }
 
+std::optional<MovedAxis> tfimp::findMovedInnerAxis(Value tensor) {
+  std::optional<unsigned> from = findStoredInnerAxis(tensor);
+  std::optional<unsigned> to =
+      getInnerAxis(cast<ShapedType>(tensor.getType()).getShape());
+  if (!from || !to || from == to)
+    return std::nullopt;
+  return MovedAxis{*from, *to};
+}
+
 std::optional<unsigned>
 tfimp::findContiguousReductionLoop(linalg::GenericOp op) {
   static constexpr int64_t kAssumedSize = 512;
@@ -135,7 +153,7 @@ static bool isFlatOrSeen(Value tensor, DenseSet<Value> &seen) {
     return isFlatOrSeen(op->getOperand(0), seen);
   auto generic = dyn_cast<linalg::GenericOp>(op);
   if (!generic)
-    return !isa<tensor::PadOp>(op);
+    return !isa<tensor::PadOp, kernel::UnpackOp>(op);
   return !generic.hasIndexSemantics() &&
          llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
            return isReadInPlace(generic, operand)
@@ -154,21 +172,30 @@ bool tfimp::isFlat(Value tensor) {
 //===----------------------------------------------------------------------===//
 
 bool tfimp::isSumOfProducts(linalg::GenericOp op) {
-  auto add = dyn_cast_or_null<arith::AddFOp>(getCombiner(op));
-  if (!add || op.getNumDpsInputs() != 2 ||
-      !isa<Float32Type, Float64Type>(add.getType()))
+  Operation *add = getCombiner(op);
+  if (!isa_and_nonnull<arith::AddFOp, arith::AddIOp>(add) ||
+      op.getNumDpsInputs() != 2)
     return false;
+  Type type = add->getResult(0).getType();
+  if (!type.isF32() && !type.isF64() && !type.isInteger(32))
+    return false;
+
   Block *body = op.getBody();
-  Value term =
-      add.getLhs() == body->getArgument(2) ? add.getRhs() : add.getLhs();
-  auto product = term.getDefiningOp<arith::MulFOp>();
+  Value term = add->getOperand(add->getOperand(0) == body->getArgument(2));
+  Operation *product = term.getDefiningOp();
+  if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(product))
+    return false;
   auto isFactor = [&](Value argument) {
     return llvm::any_of(product->getOperands(), [&](Value factor) {
-      auto widen = factor.getDefiningOp<arith::ExtFOp>();
-      return (widen ? widen.getIn() : factor) == argument;
+      Operation *widen = factor.getDefiningOp();
+      bool isWidened = isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp>(widen);
+      return (isWidened ? widen->getOperand(0) : factor) == argument;
     });
   };
-  return product && llvm::all_of(body->getArguments().drop_back(), isFactor);
+  // A bool takes a byte in memory, but is not one when it is widened.
+  return llvm::all_of(body->getArguments().drop_back(), [&](Value argument) {
+    return isFactor(argument) && !argument.getType().isInteger(1);
+  });
 }
 
 std::optional<Contraction> Contraction::match(Operation *candidate) {
@@ -206,6 +233,30 @@ std::optional<Contraction> Contraction::match(Operation *candidate) {
   return form;
 }
 
+std::string tfimp::explainUntiledProduct(linalg::GenericOp op) {
+  // With less, the elements of an input are hardly used again.
+  static constexpr int64_t kMinReuse = 8;
+  auto isReused = [&](OpOperand *input) {
+    AffineMap map = op.getMatchingIndexingMap(input);
+    int64_t reuse = 1;
+    for (auto [loop, size, type] :
+         llvm::enumerate(op.getStaticLoopRanges(), op.getIteratorTypesArray()))
+      if (type == utils::IteratorType::parallel && !map.isFunctionOfDim(loop))
+        reuse *=
+            ShapedType::isDynamic(size) || size > kMinReuse ? kMinReuse : size;
+    return op.payloadUsesValueFromOperand(input) && reuse >= kMinReuse;
+  };
+  // A window reuses its filter, but not its image.
+  if (llvm::count_if(op.getDpsInputOperands(), isReused) < 2)
+    return "";
+  if (Contraction::match(op))
+    return "no register tile suits the product's types and sizes";
+  std::string text;
+  llvm::raw_string_ostream(text) << "there are no tiles for this reduction of "
+                                 << getElementTypeOrSelf(op.getResult(0));
+  return text;
+}
+
 //===----------------------------------------------------------------------===//
 // SizeTable
 //===----------------------------------------------------------------------===//
@@ -237,7 +288,8 @@ static OpFoldResult computeSize(OpBuilder &builder, const SizeTable &table,
   return TypeSwitch<Operation *, OpFoldResult>(result.getOwner())
       .Case([&](tensor::EmptyOp op) { return op.getDynamicSize(axis); })
       .Case([&](tensor::CastOp op) { return sizeOf(op.getSource()); })
-      .Case([&](linalg::LinalgOp op) {
+      .Case([&](kernel::StageOp op) { return sizeOf(op.getSource()); })
+      .Case([&](DestinationStyleOpInterface op) {
         return sizeOf(op.getDpsInits()[result.getResultNumber()]);
       })
       .Case([&](tensor::PadOp op) {
@@ -272,9 +324,9 @@ static OpFoldResult computeSize(OpBuilder &builder, const SizeTable &table,
 }
 
 void SizeTable::add(OpBuilder &builder, Operation *op) {
-  if (!isReshape(op) &&
-      !isa<linalg::LinalgOp, tensor::EmptyOp, tensor::PadOp, tensor::ConcatOp>(
-          op))
+  if (!isReshape(op) && !isAnchor(op) &&
+      !isa<linalg::LinalgOp, kernel::StageOp, tensor::EmptyOp, tensor::PadOp,
+           tensor::ConcatOp>(op))
     return;
   for (OpResult result : op->getResults()) {
     SmallVector<OpFoldResult> sizes;

@@ -2,9 +2,9 @@
 
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Analysis/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 

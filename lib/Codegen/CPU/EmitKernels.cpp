@@ -1,18 +1,15 @@
 //===- EmitKernels.cpp - Replaces the bodies of kernels with loops --------===//
 
 #include "Schedules/Schedules.h"
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
-#include "Winograd/Winograd.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Threading.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tfimp {
 #define GEN_PASS_DEF_EMITKERNELSPASS
@@ -23,63 +20,54 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
-static void emitLoops(Kernel &kernel, OpResult reduced) {
-  if (llvm::is_contained(kernel.getSizes(kernel.result), 0))
-    return;
-  // No other schedule can emit its stages.
-  if (reduced && succeeded(emitWinogradTransform(kernel, reduced)))
-    return;
-  if (kernel.isPlain)
-    return reduced ? emitReduction(kernel, reduced) : emitElementwise(kernel);
-  if (!reduced) {
-    if (failed(emitTransposition(kernel)))
-      emitElementwise(kernel);
-    return;
-  }
-  if (failed(emitContraction(kernel, reduced)) &&
-      failed(emitWindow(kernel, reduced)))
-    emitReduction(kernel, reduced);
-}
-
-static void countFlops(Kernel &kernel, func::FuncOp function) {
-  for (auto op : function.getOps<linalg::GenericOp>())
-    if (isSumOfProducts(op) && !op->hasAttr(kWinogradFallbackAttr))
-      host::CountFlopsOp::create(
-          kernel.b,
-          kernel.b.materialize(kernel.b.product(kernel.getLoopSizes(op)) * 2));
-}
-
-static LogicalResult emitKernel(func::FuncOp function,
-                                const Processor &processor, bool vectorize) {
-  FailureOr<KernelBody> body = KernelBody::take(function);
-  if (failed(body))
+static LogicalResult emitLoops(Kernel &kernel, Attribute schedule) {
+  const KernelBody &body = kernel.body;
+  if (auto winograd = dyn_cast<WinogradSchedule>(schedule))
+    return emitWinograd(kernel, winograd);
+  bool reduces =
+      isa<ContractionSchedule, WindowSchedule, ReductionSchedule>(schedule);
+  if (failed(body.expectSingleStage(reduces)))
     return failure();
-  KernelBuilder builder(function.getLoc(), processor);
-  builder.setInsertionPoint(function.front().getTerminator());
-  Kernel kernel(builder, *body);
-  kernel.isPlain = !vectorize;
-  countFlops(kernel, function);
-  emitLoops(kernel, body->findReduced());
-  body->erase();
+  return TypeSwitch<Attribute, LogicalResult>(schedule)
+      .Case([&](ElementwiseSchedule s) { return emitElementwise(kernel, s); })
+      .Case(
+          [&](TranspositionSchedule s) { return emitTransposition(kernel, s); })
+      .Case([&](ContractionSchedule s) { return emitContraction(kernel, s); })
+      .Case([&](WindowSchedule s) { return emitWindow(kernel, s); })
+      .Case([&](ReductionSchedule s) { return emitReduction(kernel, s); })
+      .Default([&](Attribute) {
+        return body.refuseSchedule() << "it is not for a CPU";
+      });
+}
+
+static void countFlops(Kernel &kernel) {
+  KernelBuilder &b = kernel.b;
+  for (Operation *op : kernel.body.ops)
+    if (auto generic = dyn_cast<linalg::GenericOp>(op);
+        generic && isSumOfProducts(generic))
+      host::CountFlopsOp::create(
+          b, b.materialize(b.product(kernel.getLoopSizes(generic)) * 2));
+}
+
+static LogicalResult emitKernel(KernelBody &body, const Processor &processor) {
+  Attribute schedule = body.function->getAttr(kScheduleAttr);
+  if (!schedule)
+    return body.function.emitError("expected a kernel with a schedule: run "
+                                   "--tfimp-cpu-select-schedules first");
+  KernelBuilder builder(body, processor);
+  Kernel kernel(builder, body);
+  countFlops(kernel);
+  bool isEmpty = llvm::is_contained(kernel.getSizes(kernel.result), 0);
+  if (!isEmpty && failed(emitLoops(kernel, schedule)))
+    return failure();
+  body.erase();
   return success();
 }
 
 namespace {
 struct EmitKernelsPass : tfimp::impl::EmitKernelsPassBase<EmitKernelsPass> {
-  using Base::Base;
-
   void runOnOperation() override {
-    FailureOr<Processor> processor = Processor::of(getOperation());
-    auto kernels = llvm::filter_to_vector(
-        getOperation().getOps<func::FuncOp>(), [](func::FuncOp function) {
-          return function->hasAttr(kKernelAttr) &&
-                 !function->hasAttr(kOnDeviceAttr);
-        });
-    auto emit = [&](func::FuncOp kernel) {
-      return emitKernel(kernel, *processor, vectorize);
-    };
-    if (failed(processor) ||
-        failed(failableParallelForEach(&getContext(), kernels, emit)))
+    if (failed(forEachKernel(getOperation(), emitKernel)))
       signalPassFailure();
   }
 };

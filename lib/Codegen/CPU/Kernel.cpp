@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Threading.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -13,6 +14,11 @@ using namespace mlir::tfimp::cpu;
 
 /// A task of this many vector instructions outweighs handing it to a thread.
 static constexpr int64_t kMinTaskCost = 8192;
+
+KernelBuilder::KernelBuilder(KernelBody &body, const Processor &processor)
+    : LaneBuilder(body.function.getLoc()), processor(processor) {
+  setInsertionPointAfter(body.store);
+}
 
 void KernelBuilder::distribute(const Index &count, const Index &cost,
                                function_ref<void(const Index &)> body,
@@ -53,12 +59,19 @@ void KernelBuilder::prefetch(Value buffer, const Index &offset) {
                              /*isDataCache=*/true);
 }
 
-int64_t Kernel::pickLanes(const Index &count, int64_t vectors) const {
-  if (isPlain || needsScalars())
-    return 1;
-  int64_t lanes = vectors * b.processor.getLanes(b.getF32Type());
-  int64_t needed = std::clamp<int64_t>(b.getBounds(count).max, 1, lanes);
-  return llvm::PowerOf2Ceil(needed);
+int64_t Kernel::getMaxLanes(int64_t vectors) const {
+  return needsScalars() ? 1 : vectors * b.processor.getLanes(b.getF32Type());
+}
+
+int64_t Kernel::fitLanes(int64_t lanes, const Index &count) const {
+  return llvm::PowerOf2Ceil(
+      std::clamp<int64_t>(b.getBounds(count).max, 1, lanes));
+}
+
+LogicalResult Kernel::checkLanes(int64_t lanes) const {
+  if (lanes > 1 && needsScalars())
+    return body.refuseSchedule() << explainScalars();
+  return success();
 }
 
 SetVector<Value> Kernel::listEpilogue() const {
@@ -93,4 +106,23 @@ void Kernel::prefetch(Value reduced, const Position &position) {
   for (Value tensor : listEpilogue())
     if (Value buffer = getBuffer(tensor))
       b.prefetch(buffer, offset);
+}
+
+LogicalResult cpu::forEachKernel(
+    ModuleOp module,
+    function_ref<LogicalResult(KernelBody &, const Processor &)> visit) {
+  FailureOr<Processor> processor = Processor::of(module);
+  if (failed(processor))
+    return failure();
+  auto kernels = llvm::filter_to_vector(
+      module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+        return function->hasAttr(kKernelAttr) &&
+               !function->hasAttr(kOnDeviceAttr);
+      });
+  return failableParallelForEach(
+      module.getContext(), kernels, [&](func::FuncOp function) {
+        FailureOr<KernelBody> body = KernelBody::of(function);
+        return success(succeeded(body) && succeeded(body->verify()) &&
+                       succeeded(visit(*body, *processor)));
+      });
 }

@@ -11,8 +11,8 @@ namespace mlir::tfimp::cpu {
 /// Adds threads, scratch memory and caches to the lanes of a vector.
 class KernelBuilder : public LaneBuilder {
 public:
-  KernelBuilder(Location loc, const Processor &processor)
-      : LaneBuilder(loc), processor(processor) {}
+  /// Builds at the end of the kernel.
+  KernelBuilder(KernelBody &body, const Processor &processor);
 
   /// Loops over `[0, count)`, on several threads if that pays. An iteration
   /// costs about `cost` vector instructions. `prepare` starts each task. Only
@@ -38,9 +38,17 @@ public:
   Kernel(KernelBuilder &builder, const KernelBody &body)
       : Evaluator(builder, body), b(builder) {}
 
-  /// Returns how many lanes to use for `count` elements: `vectors` registers
-  /// of them, unless fewer are enough or the kernel's ops need scalars.
-  int64_t pickLanes(const Index &count, int64_t vectors = 1) const;
+  /// Returns the lanes of so many registers, or 1 if the kernel's ops need
+  /// scalars.
+  int64_t getMaxLanes(int64_t vectors = 1) const;
+  /// Returns `lanes`, or fewer if they are enough for `count` elements.
+  int64_t fitLanes(int64_t lanes, const Index &count) const;
+  /// Does both.
+  int64_t pickLanes(const Index &count, int64_t vectors = 1) const {
+    return fitLanes(getMaxLanes(vectors), count);
+  }
+  /// Refuses the kernel's schedule if its ops cannot run on `lanes` lanes.
+  LogicalResult checkLanes(int64_t lanes) const;
 
   /// Returns about how many instructions `finish` takes for an element.
   int64_t getEpilogueCost(Value reduced) const;
@@ -48,13 +56,16 @@ public:
   void prefetch(Value reduced, const Position &position);
 
   KernelBuilder &b;
-  /// Whether to use the general schedules, with one lane.
-  bool isPlain = false;
 
 private:
   /// Returns the tensors that `finish` needs at the position that it writes.
   SetVector<Value> listEpilogue() const;
 };
+
+/// Verifies and visits each kernel that runs on the CPU, on several threads.
+LogicalResult forEachKernel(
+    ModuleOp module,
+    function_ref<LogicalResult(KernelBody &, const Processor &)> visit);
 
 } // namespace mlir::tfimp::cpu
 

@@ -9,7 +9,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -18,49 +17,21 @@ using namespace mlir::tfimp;
 /// About how many instructions a function such as `exp` takes.
 static constexpr int64_t kMathCost = 16;
 
+static bool hasComplexResult(Operation *op) {
+  return llvm::any_of(op->getResultTypes(), [](Type type) {
+    return isa<ComplexType>(getElementTypeOrSelf(type));
+  });
+}
+
 /// Tells whether `op`, or what it stands for, can run on several lanes.
 static bool canVectorize(Operation *op) {
-  auto isComplex = [](Type type) {
-    return isa<ComplexType>(getElementTypeOrSelf(type));
-  };
-  if (llvm::any_of(op->getResultTypes(), isComplex))
+  if (hasComplexResult(op))
     return false;
-  return isa<linalg::LinalgDialect, tensor::TensorDialect>(op->getDialect()) ||
+  return isa<kernel::KernelDialect, linalg::LinalgDialect,
+             tensor::TensorDialect>(op->getDialect()) ||
          isa<arith::ConstantOp, bufferization::ToTensorOp, scf::IfOp,
              scf::YieldOp>(op) ||
          OpTrait::hasElementwiseMappableTraits(op);
-}
-
-FailureOr<KernelBody> KernelBody::take(func::FuncOp function) {
-  auto stores = function.getOps<bufferization::MaterializeInDestinationOp>();
-  if (!llvm::hasSingleElement(stores))
-    return function.emitError(
-        "expected a kernel that stores one tensor: run "
-        "--tfimp-form-kernels and --tfimp-bufferize first");
-  bufferization::MaterializeInDestinationOp store = *stores.begin();
-  KernelBody body{function, {}, store.getSource(), store.getDest()};
-  store.erase();
-  llvm::append_range(body.ops, llvm::make_pointer_range(
-                                   function.front().without_terminator()));
-  return body;
-}
-
-OpResult KernelBody::findReduced() const {
-  if (isReduction(result.getDefiningOp()))
-    return cast<OpResult>(result);
-  // Any before the last are its stages.
-  for (Operation *op : llvm::reverse(ops))
-    if (isReduction(op))
-      return op->getResult(0);
-  return OpResult();
-}
-
-void KernelBody::erase() {
-  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op) ||
-        (isa<bufferization::ToTensorOp>(op) && op->use_empty()))
-      op->erase();
-  });
 }
 
 int64_t Evaluator::estimateCost(Operation *op) {
@@ -75,10 +46,13 @@ int64_t Evaluator::estimateCost(Operation *op) {
 }
 
 Evaluator::Evaluator(LaneBuilder &builder, const KernelBody &body)
-    : result(body.result), b(builder) {
+    : body(body), result(body.result), b(builder) {
   SizeTable table;
   for (Operation *op : body.ops) {
-    op->walk([&](Operation *nested) { hasScalarOps |= !canVectorize(nested); });
+    op->walk([&](Operation *nested) {
+      if (!scalarOp && !canVectorize(nested))
+        scalarOp = nested;
+    });
     cost += estimateCost(op);
     auto stored = dyn_cast<bufferization::ToTensorOp>(op);
     if (stored)
@@ -94,8 +68,23 @@ Evaluator::Evaluator(LaneBuilder &builder, const KernelBody &body)
       buffers[stored] = b.flatten(stored.getBuffer(), b.product(sizes[stored]));
   }
   output = b.flatten(body.destination, b.product(getSizes(result)));
-  if (OpResult reduced = body.findReduced())
-    shareLoopSizes(cast<linalg::GenericOp>(reduced.getOwner()));
+  if (body.anchor && isReduction(body.anchor.getOwner()))
+    shareLoopSizes(cast<linalg::GenericOp>(body.anchor.getOwner()));
+}
+
+std::string Evaluator::explainScalars() const {
+  if (hasComplexResult(scalarOp))
+    return "complex numbers are not vectorised";
+  return ("'" + scalarOp->getName().getStringRef() + "' is not vectorised")
+      .str();
+}
+
+void Evaluator::keepStage(kernel::StageOp stage, Value buffer,
+                          const Index &firstTile) {
+  for (Value tensor : {stage.getSource(), stage.getResult()}) {
+    buffers[tensor] = buffer;
+    stageStarts[tensor] = firstTile * stage.getTileSize();
+  }
 }
 
 void Evaluator::shareLoopSizes(linalg::GenericOp op) {
@@ -206,10 +195,10 @@ void Evaluator::finish(Value reduced, Value element, const Position &position) {
 
 void Evaluator::finishSum(OpResult reduced, Value sum,
                           const Position &position) {
-  auto op = cast<linalg::GenericOp>(reduced.getOwner());
+  auto op = cast<DestinationStyleOpInterface>(reduced.getOwner());
   Value initial = read(op.getDpsInits().front(), position);
   if (!matchPattern(initial, m_AnyZeroFloat()))
-    sum = arith::AddFOp::create(b, b.vary(initial), sum);
+    sum = b.add(b.vary(initial), sum);
   finish(reduced, sum, position);
 }
 
@@ -236,6 +225,13 @@ Evaluator::Element Evaluator::evaluateUncached(OpResult tensor,
     return evaluate(
         op->getOperand(0),
         {position.indices, position.sizes.value_or(getSizes(tensor))});
+  if (auto stage = dyn_cast<kernel::StageOp>(op))
+    return evaluate(stage.getSource(), position);
+  if (auto unpack = dyn_cast<kernel::UnpackOp>(op))
+    return evaluate(unpack.getSource(), getPosition(unpack, position));
+  // Every schedule checks that it gives or keeps all the kernel's anchors.
+  if (isAnchor(op))
+    llvm::reportFatalInternalError("a reduction is read outside its loops");
   if (isa<linalg::GenericOp>(op))
     return evaluateGeneric(tensor, position);
   if (auto pad = dyn_cast<tensor::PadOp>(op))
@@ -384,7 +380,7 @@ std::optional<Source> Evaluator::findSource(Value tensor,
   }
 
   auto view = dyn_cast<linalg::GenericOp>(op);
-  if (!isView(op))
+  if (!view || !isView(view))
     return std::nullopt;
   Indices loops = getIteration(cast<OpResult>(tensor), indices);
   Value element = view.getBody()->getTerminator()->getOperand(0);
@@ -398,6 +394,20 @@ std::optional<Source> Evaluator::findSource(Value tensor,
       !sizes.contains(input->get()))
     return std::nullopt;
   return findSource(input->get(), {getIndices(*input, loops)});
+}
+
+Position Evaluator::getPosition(kernel::UnpackOp op, const Position &position) {
+  Indices indices = resolve(op, position);
+  auto linearize = [&](ArrayRef<int64_t> axes) {
+    Index number;
+    for (int64_t axis : axes)
+      number = b.mul(number, getSizes(op)[axis]) + indices[axis];
+    return number;
+  };
+  Index column = linearize(op.getColumns());
+  Index panel = b.floorDiv(column, op.getPanelWidth());
+  return {{linearize(op.getBatch()), panel, linearize(op.getDepth()),
+           column - panel * op.getPanelWidth()}};
 }
 
 Value Evaluator::evaluateList(tensor::FromElementsOp op, const Index &offset) {

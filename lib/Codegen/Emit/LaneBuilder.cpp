@@ -29,6 +29,12 @@ Value LaneBuilder::getZero(Type type) {
   return arith::ConstantOp::create(*this, getZeroAttr(type));
 }
 
+Value LaneBuilder::add(Value lhs, Value rhs) {
+  if (isa<FloatType>(getElementTypeOrSelf(lhs)))
+    return arith::AddFOp::create(*this, lhs, rhs);
+  return arith::AddIOp::create(*this, lhs, rhs);
+}
+
 Value LaneBuilder::getNeutral(Operation *combiner) {
   return vary(
       arith::ConstantOp::create(*this, *arith::getNeutralElement(combiner)));

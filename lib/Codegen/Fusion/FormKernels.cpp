@@ -1,9 +1,9 @@
 //===- FormKernels.cpp - Moves tensor arithmetic into kernels -------------===//
 
 #include "Fusion.h"
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/Fusion/Passes.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -38,7 +38,7 @@ private:
   const FusionPlan &plan;
   OpBuilder builder;
   IRMapping mapping;
-  /// The op that names the kernel: its reduction, or else its last op.
+  /// The op that names the kernel: its last anchor, or else its last op.
   Operation *mainOp;
 };
 
@@ -73,8 +73,8 @@ struct FormKernelsPass : tfimp::impl::FormKernelsPassBase<FormKernelsPass> {
 } // namespace
 
 static StringRef getKindOfKernel(Operation *mainOp) {
-  if (mainOp->hasAttr(kRowReductionAttr))
-    return "rows";
+  if (isa<kernel::WinogradInputOp, kernel::WinogradOutputOp>(mainOp))
+    return "winograd";
   if (Contraction::match(mainOp))
     return "contract";
   if (isReduction(mainOp))
@@ -96,10 +96,12 @@ Outliner::Outliner(const FusionPlan &plan, OpResult root)
   function.setType(
       builder.getFunctionType(body->getArgumentTypes(), root.getType()));
   function.setPrivate();
-  function.setName(getKindOfKernel(mainOp));
+  bool hasRowStages = plan.rowReductions.contains(mainOp);
+  function.setName(hasRowStages ? "rows" : getKindOfKernel(mainOp));
   function->setLoc(mainOp->getLoc());
   function->setAttr(kKernelAttr, builder.getUnitAttr());
-  if (mainOp->hasAttr(kRowReductionAttr))
+  // Only a GPU has a schedule for those.
+  if (hasRowStages)
     function->setAttr(kOnDeviceAttr, builder.getUnitAttr());
 }
 
@@ -121,8 +123,14 @@ void Outliner::clone(Operation *op) {
   visitUsedValuesDefinedAbove(op->getRegions(),
                               [&](OpOperand *use) { import(use->get()); });
   builder.clone(*op, mapping);
-  if (isReduction(op))
+  if (isAnchor(op))
     mainOp = op;
+  if (plan.rowReductions.contains(op)) {
+    Value reduced = mapping.lookup(op->getResult(0));
+    SmallVector<int64_t> tile(cast<ShapedType>(reduced.getType()).getRank(), 1);
+    mapping.map(op->getResult(0), tfimp::kernel::StageOp::create(
+                                      builder, op->getLoc(), reduced, tile));
+  }
 }
 
 /// Leaves `linalg.generic` as the only structured op.
@@ -213,8 +221,6 @@ void FormKernelsPass::runOnOperation() {
     function.walk(hoistJoins);
     SizeTable sizes = resolveSizes(function);
     FusionPlan plan = FusionPlan::of(function, {forGPU, fuse});
-    for (Operation *reduction : plan.rowReductions)
-      reduction->setAttr(kRowReductionAttr, builder.getUnitAttr());
 
     SmallVector<Value> replacements;
     for (OpResult root : plan.roots) {

@@ -8,8 +8,8 @@
 
 #include "Fusion.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -55,7 +55,7 @@ struct Reads {
 
 struct Kernel {
   unsigned size = 1;
-  bool hasReduction = false;
+  bool hasAnchor = false;
 };
 
 class Planner {
@@ -90,7 +90,8 @@ static ArrayRef<int64_t> getShape(Value tensor) {
 
 /// Tells whether `op` computes a tensor, which only a kernel can do.
 static bool needsKernel(Operation *op) {
-  return isa<linalg::GenericOp, tensor::PadOp, tensor::ConcatOp>(op);
+  return isa<linalg::GenericOp, tensor::PadOp, tensor::ConcatOp>(op) ||
+         isa_and_nonnull<kernel::KernelDialect>(op->getDialect());
 }
 
 /// Calls `visit` on each tensor that `op` or its body uses.
@@ -187,7 +188,7 @@ void Planner::read(Value tensor, Operation *reader, const Reads &reads) {
 void Planner::readOperands(Operation *op, Reads reads) {
   auto generic = dyn_cast<linalg::GenericOp>(op);
   reads.viewDepth = isView(op) || isReshape(op) ? reads.viewDepth + 1 : 0;
-  if (op->hasAttr(kStageAttr))
+  if (isa<kernel::StageOp>(op))
     reads.isContracted = false;
   reads.isContracted |= Contraction::match(op).has_value();
   forEachTensorUse(op, [&](OpOperand &use) {
@@ -197,7 +198,8 @@ void Planner::readOperands(Operation *op, Reads reads) {
                          : isReshape(op) && use.getOperandNumber() == 0;
     if (!isInPlace) {
       operandReads.position = ++numPositions;
-      operandReads.isRepeated |= generic && repeatsReads(generic, use);
+      operandReads.isRepeated |=
+          generic ? repeatsReads(generic, use) : isAnchor(op);
     }
     read(use.get(), op, operandReads);
   });
@@ -213,7 +215,9 @@ bool Planner::readsUpdatedTensor(Operation *op) const {
 
 bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   Operation *op = tensor.getOwner();
-  if (op->hasAttr(kStageAttr))
+  // A stage brings the op that makes it into the kernel of its reader.
+  if (isa<kernel::StageOp, kernel::UnpackOp>(op) ||
+      (tensor.hasOneUse() && isa<kernel::StageOp>(*tensor.user_begin())))
     return true;
   if (!options.fuse || usedByHost.contains(tensor) ||
       op->getNumResults() != 1 || isa<tensor::ConcatOp>(op) ||
@@ -236,11 +240,11 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   Kernel &kernel = kernels[reads.root];
   if (kernel.size == kMaxKernelOps)
     return false;
-  if (isReduction(op)) {
-    // The kernel takes the reduction's loops, and the rest is its epilogue.
-    if (reads.position != 0 || kernel.hasReduction)
+  if (isAnchor(op)) {
+    // The kernel takes the anchor's loops, and the rest is its epilogue.
+    if (reads.position != 0 || kernel.hasAnchor)
       return false;
-    kernel.hasReduction = true;
+    kernel.hasAnchor = true;
   }
   ++kernel.size;
   return true;

@@ -23,8 +23,9 @@ struct FusionPlan {
   SmallVector<OpResult> roots;
   /// The tensors that are computed by every kernel that reads them.
   DenseSet<Value> fused;
-  /// The reductions in the kernels that `fuseRows` has made.
-  SmallVector<Operation *> rowReductions;
+  /// The reductions in the kernels that `fuseRows` has made. Each becomes a
+  /// stage.
+  DenseSet<Operation *> rowReductions;
 };
 
 } // namespace mlir::tfimp

@@ -9,6 +9,7 @@
 
 #include "Fusion.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/Rows.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -18,53 +19,6 @@ using namespace mlir::tfimp;
 /// A longer row should be shared by more threads than one kernel gives it.
 static constexpr int64_t kMaxRowSize = 16384;
 static constexpr size_t kMaxOps = 96;
-
-/// Returns how many elements of `use` lie in each row, if `op` reads only the
-/// row that it writes. The rows of its result have `length` elements.
-static std::optional<int64_t> getRowLength(OpOperand &use, int64_t length) {
-  if (isReshape(use.getOwner()))
-    return use.getOperandNumber() == 0 ? std::optional(length) : std::nullopt;
-  auto op = cast<linalg::GenericOp>(use.getOwner());
-  auto getAxes = [&](OpOperand *operand) {
-    SmallVector<std::pair<AffineExpr, int64_t>> axes;
-    for (auto [expr, size] :
-         llvm::zip(op.getMatchingIndexingMap(operand).getResults(),
-                   op.getShape(operand)))
-      if (size != 1)
-        axes.emplace_back(expr, size);
-    return axes;
-  };
-
-  auto outer = getAxes(op.getDpsInitOperand(0)), axes = getAxes(&use);
-  while (length > 1) {
-    if (outer.empty() || outer.back().second <= 0 ||
-        length % outer.back().second != 0)
-      return std::nullopt;
-    length /= outer.pop_back_val().second;
-  }
-  if (axes.size() < outer.size() ||
-      !llvm::equal(
-          llvm::make_first_range(outer),
-          llvm::make_first_range(ArrayRef(axes).take_front(outer.size()))))
-    return std::nullopt;
-  for (auto [expr, size] : llvm::drop_begin(axes, outer.size())) {
-    if (size <= 0)
-      return std::nullopt;
-    length *= size;
-  }
-  return length;
-}
-
-/// Tells whether threads can share the `count` contiguous terms of `op`.
-static bool reducesRows(linalg::GenericOp op, int64_t count) {
-  SmallVector<unsigned> depth;
-  op.getReductionDims(depth);
-  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  int64_t terms = 1;
-  for (unsigned loop : depth)
-    terms *= std::max<int64_t>(sizes[loop], 0);
-  return terms == count && getCombiner(op) && findContiguousReductionLoop(op);
-}
 
 namespace {
 
@@ -152,18 +106,16 @@ void FusionPlan::fuseRows() {
   // Not all of `fused`: a generated tensor is also stored if host code uses it.
   DenseSet<Value> absorbed;
   for (OpResult root : llvm::reverse(roots)) {
-    auto type = cast<ShapedType>(root.getType());
-    std::optional<unsigned> axis = getInnerAxis(type.getShape());
-    int64_t rowSize = axis ? type.getDimSize(*axis) : 0;
+    int64_t rowSize = getRowSize(root);
     if (fused.contains(root) || !isa<linalg::GenericOp>(root.getOwner()) ||
         root.getOwner()->getNumResults() != 1 ||
-        !isa<FloatType>(type.getElementType()) || rowSize <= 0 ||
+        !isa<FloatType>(getElementTypeOrSelf(root)) || rowSize == 0 ||
         rowSize > kMaxRowSize)
       continue;
     RowKernel kernel(*this, root, rowSize);
     if (kernel.reductions.empty())
       continue;
-    rowReductions.append(kernel.reductions);
+    rowReductions.insert_range(kernel.reductions);
     for (auto [op, length] : llvm::drop_begin(kernel.lengths)) {
       fused.insert(op->getResult(0));
       absorbed.insert(op->getResult(0));

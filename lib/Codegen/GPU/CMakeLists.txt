@@ -35,6 +35,7 @@ add_tfimp_library(TFImportCodegenGPU
   LowerToNVVM.cpp
   OutlineUpdates.cpp
   Reduction.cpp
+  SelectSchedules.cpp
   Tiling.cpp
   Updates.cpp
   WarpProduct.cpp

@@ -60,10 +60,10 @@ struct Factor {
 
 class ContractionEmitter {
 public:
-  ContractionEmitter(Kernel &kernel, const Contraction &form, bool allowTF32);
+  ContractionEmitter(Kernel &kernel, const Contraction &form);
 
-  bool fillsTiles() const;
-  void emit();
+  ContractionSchedule select(bool allowTF32);
+  LogicalResult emit(ContractionSchedule schedule);
 
 private:
   int64_t getStepSize() const {
@@ -79,7 +79,11 @@ private:
   void setDepth(const Index &step, const Index &offset, int64_t run);
   std::optional<Source> findSource(const Factor &factor);
 
-  void chooseTiling();
+  /// Tells whether there are tiles for the types of the operands and the sums.
+  bool hasTiledTypes() const;
+  ProductSizes estimateSizes(bool tensorCores);
+  LogicalResult setTiling(ContractionSchedule schedule);
+  void splitDepth();
   Factor makeFactor(OpOperand *operand, const LoopGroup &lines, int64_t count);
   std::optional<Index> probe(const Factor &factor, const LoopGroup &along,
                              int64_t lanes);
@@ -95,7 +99,7 @@ private:
   Contraction form;
   OpResult reduced;
   Type type;
-  bool usesTensorCores;
+  bool usesTensorCores = false;
   Indices loopSizes;
   LoopGroup batch, rows, columns, depth;
   Tiling tiling;
@@ -108,23 +112,17 @@ private:
 
 } // namespace
 
-ContractionEmitter::ContractionEmitter(Kernel &kernel, const Contraction &form,
-                                       bool allowTF32)
+ContractionEmitter::ContractionEmitter(Kernel &kernel, const Contraction &form)
     : kernel(kernel), b(kernel.b), form(form), reduced(form.op->getResult(0)),
       type(getElementTypeOrSelf(form.lhs->get())),
-      usesTensorCores(type.isF16() || type.isBF16() ||
-                      (type.isF32() && allowTF32)),
       loopSizes(kernel.getLoopSizes(form.op)), batch(makeGroup(form.batch)),
       rows(makeGroup(form.rows)), columns(makeGroup(form.columns)),
       depth(makeGroup(form.depth)), loops(loopSizes.size()) {}
 
-bool ContractionEmitter::fillsTiles() const {
+bool ContractionEmitter::hasTiledTypes() const {
   Type sumType = type.isF64() ? type : b.getF32Type();
   return type == getElementTypeOrSelf(form.rhs->get()) &&
-         sumType == getElementTypeOrSelf(reduced) &&
-         estimate(rows.sizes) >= kMinLines &&
-         estimate(columns.sizes) >= kMinLines &&
-         estimate(depth.sizes) >= kMinDepth;
+         sumType == getElementTypeOrSelf(reduced);
 }
 
 //===----------------------------------------------------------------------===//
@@ -214,7 +212,7 @@ Factor ContractionEmitter::makeFactor(OpOperand *operand,
     }
   }
   factor.tile.buffer =
-      b.allocateShared(type, tiling.stages * factor.tile.getSize());
+      b.allocateShared(type, tiling.buffers * factor.tile.getSize());
   return factor;
 }
 
@@ -298,19 +296,19 @@ Values ContractionEmitter::multiply(WarpProduct &product,
   auto startCopies = [&](const Index &step) {
     b.when(b.isInRange(step, steps), [&] {
       for (const Factor &factor : factors)
-        copyTile(factor, first + step, b.mod(step, tiling.stages));
+        copyTile(factor, first + step, b.mod(step, tiling.buffers));
     });
     NVVM::CpAsyncCommitGroupOp::create(b);
   };
-  b.repeat(tiling.stages - 1, startCopies);
+  b.repeat(tiling.buffers - 1, startCopies);
   return b.repeat(steps, product.getZeros(),
                   [&](const Index &step, ValueRange sums) {
-                    NVVM::CpAsyncWaitGroupOp::create(b, tiling.stages - 2);
+                    NVVM::CpAsyncWaitGroupOp::create(b, tiling.buffers - 2);
                     // This also frees the stage of the step before, for the
                     // next copies.
                     b.barrier();
-                    startCopies(step + (tiling.stages - 1));
-                    return product.multiply(b.mod(step, tiling.stages), sums);
+                    startCopies(step + (tiling.buffers - 1));
+                    return product.multiply(b.mod(step, tiling.buffers), sums);
                   });
 }
 
@@ -360,18 +358,57 @@ void ContractionEmitter::finishTile(Value sums, int64_t stride,
   });
 }
 
-void ContractionEmitter::chooseTiling() {
+ProductSizes ContractionEmitter::estimateSizes(bool tensorCores) {
   auto getSize = [](const LoopGroup &group) {
     return std::max(estimate(group.sizes),
                     group.count.getConstant() ? 0 : kMinUnknownSize);
   };
+  bool isStatic = b.product(kernel.getSizes(reduced)).getConstant() &&
+                  depth.count.getConstant();
+  return {estimate(batch.sizes),
+          getSize(rows),
+          getSize(columns),
+          getSize(depth),
+          type.getIntOrFloatBitWidth() / 8,
+          tensorCores,
+          isStatic};
+}
+
+ContractionSchedule ContractionEmitter::select(bool allowTF32) {
+  if (!hasTiledTypes() || estimate(rows.sizes) < kMinLines ||
+      estimate(columns.sizes) < kMinLines || estimate(depth.sizes) < kMinDepth)
+    return nullptr;
+  bool tensorCores =
+      type.isF16() || type.isBF16() || (type.isF32() && allowTF32);
+  Tiling best = Tiling::choose(estimateSizes(tensorCores));
+  return ContractionSchedule::get(b.getContext(), best.rows, best.columns,
+                                  best.warpRows, best.warpColumns, best.splits,
+                                  best.buffers, tensorCores);
+}
+
+LogicalResult ContractionEmitter::setTiling(ContractionSchedule schedule) {
+  if (!hasTiledTypes())
+    return kernel.body.refuseSchedule() << "there are no tiles for its types";
+  usesTensorCores = schedule.getTensorCores();
+  if (!type.isF32() && usesTensorCores == type.isF64())
+    return kernel.body.refuseSchedule()
+           << "16-bit floats need tensor cores, and f64 cannot use them";
+  tiling = {schedule.getTileM(), schedule.getTileN(),  schedule.getWarpM(),
+            schedule.getWarpN(), schedule.getSplits(), schedule.getBuffers()};
+  ProductSizes sizes = estimateSizes(usesTensorCores);
+  if (!tiling.isListed(sizes))
+    return kernel.body.refuseSchedule()
+           << "no tile of these sizes is listed for " << type;
+  if (tiling.splits > 1 && !tiling.canSplit(sizes))
+    return kernel.body.refuseSchedule()
+           << "its depth cannot be split among that many blocks";
+  return success();
+}
+
+void ContractionEmitter::splitDepth() {
   std::optional<int64_t> results =
       b.product(kernel.getSizes(reduced)).getConstant();
   bool isStatic = results && depth.count.getConstant();
-  tiling = Tiling::choose(
-      {estimate(batch.sizes), getSize(rows), getSize(columns), getSize(depth),
-       type.getIntOrFloatBitWidth() / 8, usesTensorCores, isStatic});
-
   int64_t numPartials = kMultiprocessors * tiling.rows * tiling.columns;
   if (isStatic) {
     splits = tiling.splits;
@@ -387,8 +424,10 @@ void ContractionEmitter::chooseTiling() {
     partials = b.allocateScratch(getElementTypeOrSelf(reduced), numPartials);
 }
 
-void ContractionEmitter::emit() {
-  chooseTiling();
+LogicalResult ContractionEmitter::emit(ContractionSchedule schedule) {
+  if (failed(setTiling(schedule)))
+    return failure();
+  splitDepth();
   Indices grid = {splits};
   grid.append(countTiles());
   b.launch(b.product(grid), tiling.getNumThreads(), [&](const Index &block) {
@@ -416,16 +455,20 @@ void ContractionEmitter::emit() {
     finishTile(tile, stride, lhs.firstLine, rhs.firstLine, place[0]);
   });
   emitJoin(kernel, reduced, partials, splits);
+  return success();
 }
 
-LogicalResult cuda::emitContraction(Kernel &kernel, OpResult reduced,
-                                    bool allowTF32) {
-  std::optional<Contraction> form = Contraction::match(reduced.getOwner());
+ContractionSchedule cuda::selectContraction(Kernel &kernel, bool allowTF32) {
+  std::optional<Contraction> form =
+      Contraction::match(kernel.body.anchor.getOwner());
+  return form ? ContractionEmitter(kernel, *form).select(allowTF32) : nullptr;
+}
+
+LogicalResult cuda::emitContraction(Kernel &kernel,
+                                    ContractionSchedule schedule) {
+  std::optional<Contraction> form =
+      Contraction::match(kernel.body.anchor.getOwner());
   if (!form)
-    return failure();
-  ContractionEmitter emitter(kernel, *form, allowTF32);
-  if (!emitter.fillsTiles())
-    return failure();
-  emitter.emit();
-  return success();
+    return kernel.body.refuseSchedule() << "its reduction is not a product";
+  return ContractionEmitter(kernel, *form).emit(schedule);
 }

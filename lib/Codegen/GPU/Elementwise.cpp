@@ -102,20 +102,27 @@ void cuda::emitElementwise(Kernel &kernel) {
   });
 }
 
+TranspositionSchedule cuda::selectTransposition(Kernel &kernel) {
+  const Indices &sizes = kernel.getSizes(kernel.result);
+  std::optional<MovedAxis> moved = findMovedInnerAxis(kernel.result);
+  if (!moved || std::min(estimate(sizes[moved->from]),
+                         estimate(sizes[moved->to])) < kMinTransposedSize)
+    return nullptr;
+  return TranspositionSchedule::get(kernel.b.getContext());
+}
+
 /// A block reads a square tile along one axis, and writes it along the other.
 LogicalResult cuda::emitTransposition(Kernel &kernel) {
+  std::optional<MovedAxis> moved = findMovedInnerAxis(kernel.result);
+  if (!moved)
+    return kernel.body.refuseSchedule() << "it does not move the inner axis";
+  auto [from, to] = *moved;
   KernelBuilder &b = kernel.b;
   const Indices &sizes = kernel.getSizes(kernel.result);
   auto type = cast<ShapedType>(kernel.result.getType());
-  std::optional<unsigned> from = findStoredInnerAxis(kernel.result);
-  std::optional<unsigned> to = getInnerAxis(type.getShape());
-  if (!from || !to || from == to ||
-      std::min(estimate(sizes[*from]), estimate(sizes[*to])) <
-          kMinTransposedSize)
-    return failure();
 
   Indices tiles = sizes;
-  for (unsigned axis : {*from, *to})
+  for (unsigned axis : {from, to})
     tiles[axis] = b.ceilDiv(sizes[axis], kWarpThreads);
   b.launch(b.product(tiles), kBlockThreads, [&](const Index &block) {
     // An odd stride puts each element of a column in a bank of its own.
@@ -136,11 +143,11 @@ LogicalResult cuda::emitTransposition(Kernel &kernel) {
                [&] { visit(Position{indices}, row); });
       });
     };
-    sweep(*from, *to, [&](const Position &position, const Index &row) {
+    sweep(from, to, [&](const Position &position, const Index &row) {
       b.store(kernel.read(kernel.result, position), tile, row * stride + lane);
     });
     b.barrier();
-    sweep(*to, *from, [&](const Position &position, const Index &row) {
+    sweep(to, from, [&](const Position &position, const Index &row) {
       kernel.write(b.load(tile, lane * stride + row, type.getElementType()),
                    position);
     });

@@ -1,9 +1,9 @@
 //===- EmitLaunches.cpp - Replaces the bodies of kernels with launches ----===//
 
 #include "Schedules.h"
-#include "TFImport/Codegen/Analysis/Kernels.h"
-#include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/Rows.h"
 #include "TFImport/Codegen/GPU/Passes.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
@@ -11,7 +11,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Threading.h"
 
 namespace mlir::tfimp {
 #define GEN_PASS_DEF_EMITLAUNCHESPASS
@@ -24,44 +23,49 @@ using namespace mlir::tfimp::cuda;
 
 static constexpr StringLiteral kDeviceModuleName = "tfimp_kernels";
 
-static void emitLaunches(Kernel &kernel, const KernelBody &body,
-                         bool allowTF32) {
-  if (llvm::is_contained(kernel.getSizes(kernel.result), 0))
-    return;
-  SmallVector<linalg::GenericOp> rowReductions;
-  for (Operation *op : body.ops)
-    if (op->hasAttr(kRowReductionAttr))
-      rowReductions.push_back(cast<linalg::GenericOp>(op));
-  if (!rowReductions.empty())
-    return emitRows(kernel, rowReductions);
-
-  OpResult reduced = body.findReduced();
-  if (!reduced) {
-    if (failed(emitTransposition(kernel)))
-      emitElementwise(kernel);
-  } else if (failed(emitContraction(kernel, reduced, allowTF32))) {
-    emitReduction(kernel, reduced);
+static LogicalResult emitLaunches(Kernel &kernel, Attribute schedule,
+                                  const UpdateNest *nest) {
+  const KernelBody &body = kernel.body;
+  if (isa<UpdateSchedule>(schedule) != (nest != nullptr))
+    return body.refuseSchedule()
+           << "the kernel is " << (nest ? "" : "not ") << "a nest of updates";
+  if (auto rows = dyn_cast<RowsSchedule>(schedule)) {
+    if (!hasRowStages(body))
+      return body.refuseSchedule()
+             << "expected stages that each reduce a row of the result";
+    emitRows(kernel, rows);
+    return success();
   }
-}
 
-static LogicalResult emitKernel(func::FuncOp function, bool allowTF32) {
-  FailureOr<KernelBody> body = KernelBody::take(function);
-  if (failed(body))
+  bool reduces = isa<ContractionSchedule, ReductionSchedule>(schedule);
+  if (failed(body.expectSingleStage(reduces)))
     return failure();
-  KernelBuilder builder(function.getLoc());
-  builder.setInsertionPoint(function.front().getTerminator());
-  std::optional<UpdateNest> nest =
-      UpdateNest::match(body->result.getDefiningOp());
-  if (nest) {
-    llvm::erase(body->ops, nest->loops.front());
-    body->result = nest->loops.front().getInitArgs().front();
-  }
-  Kernel kernel(builder, *body);
+  if (auto contraction = dyn_cast<ContractionSchedule>(schedule))
+    return emitContraction(kernel, contraction);
+  if (auto reduction = dyn_cast<ReductionSchedule>(schedule))
+    return emitReduction(kernel, reduction);
+  if (isa<TranspositionSchedule>(schedule))
+    return emitTransposition(kernel);
   if (nest)
     emitUpdate(kernel, *nest);
+  else if (isa<ElementwiseSchedule>(schedule))
+    emitElementwise(kernel);
   else
-    emitLaunches(kernel, *body, allowTF32);
-  body->erase();
+    return body.refuseSchedule() << "it is not for a GPU";
+  return success();
+}
+
+static LogicalResult emitKernel(KernelBody &body, const UpdateNest *nest) {
+  Attribute schedule = body.function->getAttr(kScheduleAttr);
+  if (!schedule)
+    return body.function.emitError("expected a kernel with a schedule: run "
+                                   "--tfimp-gpu-select-schedules first");
+  KernelBuilder builder(body);
+  Kernel kernel(builder, body);
+  bool isEmpty = llvm::is_contained(kernel.getSizes(kernel.result), 0);
+  if (!isEmpty && failed(emitLaunches(kernel, schedule, nest)))
+    return failure();
+  body.erase();
   return success();
 }
 
@@ -87,27 +91,19 @@ static void outline(gpu::LaunchOp launch, StringRef name, SymbolTable &device) {
 
 namespace {
 struct EmitLaunchesPass : tfimp::impl::EmitLaunchesPassBase<EmitLaunchesPass> {
-  using Base::Base;
   void runOnOperation() override;
 };
 } // namespace
 
 void EmitLaunchesPass::runOnOperation() {
   ModuleOp module = getOperation();
-  auto kernels = llvm::filter_to_vector(
-      module.getOps<func::FuncOp>(), [](func::FuncOp function) {
-        return function->hasAttr(kKernelAttr) &&
-               !function->hasAttr(kOnHostAttr);
-      });
-  if (failed(failableParallelForEach(
-          &getContext(), kernels,
-          [&](func::FuncOp kernel) { return emitKernel(kernel, allowTF32); })))
+  if (failed(forEachKernel(module, emitKernel)))
     return signalPassFailure();
 
   auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
   auto device = gpu::GPUModuleOp::create(b, kDeviceModuleName);
   SymbolTable symbols(device);
-  for (func::FuncOp kernel : kernels)
+  for (auto kernel : module.getOps<func::FuncOp>())
     kernel.walk([&](gpu::LaunchOp launch) {
       outline(launch, kernel.getName(), symbols);
     });

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/Threading.h"
 
 #include <numeric>
 
@@ -21,7 +22,9 @@ static constexpr int64_t kMaxVectorizedCost = 128;
 /// Lanes must leave this many threads.
 static constexpr int64_t kMinVectorThreads = kBusyThreads / 8;
 
-KernelBuilder::KernelBuilder(Location loc) : LaneBuilder(loc) {
+KernelBuilder::KernelBuilder(KernelBody &body)
+    : LaneBuilder(body.function.getLoc()) {
+  setInsertionPointAfter(body.store);
   narrowsIndices = true;
   bufferAlignment = llvm::Align(kVectorBytes);
 }
@@ -184,4 +187,29 @@ int64_t Kernel::pickLanesForAll(Value tensor, ArrayRef<Index> sizes,
                                 int64_t threads) const {
   int64_t lanes = pickLanes(tensor, getInnerSize(sizes));
   return estimate(sizes) * threads / lanes < kMinVectorThreads ? 1 : lanes;
+}
+
+LogicalResult cuda::forEachKernel(
+    ModuleOp module,
+    function_ref<LogicalResult(KernelBody &, const UpdateNest *)> visit) {
+  auto kernels = llvm::filter_to_vector(
+      module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+        return function->hasAttr(kKernelAttr) &&
+               !function->hasAttr(kOnHostAttr);
+      });
+  return failableParallelForEach(
+      module.getContext(), kernels, [&](func::FuncOp function) {
+        FailureOr<KernelBody> body = KernelBody::of(function);
+        if (failed(body))
+          return failure();
+        std::optional<UpdateNest> nest =
+            UpdateNest::match(body->result.getDefiningOp());
+        if (nest) {
+          llvm::erase(body->ops, nest->loops.front());
+          body->result = nest->loops.front().getInitArgs().front();
+        }
+        if (failed(body->verify()))
+          return failure();
+        return visit(*body, nest ? &*nest : nullptr);
+      });
 }

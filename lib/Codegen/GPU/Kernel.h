@@ -5,6 +5,7 @@
 
 #include "Device.h"
 #include "TFImport/Codegen/Emit/Evaluator.h"
+#include "Updates.h"
 
 namespace mlir::tfimp::cuda {
 
@@ -12,7 +13,8 @@ namespace mlir::tfimp::cuda {
 /// neighbouring elements that a thread moves with one instruction.
 class KernelBuilder : public LaneBuilder {
 public:
-  explicit KernelBuilder(Location loc);
+  /// Builds at the end of the kernel.
+  explicit KernelBuilder(KernelBody &body);
 
   /// Launches `blocks` blocks, if there are any.
   void launch(const Index &blocks, int64_t threads,
@@ -83,6 +85,12 @@ public:
 
   KernelBuilder &b;
 };
+
+/// Verifies and visits each kernel that runs on the device, on several threads.
+/// If it is a nest of updates, the body's result is what that starts from.
+LogicalResult forEachKernel(
+    ModuleOp module,
+    function_ref<LogicalResult(KernelBody &, const UpdateNest *)> visit);
 
 } // namespace mlir::tfimp::cuda
 

@@ -1,7 +1,7 @@
 //===- OutlineUpdates.cpp - Moves scatters and scans into kernels ---------===//
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/GPU/Passes.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "Updates.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

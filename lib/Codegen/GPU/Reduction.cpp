@@ -10,6 +10,7 @@
 
 #include "Schedules.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/Rows.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -357,23 +358,45 @@ void cuda::emitJoin(Kernel &kernel, OpResult reduced, Value partials,
                 [&] { launchJoin(kernel, reduced, partials, count); });
 }
 
-void cuda::emitReduction(Kernel &kernel, OpResult reduced) {
+/// Returns how many neighbouring results a team makes.
+static int64_t pickResultLanes(Kernel &kernel, const Terms &terms) {
+  OpResult reduced = kernel.body.anchor;
+  if (terms.areContiguous)
+    return 1;
+  return kernel.pickLanesForAll(reduced, kernel.getSizes(reduced),
+                                kBlockThreads / kWarpThreads);
+}
+
+ReductionSchedule cuda::selectReduction(Kernel &kernel) {
+  OpResult reduced = kernel.body.anchor;
+  auto op = cast<linalg::GenericOp>(reduced.getOwner());
+  Terms terms(kernel, op);
+  Teams teams = Teams::choose(
+      estimate(kernel.getSizes(reduced)) / pickResultLanes(kernel, terms),
+      estimate(terms.sizes, kAssumedTerms) / terms.pickLanes(),
+      terms.areContiguous);
+  return ReductionSchedule::get(op.getContext(),
+                                getCombiner(op) ? teams.size : 1);
+}
+
+LogicalResult cuda::emitReduction(Kernel &kernel, ReductionSchedule schedule) {
   KernelBuilder &b = kernel.b;
+  OpResult reduced = kernel.body.anchor;
   auto op = cast<linalg::GenericOp>(reduced.getOwner());
   Operation *combiner = getCombiner(op);
   Terms terms(kernel, op);
-  const Indices &sizes = kernel.getSizes(reduced);
+  Teams teams = {schedule.getTeam(), terms.areContiguous};
+  if (!combiner && teams.size > 1)
+    return kernel.body.refuseSchedule()
+           << "its terms must be joined in order, by one thread";
   int64_t termLanes = terms.pickLanes();
-  int64_t resultLanes = terms.areContiguous
-                            ? 1
-                            : kernel.pickLanesForAll(
-                                  reduced, sizes, kBlockThreads / kWarpThreads);
-  Teams teams = Teams::choose(estimate(sizes) / resultLanes,
-                              estimate(terms.sizes, kAssumedTerms) / termLanes,
-                              terms.areContiguous);
-  if (!combiner || (teams.size == 1 && termLanes == 1))
-    return emitSerialReduction(kernel, reduced, terms);
+  if (!combiner || (teams.size == 1 && termLanes == 1)) {
+    emitSerialReduction(kernel, reduced, terms);
+    return success();
+  }
 
+  const Indices &sizes = kernel.getSizes(reduced);
+  int64_t resultLanes = pickResultLanes(kernel, terms);
   Groups groups(b, sizes, resultLanes);
   Index count = terms.getCount(termLanes);
   Index blocks = b.max(b.ceilDiv(groups.count, teams.getCountPerBlock()), 1);
@@ -416,27 +439,44 @@ void cuda::emitReduction(Kernel &kernel, OpResult reduced) {
     });
   });
   emitJoin(kernel, reduced, partials, splits);
+  return success();
 }
 
 //===----------------------------------------------------------------------===//
 // A team for each row
 //===----------------------------------------------------------------------===//
 
-void cuda::emitRows(Kernel &kernel, ArrayRef<linalg::GenericOp> reductions) {
-  KernelBuilder &b = kernel.b;
-  const Indices &sizes = kernel.getSizes(kernel.result);
-  int64_t lanes = kernel.pickLanes(kernel.result, getInnerSize(sizes));
-  SmallVector<Terms> allTerms;
-  for (linalg::GenericOp op : reductions)
-    lanes = std::min(lanes, allTerms.emplace_back(kernel, op).pickLanes());
-  Groups groups(b, sizes, lanes);
-  int64_t count = groups.rowSize.constant / lanes;
-  Teams teams = Teams::choose(estimate(sizes) / groups.rowSize.constant, count,
-                              /*areTermsContiguous=*/true);
+static linalg::GenericOp getReduction(kernel::StageOp stage) {
+  return stage.getSource().getDefiningOp<linalg::GenericOp>();
+}
+
+/// Returns the lanes that suit both the result and the terms of every stage.
+static int64_t pickRowLanes(Kernel &kernel) {
+  int64_t lanes = kernel.pickLanes(kernel.result, getRowSize(kernel.result));
+  for (kernel::StageOp stage : kernel.body.stages)
+    lanes = std::min(lanes, Terms(kernel, getReduction(stage)).pickLanes());
+  return lanes;
+}
+
+RowsSchedule cuda::selectRows(Kernel &kernel) {
+  int64_t rowSize = getRowSize(kernel.result);
+  int64_t count = rowSize / pickRowLanes(kernel);
+  Teams teams =
+      Teams::choose(estimate(kernel.getSizes(kernel.result)) / rowSize, count,
+                    /*areTermsContiguous=*/true);
   // With few steps, a row stays in registers from one sweep to the next.
   while (teams.size < kBlockThreads &&
          count > teams.size * KernelBuilder::kMaxUnrolledSteps)
     teams.size *= 2;
+  return RowsSchedule::get(kernel.b.getContext(), teams.size);
+}
+
+void cuda::emitRows(Kernel &kernel, RowsSchedule schedule) {
+  KernelBuilder &b = kernel.b;
+  int64_t lanes = pickRowLanes(kernel);
+  Groups groups(b, kernel.getSizes(kernel.result), lanes);
+  int64_t count = groups.rowSize.constant / lanes;
+  Teams teams = {schedule.getTeam(), /*isContiguous=*/true};
 
   launchTeams(b, teams, groups.rows, /*splits=*/1, [&](const Member &member) {
     // Steps past the end repeat the last one, which needs no branch.
@@ -451,7 +491,9 @@ void cuda::emitRows(Kernel &kernel, ArrayRef<linalg::GenericOp> reductions) {
           });
     };
 
-    for (auto [op, terms] : llvm::zip_equal(reductions, allTerms)) {
+    for (kernel::StageOp stage : kernel.body.stages) {
+      linalg::GenericOp op = getReduction(stage);
+      Terms terms(kernel, op);
       Operation *combiner = getCombiner(op);
       OpResult reduced = op->getResult(0);
       Position row{b.delinearize(member.group, kernel.getSizes(reduced))};

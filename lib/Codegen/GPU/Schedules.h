@@ -2,7 +2,11 @@
 //
 // A schedule decides which thread makes which elements of a kernel's result,
 // and asks the evaluator for them. None uses atomics, so a kernel gives the
-// same bits on each run.
+// same bits on each run. Schedules.td describes each.
+//
+// `select...` returns the schedule that should be fastest, or null if that kind
+// does not pay for the kernel. `emit...` takes one that may have been written
+// by hand, and reports why if it does not suit.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,26 +18,35 @@
 
 namespace mlir::tfimp::cuda {
 
-/// Emit a kernel that has no reduction. The first fails, having emitted
-/// nothing, unless the kernel moves the inner axis of its input.
+using ElementwiseSchedule = kernel::GPUElementwiseScheduleAttr;
+using TranspositionSchedule = kernel::GPUTranspositionScheduleAttr;
+using ContractionSchedule = kernel::GPUContractionScheduleAttr;
+using ReductionSchedule = kernel::GPUReductionScheduleAttr;
+using RowsSchedule = kernel::GPURowsScheduleAttr;
+using UpdateSchedule = kernel::GPUUpdateScheduleAttr;
+
+/// For a kernel with no anchor. The last suits any.
+TranspositionSchedule selectTransposition(Kernel &kernel);
 LogicalResult emitTransposition(Kernel &kernel);
 void emitElementwise(Kernel &kernel);
 
-/// Emit a kernel whose result follows elementwise from `reduced`. The first
-/// fails, having emitted nothing, unless that is a product that fills tiles.
-LogicalResult emitContraction(Kernel &kernel, OpResult reduced, bool allowTF32);
-void emitReduction(Kernel &kernel, OpResult reduced);
+/// For a kernel whose anchor is a reduction. The last suits any.
+ContractionSchedule selectContraction(Kernel &kernel, bool allowTF32);
+LogicalResult emitContraction(Kernel &kernel, ContractionSchedule schedule);
+ReductionSchedule selectReduction(Kernel &kernel);
+LogicalResult emitReduction(Kernel &kernel, ReductionSchedule schedule);
+
+/// For a kernel that `hasRowStages`.
+RowsSchedule selectRows(Kernel &kernel);
+void emitRows(Kernel &kernel, RowsSchedule schedule);
+
+/// Emits a kernel that runs `nest` on a copy of the evaluator's result.
+void emitUpdate(Kernel &kernel, const UpdateNest &nest);
 
 /// Ends a reduction if it was split: if `count` is more than 1. `partials` then
 /// holds that many tensors like `reduced`, which lack its initial value.
 void emitJoin(Kernel &kernel, OpResult reduced, Value partials,
               const Index &count);
-
-/// Emits a kernel in which `reductions` give one number for each row.
-void emitRows(Kernel &kernel, ArrayRef<linalg::GenericOp> reductions);
-
-/// Emits a kernel that runs `nest` on a copy of the evaluator's result.
-void emitUpdate(Kernel &kernel, const UpdateNest &nest);
 
 } // namespace mlir::tfimp::cuda
 

@@ -22,7 +22,7 @@ static constexpr double kMemoryLatency = 600, kLaunchCycles = 4000;
 static constexpr double kSchedulers = 4;
 static constexpr double kResidentBlocks = 2;
 
-static constexpr int64_t kStages = 4;
+static constexpr int64_t kBuffers = 4;
 static constexpr int64_t kMinStepsPerSplit = 4;
 static constexpr double kMaxPartialBytes = 16 << 20;
 
@@ -67,7 +67,7 @@ static double estimateCycles(const ProductSizes &sizes, const Tiling &tiling) {
   // Half of the reads of shared memory hide behind arithmetic.
   double step = std::max(waves * std::max(arithmetic + shared / 2, global),
                          std::ceil(waves / kResidentBlocks) * kMemoryLatency /
-                             (kStages - 1));
+                             (kBuffers - 1));
   double cycles = getSteps(sizes, tiling.splits) * step +
                   waves * area * getSumBytes(sizes) / kGlobalBytesPerCycle;
   if (tiling.splits == 1)
@@ -77,26 +77,37 @@ static double estimateCycles(const ProductSizes &sizes, const Tiling &tiling) {
              kMultiprocessors;
 }
 
-Tiling Tiling::choose(const ProductSizes &sizes) {
-  llvm::ArrayRef<Tiling> candidates = kFloatTilings;
+static llvm::ArrayRef<Tiling> listTilings(const ProductSizes &sizes) {
   if (sizes.usesTensorCores)
-    candidates = kTensorTilings;
-  else if (sizes.elementBytes == sizeof(double))
-    candidates = kDoubleTilings;
+    return kTensorTilings;
+  if (sizes.elementBytes == sizeof(double))
+    return kDoubleTilings;
+  return kFloatTilings;
+}
 
-  auto canSplit = [&](int64_t splits) {
-    return sizes.canSplit && splits <= kMaxSplits &&
-           getSteps(sizes, splits) >= kMinStepsPerSplit &&
-           getPartialBytes(sizes, splits) <= kMaxPartialBytes;
-  };
-  Tiling best = candidates.front();
-  for (Tiling tiling : candidates) {
+bool Tiling::isListed(const ProductSizes &sizes) const {
+  return std::ranges::any_of(listTilings(sizes), [&](const Tiling &listed) {
+    return rows == listed.rows && columns == listed.columns &&
+           warpRows == listed.warpRows && warpColumns == listed.warpColumns;
+  });
+}
+
+bool Tiling::canSplit(const ProductSizes &sizes) const {
+  return sizes.isStatic && splits <= kMaxSplits &&
+         getSteps(sizes, splits) >= kMinStepsPerSplit &&
+         getPartialBytes(sizes, splits) <= kMaxPartialBytes;
+}
+
+Tiling Tiling::choose(const ProductSizes &sizes) {
+  Tiling best = listTilings(sizes).front();
+  for (Tiling tiling : listTilings(sizes)) {
     do {
       if (estimateCycles(sizes, tiling) < estimateCycles(sizes, best))
         best = tiling;
-    } while (canSplit(++tiling.splits));
+      ++tiling.splits;
+    } while (tiling.canSplit(sizes));
   }
-  best.stages =
-      std::clamp<double>(getSteps(sizes, best.splits) + 1, 2, kStages);
+  best.buffers =
+      std::clamp<double>(getSteps(sizes, best.splits) + 1, 2, kBuffers);
   return best;
 }

@@ -16,7 +16,7 @@ struct ProductSizes {
   int64_t elementBytes;
   bool usesTensorCores;
   /// Whether the sizes are sure enough to fix a split of the depth.
-  bool canSplit;
+  bool isStatic;
 };
 
 /// How a product is divided among blocks and warps.
@@ -25,6 +25,11 @@ struct Tiling {
 
   /// Returns the tiling with the fewest estimated cycles.
   static Tiling choose(const ProductSizes &sizes);
+
+  /// Tells whether the emitter has code for such tiles, of that type.
+  bool isListed(const ProductSizes &sizes) const;
+  /// Tells whether each split gets enough of the depth, and their sums fit.
+  bool canSplit(const ProductSizes &sizes) const;
 
   int64_t getNumWarps() const {
     return rows / warpRows * (columns / warpColumns);
@@ -36,7 +41,7 @@ struct Tiling {
   /// How many blocks share the depth of a tile.
   int64_t splits = 1;
   /// How many steps are in shared memory, or on their way there.
-  int64_t stages = 1;
+  int64_t buffers = 1;
 };
 
 } // namespace mlir::tfimp::cuda

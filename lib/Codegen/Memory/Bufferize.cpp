@@ -5,9 +5,9 @@
 #include "MemoryPlan.h"
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Memory/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

@@ -6,8 +6,8 @@
 #include "MemoryPlan.h"
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 

@@ -4,9 +4,9 @@
 
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

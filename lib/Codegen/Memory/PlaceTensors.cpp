@@ -7,10 +7,10 @@
 
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/Memory/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

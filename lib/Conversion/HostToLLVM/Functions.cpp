@@ -2,8 +2,8 @@
 
 #include "Functions.h"
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"

@@ -1,8 +1,8 @@
 //===- OutlineTasks.cpp - Parallel loops become functions -----------------===//
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Runtime/ABI.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

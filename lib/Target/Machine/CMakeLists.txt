@@ -7,5 +7,6 @@ add_tfimp_library(TFImportMachine
 
   LINK_LIBS
   TFImportPlatform
+  TFImportKernelDialect
   TFImportTFImpDialect
   )

@@ -1,6 +1,6 @@
 //===- Variants.cpp - One module with code for several processors ---------===//
 
-#include "TFImport/Codegen/Analysis/Kernels.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Machine/Passes.h"

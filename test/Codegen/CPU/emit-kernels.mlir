@@ -1,6 +1,6 @@
 // DEFINE: %{target} =
 // DEFINE: %{emit} = %opt %s --tfimp-set-target="%{target}" --tfimp-form-kernels \
-// DEFINE:   --tfimp-bufferize --tfimp-cpu-emit-kernels
+// DEFINE:   --tfimp-bufferize --tfimp-cpu-select-schedules --tfimp-cpu-emit-kernels
 
 // REDEFINE: %{target} = triple=x86_64-linux-gnu cpu=x86-64-v3
 // RUN: %{emit} | FileCheck %s -DLANES=8 -DSUMS=12

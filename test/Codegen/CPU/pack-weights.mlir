@@ -9,8 +9,7 @@
 // CHECK-LABEL: func.func @tied(
 //   CHECK-NOT:   dense_resource<weights>
 //       CHECK:   %[[PACKED:.*]] = arith.constant dense_resource<packed> : tensor<1x1x2x4xf32>
-//       CHECK:   %[[VIEW:.*]] = linalg.generic {{.*}} {tfimp.packed}
-//       CHECK:     tensor.extract %[[PACKED]]
+//       CHECK:   %[[VIEW:.*]] = kernel.unpack %[[PACKED]] batch [] depth [1] columns [0]
 //       CHECK:   linalg.generic {{.*}} ins(%arg0, %[[VIEW]] :
 //       CHECK:   arith.constant dense_resource<packed> :
 //       CHECK: packed: "0x080000000000803F000040400000A0400000000000000040000080400000C04000000000"

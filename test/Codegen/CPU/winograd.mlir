@@ -9,15 +9,13 @@
   iterator_types = ["parallel", "parallel", "parallel", "parallel", "reduction", "reduction", "reduction"]
 }
 
-// The image is padded to whole tiles.
+// The last tiles overhang the image.
 // CHECK-LABEL: func.func @large(
-//       CHECK:   tensor.pad %arg0 low[0, 0, 0, 0] high[0, 1, 0, 0]
-//       CHECK:   linalg.generic {{.*}} outs(%{{.*}} : tensor<1x8x7x6x6x64xf32>) {{.*}}tfimp.winograd_input = array<i64: 4, 4>
+//       CHECK:   %[[FILTER:.*]] = arith.constant dense_resource<filter>
+//       CHECK:   %[[TILES:.*]] = kernel.winograd_input tile [4, 4] ins(%arg0, {{.*}} : tensor<1x8x7x6x6x64xf32>)
 //       CHECK:   arith.constant dense_resource<winograd> : tensor<6x6x64x64xf32>
-//       CHECK:   linalg.generic
-//       CHECK:   %[[DIRECT:.*]] = linalg.generic {{.*}} ins(%arg0, {{.*}}{tfimp.stage, tfimp.winograd_fallback}
-//       CHECK:   linalg.generic {{.*}}, %[[DIRECT]] : {{.*}} outs(%arg1 : {{.*}}tfimp.winograd_output = array<i64: 4, 4>
-//       CHECK:     arith.cmpf uno
+//       CHECK:   %[[PRODUCTS:.*]] = linalg.generic {{.*}} ins(%[[TILES]],
+//       CHECK:   kernel.winograd_output tile [4, 4] ins(%[[PRODUCTS]] {{.*}} fallback(%arg0, %[[FILTER]] {{.*}} outs(%arg1
 func.func @large(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -> tensor<1x31x28x64xf32> {
   %w = arith.constant dense_resource<filter> : tensor<3x3x64x64xf32>
   %0 = linalg.generic #convolution ins(%x, %w : tensor<1x33x30x64xf32>, tensor<3x3x64x64xf32>) outs(%init : tensor<1x31x28x64xf32>) {
@@ -31,9 +29,11 @@ func.func @large(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -> t
 
 // Many tiles go through all three steps a few at a time.
 // CHECK-LABEL: func.func @staged(
-//       CHECK:   linalg.generic {{.*}}tfimp.stage, tfimp.winograd_input
-//       CHECK:   linalg.generic {{.*}}tfimp.stage}
-//       CHECK:   linalg.generic {{.*}}{tfimp.winograd_output
+//       CHECK:   %[[TILES:.*]] = kernel.winograd_input
+//       CHECK:   kernel.stage %[[TILES]] tile [1, 1, 1, 6, 6, 64]
+//       CHECK:   %[[PRODUCTS:.*]] = linalg.generic
+//       CHECK:   kernel.stage %[[PRODUCTS]] tile [1, 1, 1, 6, 6, 64]
+//       CHECK:   kernel.winograd_output
 func.func @staged(%x: tensor<1x66x66x64xf32>, %init: tensor<1x64x64x64xf32>) -> tensor<1x64x64x64xf32> {
   %w = arith.constant dense_resource<filter> : tensor<3x3x64x64xf32>
   %0 = linalg.generic #convolution ins(%x, %w : tensor<1x66x66x64xf32>, tensor<3x3x64x64xf32>) outs(%init : tensor<1x64x64x64xf32>) {
@@ -48,7 +48,7 @@ func.func @staged(%x: tensor<1x66x66x64xf32>, %init: tensor<1x64x64x64xf32>) -> 
 // With few pixels, reading larger weights would cost more than is saved.
 // CHECK-LABEL: func.func @small(
 //  CHECK-NEXT:   arith.constant dense_resource<filter>
-//   CHECK-NOT:   tfimp.winograd
+//   CHECK-NOT:   kernel.winograd
 //       CHECK:   return
 func.func @small(%x: tensor<1x5x5x64xf32>, %init: tensor<1x3x3x64xf32>) -> tensor<1x3x3x64xf32> {
   %w = arith.constant dense_resource<filter> : tensor<3x3x64x64xf32>
@@ -63,7 +63,7 @@ func.func @small(%x: tensor<1x5x5x64xf32>, %init: tensor<1x3x3x64xf32>) -> tenso
 
 // Sums of integers are exact, and must stay so.
 // CHECK-LABEL: func.func @integers(
-//   CHECK-NOT:   tfimp.winograd
+//   CHECK-NOT:   kernel.winograd
 //       CHECK:   return
 func.func @integers(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -> tensor<1x31x28x64xf32> {
   %w = arith.constant dense_resource<integers> : tensor<3x3x64x64xf32>
@@ -78,7 +78,7 @@ func.func @integers(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -
 
 // With weights of 16 bits, that depends on the data.
 // CHECK-LABEL: func.func @halves(
-//       CHECK:   tfimp.winograd_ignores_short_data
+//       CHECK:   kernel.winograd_input {{.*}} ignores_short_data
 func.func @halves(%x: tensor<1x33x30x64xf32>, %init: tensor<1x31x28x64xf32>) -> tensor<1x31x28x64xf32> {
   %w = arith.constant dense_resource<halves> : tensor<3x3x64x64xf32>
   %0 = linalg.generic #convolution ins(%x, %w : tensor<1x33x30x64xf32>, tensor<3x3x64x64xf32>) outs(%init : tensor<1x31x28x64xf32>) {

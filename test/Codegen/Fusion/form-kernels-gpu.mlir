@@ -4,8 +4,8 @@
 //   CHECK-LABEL: func.func @softmax
 //         CHECK:   call @rows_1
 //     CHECK-NOT:   call
-//         CHECK: func.func private @rows_1{{.*}} attributes {tfimp.kernel, tfimp.on_device}
-// CHECK-COUNT-2:   tfimp.reduces_rows
+//         CHECK: func.func private @rows_1{{.*}} attributes {kernel.function, kernel.on_device}
+// CHECK-COUNT-2:   kernel.stage %{{.*}} tile [1]
 func.func @softmax(%x: tensor<?x100xf32>, %init: tensor<?xf32>) -> tensor<?x100xf32> {
   %c0 = arith.constant 0 : index
   %n = tensor.dim %x, %c0 : tensor<?x100xf32>

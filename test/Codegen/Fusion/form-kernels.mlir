@@ -10,7 +10,7 @@
 //       CHECK:   %[[Z:.*]] = tensor.collapse_shape %[[Y]]
 //       CHECK:   call @contract_1(%[[Z]], %[[W]],
 //   CHECK-NOT:   call
-//       CHECK: func.func private @contract_1({{.*}} attributes {tfimp.kernel}
+//       CHECK: func.func private @contract_1({{.*}} attributes {kernel.function}
 //       CHECK:   arith.mulf
 //       CHECK:   tensor.expand_shape
 //       CHECK:   math.exp

@@ -1,6 +1,6 @@
 // DEFINE: %{options} =
 // DEFINE: %{emit} = %opt %s --split-input-file --tfimp-form-kernels=gpu --tfimp-bufferize \
-// DEFINE:   --tfimp-gpu-emit-kernels=%{options}
+// DEFINE:   --tfimp-gpu-select-schedules=%{options} --tfimp-gpu-emit-kernels
 // RUN: %{emit} | FileCheck %s --check-prefixes=CHECK,EXACT
 // REDEFINE: %{options} = allow-tf32
 // RUN: %{emit} | FileCheck %s --check-prefixes=CHECK,TF32

@@ -1,5 +1,5 @@
 // RUN: %opt %s --split-input-file --tfimp-form-kernels=gpu --tfimp-bufferize \
-// RUN:   --tfimp-gpu-emit-kernels | FileCheck %s
+// RUN:   --tfimp-gpu-select-schedules --tfimp-gpu-emit-kernels | FileCheck %s
 
 // With many rows, a warp for each is enough.
 //   CHECK-LABEL: func.func @entry.rows

@@ -1,11 +1,11 @@
 // RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates | FileCheck %s
 // RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates --tfimp-bufferize \
-// RUN:   --tfimp-gpu-emit-kernels | FileCheck %s --check-prefix=EMIT
+// RUN:   --tfimp-gpu-select-schedules --tfimp-gpu-emit-kernels | FileCheck %s --check-prefix=EMIT
 
 // CHECK-LABEL: func.func @scatter
 //   CHECK-NOT:   scf.for
 //       CHECK:   call @update
-//       CHECK: func.func private @update{{.*}} attributes {tfimp.kernel, tfimp.on_device}
+//       CHECK: func.func private @update{{.*}} attributes {kernel.function, kernel.on_device}
 
 // A copy, and then a thread for each column, which takes the rows in order.
 // EMIT-LABEL: func.func @entry.scatter

@@ -15,7 +15,7 @@ func.func private @score(tensor<?x3xi8> {tfimp.dtype = "uint8"}, tensor<2xf32>, 
 // CHECK-SAME: (%[[IN:.*]]: memref<?xf32>, %{{.*}}: f32, %[[OUT:.*]]: memref<?xf32>) attributes
 // CHECK: %[[TENSOR:.*]] = bufferization.to_tensor %[[IN]] restrict :
 // CHECK: bufferization.materialize_in_destination %[[TENSOR]] in writable %[[OUT]]
-func.func private @kernel(%in: tensor<?xf32>, %scalar: f32, %out: tensor<?xf32>) -> tensor<?xf32> attributes {tfimp.kernel} {
+func.func private @kernel(%in: tensor<?xf32>, %scalar: f32, %out: tensor<?xf32>) -> tensor<?xf32> attributes {kernel.function} {
   return %in : tensor<?xf32>
 }
 

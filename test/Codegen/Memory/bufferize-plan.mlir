@@ -4,10 +4,10 @@
 !S = tensor<20xf32>
 !D = tensor<?xf32>
 
-func.func private @static(%in: !S, %out: !S) -> !S attributes {tfimp.kernel} {
+func.func private @static(%in: !S, %out: !S) -> !S attributes {kernel.function} {
   return %in : !S
 }
-func.func private @dynamic(%in: !D, %out: !D) -> !D attributes {tfimp.kernel} {
+func.func private @dynamic(%in: !D, %out: !D) -> !D attributes {kernel.function} {
   return %in : !D
 }
 

@@ -15,11 +15,11 @@ func.func private @sort(tensor<100xf32>, tensor<100xf32>) -> tensor<100xf32>
 // A runtime function gets its operand from the device, and gives its result back.
 // CHECK-LABEL: func @round_trip
 // CHECK:      %[[X:.*]] = host.upload %arg0
-// CHECK:      %[[NEGATED:.*]] = call @{{.*}}(%[[X]], %{{.*}}) {tfimp.on_device}
+// CHECK:      %[[NEGATED:.*]] = call @{{.*}}(%[[X]], %{{.*}}) {kernel.on_device}
 // CHECK:      %[[OPERAND:.*]] = host.download %[[NEGATED]]
 // CHECK:      %[[SORTED:.*]] = call @sort(%[[OPERAND]],
 // CHECK:      %[[BACK:.*]] = host.upload %[[SORTED]]
-// CHECK:      %[[Y:.*]] = call @{{.*}}(%[[BACK]], %{{.*}}) {tfimp.on_device}
+// CHECK:      %[[Y:.*]] = call @{{.*}}(%[[BACK]], %{{.*}}) {kernel.on_device}
 // CHECK-NEXT: return %[[Y]]
 // REPORT: remark: {{.*}}runs on the host: only the runtime implements it
 // PLAN-LABEL: func @entry.round_trip
@@ -54,7 +54,7 @@ func.func @round_trip(%x: tensor<100xf32>) -> tensor<100xf32> {
 // CHECK-NOT:  host.
 // CHECK:      call @[[ON_HOST:[a-z_0-9]+]](%{{[^)]*}}) :
 // CHECK-NOT:  host.
-// CHECK:      call @[[ON_DEVICE:[a-z_0-9]+]]({{.*}}) {tfimp.on_device}
+// CHECK:      call @[[ON_DEVICE:[a-z_0-9]+]]({{.*}}) {kernel.on_device}
 // CHECK-NOT:  host.
 // CHECK:      return
 // REPORT: remark: {{.*}}runs on the host: it computes sizes, indices or conditions
@@ -94,7 +94,7 @@ func.func @loop(%count: tensor<i32>, %x: tensor<i32>) -> tensor<i32> {
 // CHECK:      %[[MAX:.*]] = call @{{.*}}(%arg0, %{{[^)]*}}) :
 // CHECK:      cf.assert
 // CHECK:      %[[INDEX:.*]] = tensor.extract %[[MAX]]
-// CHECK-NEXT: call @{{.*}}(%[[INDEX]], %[[X]], %{{.*}}) {tfimp.on_device} : (i32,
+// CHECK-NEXT: call @{{.*}}(%[[INDEX]], %[[X]], %{{.*}}) {kernel.on_device} : (i32,
 // REPORT: remark: {{.*}}runs on the host: it computes sizes, indices or conditions
 func.func @indices(%ids: tensor<128xi32>, %x: tensor<100xf32>) -> tensor<f32> {
   %zero = arith.constant dense<0> : tensor<i32>
@@ -122,7 +122,7 @@ func.func @indices(%ids: tensor<128xi32>, %x: tensor<100xf32>) -> tensor<f32> {
 // CHECK-LABEL: func @constants
 // CHECK:      %[[WEIGHTS:.*]] = host.upload %{{.*}} : tensor<2xf32>
 // CHECK-NEXT: %[[ROW:.*]] = tensor.expand_shape %[[WEIGHTS]]
-// CHECK:      %[[ONES:.*]] = call @fill(%{{.*}}) {tfimp.on_device}
+// CHECK:      %[[ONES:.*]] = call @fill(%{{.*}}) {kernel.on_device}
 // CHECK-NEXT: tensor.insert_slice %[[ROW]] into %[[ONES]]
 // PLAN-LABEL: func @entry.constants
 // PLAN:      host.device_weights 0, %{{.*}} bytes 8
@@ -136,5 +136,5 @@ func.func @constants() -> tensor<50x2xf32> {
   return %y : tensor<50x2xf32>
 }
 
-// CHECK-DAG: func private @[[ON_HOST]]({{.*}}tfimp.on_host}
-// CHECK-DAG: func private @[[ON_DEVICE]]({{.*}}tfimp.on_device}
+// CHECK-DAG: func private @[[ON_HOST]]({{.*}}kernel.on_host}
+// CHECK-DAG: func private @[[ON_DEVICE]]({{.*}}kernel.on_device}

@@ -53,7 +53,7 @@ func.func @entry.call() {
 // CHECK: memref.alloca() : memref<8xf32>
 // CHECK: cf.cond_br
 // CHECK-NOT: memref.alloca
-func.func private @task(%begin: index, %end: index, %out: memref<?x4xf32>) attributes {tfimp.kernel} {
+func.func private @task(%begin: index, %end: index, %out: memref<?x4xf32>) attributes {kernel.function} {
   %c1 = arith.constant 1 : index
   scf.for %i = %begin to %end step %c1 {
     %fixed = memref.alloca() : memref<8xf32>
@@ -65,12 +65,12 @@ func.func private @task(%begin: index, %end: index, %out: memref<?x4xf32>) attri
 // CHECK: %[[CLOSURE:.*]] = llvm.alloca %{{.*}} x !llvm.struct<(ptr, i64)>
 // CHECK: %[[START:.*]] = llvm.mlir.addressof @task.start
 // CHECK: llvm.call @tfimpParallelFor(%arg0, %[[START]], %[[CLOSURE]], %{{.*}})
-func.func private @kernel(%out: memref<?x4xf32>, %count: index) attributes {tfimp.kernel} {
+func.func private @kernel(%out: memref<?x4xf32>, %count: index) attributes {kernel.function} {
   host.parallel %count, @task(%out : memref<?x4xf32>)
   return
 }
 
-func.func private @tiny(%out: memref<f32>) attributes {tfimp.kernel} {
+func.func private @tiny(%out: memref<f32>) attributes {kernel.function} {
   return
 }
 

@@ -1,11 +1,11 @@
 // RUN: %opt %s --tfimp-outline-tasks | FileCheck %s
 
 // Each buffer starts at a multiple of 64 bytes.
-// CHECK: module attributes {tfimp.scratch = 128 : i64}
+// CHECK: module attributes {kernel.scratch = 128 : i64}
 
 // Views and constants are made again, so only whole buffers are captured.
 // CHECK-LABEL: func.func private @kernel.task
-// CHECK-SAME: (%[[BEGIN:.*]]: index, %[[END:.*]]: index, %[[SCALE:.*]]: f32, %[[OUT:.*]]: memref<?x4xf32>) attributes {tfimp.kernel}
+// CHECK-SAME: (%[[BEGIN:.*]]: index, %[[END:.*]]: index, %[[SCALE:.*]]: f32, %[[OUT:.*]]: memref<?x4xf32>) attributes {kernel.function}
 // CHECK: %[[FLAT:.*]] = memref.collapse_shape %[[OUT]]
 // CHECK: scf.for %[[I:.*]] = %[[BEGIN]] to %[[END]]
 // CHECK: memref.store %[[SCALE]], %[[FLAT]][%[[I]]]
@@ -13,7 +13,7 @@
 // CHECK-LABEL: func.func private @kernel(
 // CHECK: host.parallel %{{.*}}, @kernel.task(%{{.*}}, %arg1 : f32, memref<?x4xf32>)
 // CHECK: scf.parallel
-func.func private @kernel(%in: memref<f32>, %out: memref<?x4xf32>, %count: index) attributes {tfimp.kernel} {
+func.func private @kernel(%in: memref<f32>, %out: memref<?x4xf32>, %count: index) attributes {kernel.function} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %scale = memref.load %in[] : memref<f32>
@@ -30,7 +30,7 @@ func.func private @kernel(%in: memref<f32>, %out: memref<?x4xf32>, %count: index
 // A size is captured, and not the buffers that it comes from.
 // CHECK-LABEL: func.func private @sizes(
 // CHECK: host.parallel %{{.*}}, @sizes.task(%{{[^,]*}}, %{{[^,]*}} : index, memref<?xindex>)
-func.func private @sizes(%a: memref<?xf32>, %b: memref<?xf32>, %out: memref<?xindex>) attributes {tfimp.kernel} {
+func.func private @sizes(%a: memref<?xf32>, %b: memref<?xf32>, %out: memref<?xindex>) attributes {kernel.function} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %m = memref.dim %a, %c0 : memref<?xf32>
@@ -48,7 +48,7 @@ func.func private @sizes(%a: memref<?xf32>, %b: memref<?xf32>, %out: memref<?xin
 // CHECK-NOT: memref.alloca
 // CHECK: memref.store %{{.*}}, %[[SUMS]]
 // CHECK: host.parallel %{{.*}}, @buffers.task(%arg0 : f32) scratch 2
-func.func private @buffers(%x: f32, %count: index) attributes {tfimp.kernel} {
+func.func private @buffers(%x: f32, %count: index) attributes {kernel.function} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   scf.parallel (%i) = (%c0) to (%count) step (%c1) {

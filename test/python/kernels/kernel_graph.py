@@ -94,6 +94,7 @@ class Graph:
         self.feeds = {}
         self.shapes = {}
         self.outputs = {}
+        self.schedules = {}
 
     def add(self, op, inputs, expected, /, result=None, **attributes):
         name = f"{op}_{len(self.lines)}"
@@ -127,6 +128,19 @@ class Graph:
     def expect(self, node, rtol=0.0, atol=0.0):
         self.outputs[node.name] = (node, rtol, atol)
 
+    def runs_as(self, node, on_cpu, on_gpu=None):
+        """Expects a kernel of `node` to have this schedule, and returns the node."""
+        self.schedules[node.name] = (on_cpu, on_gpu or on_cpu)
+        return node
+
+    def check_schedules(self, text, cpu):
+        assert self.schedules, "a test of kernels must say which schedules it tests"
+        kinds = dict(re.findall(r"func\.func private (@\w+).*?#kernel\.[cg]pu\.(\w+)", text))
+        launches = re.findall(r"host\.launch (@\w+).*?loc(.*)", text)
+        for name, expected in self.schedules.items():
+            found = [kinds[kernel] for kernel, place in launches if f'"{name}"' in place]
+            assert expected[cpu == EMULATOR] in found, (name, found)
+
     def run(self, library, cpu, threads):
         if cpu != EMULATOR:
             dtypes = [node.dtype for node, _, _ in self.outputs.values()]
@@ -137,7 +151,8 @@ class Graph:
         with tfimp.load(library, threads=threads) as model:
             return model.run(self.feeds)
 
-    def check(self, folder, cpu, *flags):
+    def check(self, folder, cpu, *flags, edit=str):
+        """`edit` may change the text of the IR, once the kernels have schedules."""
         path = folder / "graph.pbtxt"
         path.write_text("\n".join([*self.lines, "versions { producer: 1000 }"]))
         library = folder / "graph.so"
@@ -149,7 +164,12 @@ class Graph:
             *(f"--output={name}" for name in self.outputs),
         )
         machine = f"--target={cpu}" if cpu == EMULATOR else f"--cpu={cpu}"
-        subprocess.run([COMPILER, path, "-o", library, machine, *flags], check=True)
+        emit = ["--emit=schedules", "--mlir-print-local-scope", "--quiet"]
+        text = subprocess.check_output([COMPILER, path, machine, *flags, *emit], text=True)
+        text = edit(text)
+        self.check_schedules(text, cpu)
+        path.with_suffix(".mlir").write_text(text)
+        subprocess.run([COMPILER, path.with_suffix(".mlir"), "-o", library], check=True)
         # The emulator skips the NVPTX back end.
         if cpu == EMULATOR and PTXAS:
             assemble(compile_to_ptx(path, *flags), "sm_80", "-O0")

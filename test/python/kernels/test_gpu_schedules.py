@@ -50,7 +50,7 @@ def test_tiles(precision, tmp_path):
         product = np.einsum(f"{lhs},{rhs}->brc", x.value, y.value).astype(dtype)
         operands = [cast(graph, operand, dtype) for operand in (x, y)]
         z = graph.add("BatchMatMulV2", operands, product, adj_x=lhs == "bdr", adj_y=rhs == "bcd")
-        graph.expect(cast(graph, z, np.float32))
+        graph.expect(cast(graph, graph.runs_as(z, "contraction"), np.float32))
     graph.check(tmp_path, EMULATOR, *["--allow-tf32"] * (precision == "tf32"))
 
 
@@ -59,8 +59,9 @@ def test_tf32_rounds_only_if_allowed(flags, factor, tmp_path):
     graph = Graph(dynamic=False)
     x = graph.input(np.full((16, 16), 1 + 3 * 2**-12, np.float32))
     identity = graph.input(np.eye(16, dtype=np.float32))
-    graph.expect(graph.add("MatMul", [x, identity], np.full((16, 16), factor)))
-    graph.expect(graph.add("MatMul", [identity, x], np.full((16, 16), factor)))
+    for operands in [x, identity], [identity, x]:
+        y = graph.add("MatMul", operands, np.full((16, 16), factor))
+        graph.expect(graph.runs_as(y, "contraction"))
     graph.check(tmp_path, EMULATOR, *flags)
 
 
@@ -79,6 +80,7 @@ def test_padded_convolutions(graph, tmp_path):
         windows = slide(x.value, kernel[:2], stride, 1, "SAME")
         sums = np.tensordot(windows, w.value, [(4, 5, 3), (0, 1, 2)])
         y = graph.add("Conv2D", [x, w], sums, strides=[1, stride, stride, 1], padding="SAME")
+        graph.runs_as(y, "contraction")
         graph.expect(add_epilogue(graph, y), **tolerance(x, math.prod(kernel[:3])))
     graph.check(tmp_path, EMULATOR)
 
@@ -93,7 +95,7 @@ def test_windows_of_several_pixels(tmp_path):
             "nyxcij,ijc->nyxc", slide(x.value, (3, 3), stride, 1, "SAME"), w.value[..., 0]
         )
         y = graph.add("DepthwiseConv2dNative", [x, w], sums, **geometry)
-        graph.expect(add_epilogue(graph, y), **tolerance(x, 9))
+        graph.expect(add_epilogue(graph, graph.runs_as(y, "reduction")), **tolerance(x, 9))
         peaks = slide(x.value, (3, 3), stride, 1, "SAME", -np.inf).max((4, 5))
         graph.expect(graph.add("MaxPool", [x], peaks, ksize=[1, 3, 3, 1], **geometry))
     graph.check(tmp_path, EMULATOR)
@@ -102,7 +104,7 @@ def test_windows_of_several_pixels(tmp_path):
 def test_vectors(graph, tmp_path):
     for dtype in [np.float32, np.float16, np.float64, np.int8]:
         flat = graph.input((100 * graph.random(70_003)).astype(dtype))
-        graph.expect(graph.add("Neg", [flat], -flat.value))
+        graph.expect(graph.runs_as(graph.add("Neg", [flat], -flat.value), "elementwise"))
         x = graph.input((50 * graph.random(1501, 48)).astype(dtype), static_axes=[1])
         row = graph.input((50 * graph.random(48)).astype(dtype), static_axes=[0])
         graph.expect(graph.add("Less", [x, row], x.value < row.value, bool))
@@ -134,7 +136,8 @@ def test_teams(graph, tmp_path):
         ((9, 100), 1, np.complex64),
     ]:
         x = graph.input(graph.rng.integers(-9, 10, shape).astype(dtype))
-        graph.expect(graph.add("Sum", [x, graph.constant(axis)], x.value.sum(axis)))
+        total = graph.add("Sum", [x, graph.constant(axis)], x.value.sum(axis))
+        graph.expect(graph.runs_as(total, "reduction") if x.value.size else total)
         if x.value.size and x.dtype.kind != "c":
             graph.expect(graph.add("Min", [x, graph.constant(axis)], x.value.min(axis)))
     graph.check(tmp_path, EMULATOR)
@@ -152,7 +155,7 @@ def test_rows(graph, tmp_path):
         powers = np.exp(x.value)
         softmax = graph.add("Softmax", [x], powers / powers.sum(-1, keepdims=True))
         graph.expect(
-            softmax, rtol=16 * np.finfo(dtype).eps, atol=np.finfo(dtype).smallest_subnormal
+            graph.runs_as(softmax, "rows"), rtol=16 * np.finfo(dtype).eps, atol=np.finfo(dtype).smallest_subnormal
         )
 
         def average(y):
@@ -178,7 +181,8 @@ def test_scatters_and_scans(graph, tmp_path):
         for (row,), update in zip(ids.value, updates.value, strict=True):
             latest[row] = update
         for op, expected in [("TensorScatterAdd", sums), ("TensorScatterUpdate", latest)]:
-            graph.expect(graph.add(op, [x, ids, updates], expected, Tindices=ids.dtype))
+            y = graph.add(op, [x, ids, updates], expected, Tindices=ids.dtype)
+            graph.expect(graph.runs_as(y, "update") if count else y)
     for shape, axis in [((3, 1001), 1), ((700, 2), 0), ((40, 9, 7), 1), ((3, 1), 1), ((3, 0), 1)]:
         x = graph.input(graph.rng.integers(-9, 10, shape).astype(np.float32))
         graph.expect(graph.add("Cumsum", [x, graph.constant(axis)], x.value.cumsum(axis)))
@@ -208,7 +212,8 @@ def test_library_functions(dtype, tmp_path):
     functions |= {"Erf": np.vectorize(math.erf), "Erfc": np.vectorize(math.erfc)}
     close = {"rtol": 5 * limits.eps, "atol": 2 * limits.smallest_subnormal}
     for op, function in functions.items():
-        graph.expect(graph.add(op, [x], function(x.value).astype(dtype)), **close)
+        result = graph.add(op, [x], function(x.value).astype(dtype))
+        graph.expect(graph.runs_as(result, "elementwise"), **close)
     for op, function in {"Atan2": np.arctan2, "Pow": np.power, "Mod": np.fmod}.items():
         graph.expect(graph.add(op, [x, y], function(x.value, y.value).astype(dtype)), **close)
     graph.check(tmp_path, EMULATOR)

@@ -52,7 +52,10 @@ def test_arm_casts(tmp_path):
     for source, target in itertools.permutations(map(np.dtype, DTYPES), 2):
         x = graph.input(np.arange(19).astype(source))
         value = x.value.astype(target)
-        graph.expect(graph.add("Cast", [x], value, target, T=None, SrcT=source, DstT=target))
+        cast = graph.add("Cast", [x], value, target, T=None, SrcT=source, DstT=target)
+        graph.expect(cast)
+        if (source, target) == (np.float64, np.int64):
+            graph.runs_as(cast, "elementwise")
     graph.check(tmp_path, "cortex-a53")
 
 

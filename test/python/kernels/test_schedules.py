@@ -43,6 +43,13 @@ def slide(image, window, stride, dilation, padding, fill=0.0):
     return windows[:, ::stride, ::stride, :, ::dilation, ::dilation]
 
 
+def on_gpu(graph, rows, depth, columns, static=""):
+    """Returns a product's schedule. Unknown sizes are taken to be large enough for tiles."""
+    least = {"r": (rows, 8), "d": (depth, 4), "c": (columns, 8)}
+    known = least.keys() if not graph.dynamic else static
+    return "contraction" if all(least[axis][0] >= least[axis][1] for axis in known) else "reduction"
+
+
 def test_products_with_weights(graph, cpu, tmp_path):
     for rows, depth, columns, dtype in [
         (1, 37, 131, np.float32),
@@ -58,6 +65,8 @@ def test_products_with_weights(graph, cpu, tmp_path):
         x = graph.input(graph.random(rows, depth, dtype=dtype))
         w = graph.constant(graph.random(depth, columns, dtype=dtype))
         y = graph.add("MatMul", [x, w], x.value @ w.value)
+        if rows > 0:
+            graph.runs_as(y, "contraction", on_gpu(graph, rows, depth, columns, static="dc"))
         graph.expect(add_epilogue(graph, y), **tolerance(x, depth))
     graph.check(tmp_path, cpu)
 
@@ -75,14 +84,26 @@ def test_products_of_inputs(graph, cpu, tmp_path):
         x = graph.input(a.swapaxes(1, 2).copy() if adj_x else a)
         y = graph.input(b.swapaxes(1, 2).copy() if adj_y else b)
         z = graph.add("BatchMatMulV2", [x, y], a.astype(float) @ b, adj_x=adj_x, adj_y=adj_y)
+        if min(rows, depth, columns) > 2:
+            graph.runs_as(z, "contraction", on_gpu(graph, rows, depth, columns))
         graph.expect(z, **tolerance(x, depth))
+    graph.check(tmp_path, cpu)
+
+
+def test_products_of_integers(graph, cpu, tmp_path):
+    """The sums wrap."""
+    x = graph.input(graph.rng.integers(-(2**20), 2**20, (29, 700), np.int32))
+    for make in graph.constant, graph.input:
+        w = make(graph.rng.integers(-(2**20), 2**20, (700, 37), np.int32))
+        y = graph.add("MatMul", [x, w], x.value @ w.value)
+        graph.expect(graph.runs_as(y, "contraction", "reduction"))
     graph.check(tmp_path, cpu)
 
 
 def test_deep_product(graph, tmp_path):
     x = graph.input(np.full((1_000_003, 4), 0.1, np.float32))
     y = graph.add("MatMul", [x, x], x.value.T @ x.value, transpose_a=True)
-    graph.expect(y, rtol=1e-4)
+    graph.expect(graph.runs_as(y, "contraction"), rtol=1e-4)
     graph.check(tmp_path, "native")
 
 
@@ -108,6 +129,8 @@ def test_convolutions(graph, cpu, tmp_path):
             dilations=[1, dilation, dilation, 1],
             padding=padding,
         )
+        if kernel[3] // groups >= 8 and kernel[2] != 150:
+            graph.runs_as(y, "contraction")
         graph.expect(add_epilogue(graph, y), **tolerance(x, math.prod(kernel[:3])))
     graph.check(tmp_path, cpu)
 
@@ -130,7 +153,8 @@ def test_winograd(graph, cpu, tmp_path):
         ((1, 13, 14, 64), (2, 3), 64, "SAME"),
     ]:
         x = graph.input(graph.random(*image), static_axes=[3])
-        y = add_epilogue(graph, convolve(graph, x, window, channels, padding))
+        y = graph.runs_as(convolve(graph, x, window, channels, padding), "winograd")
+        y = add_epilogue(graph, y)
         graph.expect(y, **tolerance(x, math.prod(window) * image[3]))
     graph.check(tmp_path, cpu)
 
@@ -151,7 +175,11 @@ def test_windows(graph, cpu, tmp_path):
         y = graph.add("DepthwiseConv2dNative", [x, w], sums, **geometry)
         graph.expect(add_epilogue(graph, y), **tolerance(x, math.prod(window)))
         peaks = slide(x.value, window, stride, 1, padding, -np.inf).max((4, 5))
-        graph.expect(graph.add("MaxPool", [x], peaks, ksize=[1, *window, 1], **geometry))
+        pooled = graph.add("MaxPool", [x], peaks, ksize=[1, *window, 1], **geometry)
+        graph.expect(pooled)
+        if window[1] <= 7 and image[3] > 1:
+            for node in y, pooled:
+                graph.runs_as(node, "window", "reduction")
     graph.check(tmp_path, cpu)
 
 
@@ -160,7 +188,7 @@ def test_fused_reshape_of_high_rank(graph, cpu, tmp_path):
     x = graph.add("Abs", [x], abs(x.value))
     shape = [2, -1, 2, 2, 2, 2, 2, 2, 16]
     x = graph.add("Reshape", [x, graph.constant(shape)], x.value.reshape(shape))
-    graph.expect(graph.add("Max", [x, graph.constant(0)], x.value.max(0)))
+    graph.expect(graph.runs_as(graph.add("Max", [x, graph.constant(0)], x.value.max(0)), "reduction"))
     graph.check(tmp_path, cpu)
 
 
@@ -170,7 +198,7 @@ def test_reductions(graph, cpu, tmp_path):
     x = graph.input(x)
     for axes in [(0,), (2,), (0, 2), (1, 2)]:
         operands = [x, graph.constant(axes)]
-        graph.expect(graph.add("Sum", operands, x.value.sum(axes)), atol=1e-4)
+        graph.expect(graph.runs_as(graph.add("Sum", operands, x.value.sum(axes)), "reduction"), atol=1e-4)
         graph.expect(graph.add("Max", operands, x.value.max(axes)))
     # One running sum of these would be off by a hundredth.
     for shape in [(1_000_003,), (1_000_003, 2)]:
@@ -186,7 +214,8 @@ def test_reductions(graph, cpu, tmp_path):
 
 def test_long_complex_sum(graph, tmp_path):
     x = graph.input(np.full(1_000_003, 0.1 + 0.1j, np.complex64))
-    graph.expect(graph.add("Sum", [x, graph.constant(0)], x.value.sum(dtype=complex)), rtol=1e-4)
+    y = graph.add("Sum", [x, graph.constant(0)], x.value.sum(dtype=complex))
+    graph.expect(graph.runs_as(y, "reduction"), rtol=1e-4)
     graph.check(tmp_path, "native")
 
 
@@ -194,7 +223,7 @@ def test_data_movement(graph, cpu, tmp_path):
     for dtype in [np.float32, np.int8]:
         x = graph.input((100 * graph.random(3, 21, 35)).astype(dtype))
         moved = graph.add("Transpose", [x, graph.constant([2, 0, 1])], x.value.transpose(2, 0, 1))
-        graph.expect(moved)
+        graph.expect(graph.runs_as(moved, "transposition"))
         amounts = [[0, 1], [2, 0], [17, 3]]
         graph.expect(
             graph.add("Pad", [moved, graph.constant(amounts)], np.pad(moved.value, amounts))
@@ -207,7 +236,7 @@ def test_data_movement(graph, cpu, tmp_path):
         graph.expect(graph.add("Pack", [x, x], np.stack([x.value] * 2, 3), N=2, axis=3))
         for shape in [(21, 1), (3, 1, 35)]:
             y = graph.input((100 * graph.random(*shape)).astype(dtype))
-            graph.expect(graph.add("Less", [x, y], x.value < y.value, bool))
+            graph.expect(graph.runs_as(graph.add("Less", [x, y], x.value < y.value, bool), "elementwise"))
     graph.check(tmp_path, cpu)
 
 
@@ -231,5 +260,5 @@ def test_functions(cpu, tmp_path):
         expected = function(x.value).astype(np.float32)
         graph.expect(graph.add(op, [x], expected), 5 * single.eps, 2 * single.smallest_subnormal)
     sigmoid = graph.add("Sigmoid", [x], 1 / (1 + np.exp(-x.value)))
-    graph.expect(sigmoid, 5 * single.eps, single.smallest_normal)
+    graph.expect(graph.runs_as(sigmoid, "elementwise"), 5 * single.eps, single.smallest_normal)
     graph.check(tmp_path, cpu)

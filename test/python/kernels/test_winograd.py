@@ -41,8 +41,7 @@ def build(folder, image, w, cpu="native", dynamic=False):
     source.write_text("\n".join(graph.lines))
     flags = [f"--input={x.name}={graph.shapes[x.name]}", f"--output={y.name}", f"--cpu={cpu}"]
     subprocess.run([COMPILER, source, "-o", library, *flags], check=True)
-    # The kernel of a plain convolution is named as a contraction.
-    return tfimp.load(library), b"graph.reduce_" in library.read_bytes()
+    return tfimp.load(library), b"graph.winograd_" in library.read_bytes()
 
 
 def changed(x, place, value):

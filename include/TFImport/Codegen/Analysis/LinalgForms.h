@@ -8,10 +8,6 @@
 
 namespace mlir::tfimp {
 
-/// On a reduction that leaves one number for each row of its kernel's result,
-/// which reads that number anywhere in the row.
-inline constexpr StringLiteral kRowReductionAttr = "tfimp.reduces_rows";
-
 /// Tells whether `op` gives the elements of its first operand another shape.
 bool isReshape(Operation *op);
 
@@ -21,6 +17,10 @@ bool loadsItsSizes(Operation *op);
 
 /// Tells whether `op` is a `linalg.generic` with a reduction loop.
 bool isReduction(Operation *op);
+
+/// Tells whether `op` is a reduction or a transform. No element of one can be
+/// computed by itself where it is read, so it gives its kernel its loops.
+bool isAnchor(Operation *op);
 
 /// Tells whether `op` reads `operand` once for each element of its result, at
 /// the indices of that element.
@@ -49,17 +49,26 @@ std::optional<unsigned> getInnerAxis(ArrayRef<int64_t> shape);
 /// in memory, if that is plain to see.
 std::optional<unsigned> findStoredInnerAxis(Value tensor);
 
+/// Two axes of a tensor: the one that is inner in the memory that it comes
+/// from, and its own inner axis.
+struct MovedAxis {
+  unsigned from, to;
+};
+
+/// Returns them, if they are plain to see and differ.
+std::optional<MovedAxis> findMovedInnerAxis(Value tensor);
+
 /// Returns the reduction loop that walks the rows of the largest input.
 std::optional<unsigned> findContiguousReductionLoop(linalg::GenericOp op);
 
 /// Tells whether the elements of a kernel's tensor do not depend on its shape.
 bool isFlat(Value tensor);
 
-/// Tells whether `op` sums the float products of its two inputs, perhaps
-/// widened.
+/// Tells whether `op` sums the products of its two inputs, perhaps widened, as
+/// `f32`, `f64` or `i32`.
 bool isSumOfProducts(linalg::GenericOp op);
 
-/// A sum of products of floats, as a batch of matrix products. This covers
+/// A sum of products, as a batch of matrix products. This covers
 /// convolutions, whose `lhs` is indexed by sums of loops.
 struct Contraction {
   static std::optional<Contraction> match(Operation *op);
@@ -68,18 +77,24 @@ struct Contraction {
   /// The operands, named so that the result's inner axis comes from `rhs`.
   OpOperand *lhs;
   OpOperand *rhs;
-  /// The loops, in four groups. `columns` are the result's last axes, on which
-  /// `lhs` does not depend. `rows` are other axes, on which `rhs` does not
-  /// depend, and `batch` are the rest. `depth` are summed over.
+  /// The loops, in four groups. `columns` (N) are the result's last axes, on
+  /// which `lhs` does not depend. `rows` (M) are other axes, on which `rhs`
+  /// does not depend, and `batch` are the rest. `depth` (K) are summed over.
   SmallVector<unsigned> batch, rows, columns, depth;
 };
+
+/// If `op` is like a matrix product, in which tiles would use each element of
+/// its inputs many times, returns why it is not a `Contraction` with tiles.
+/// Otherwise returns nothing.
+std::string explainUntiledProduct(linalg::GenericOp op);
 
 /// The sizes of tensors in terms of the sizes that their ops start from, so
 /// that asking for a size does not need the tensor to exist.
 class SizeTable {
 public:
   /// Computes the sizes of the results of `op`, if it is a structured op, a
-  /// pad, a concat, a reshape or an empty tensor. Ops must come in order.
+  /// pad, a concat, a reshape, an empty tensor or of the kernel dialect. Ops
+  /// must come in order.
   void add(OpBuilder &builder, Operation *op);
 
   void set(Value tensor, SmallVector<OpFoldResult> sizes) {

@@ -9,43 +9,118 @@ def WinogradPass : Pass<"tfimp-cpu-winograd", "::mlir::ModuleOp"> {
   let summary = "Rewrites convolutions to need fewer multiplications";
   let description = [{
     A convolution of `f32` by a constant filter, with no stride or dilation,
-    becomes a transform of each tile of the image, a batch of products, and a
-    transform back, if the cost model expects that to be faster. Filters that
-    are sparse, or whose sums could be exact, are left alone. The transform back
-    takes the plain convolution for each tile whose first product is a NaN, which
-    is how the first transform marks the tiles that it is not safe for.
+    becomes `kernel.winograd_input`, a batch of products and
+    `kernel.winograd_output`, if the cost model expects that to be faster. For a
+    large image the first two are stages of the last. Filters that are sparse,
+    or whose sums could be exact, are left alone.
 
     A transformed filter is larger. The weights that a call reads grow by at most
     a quarter, or by 4 MiB if that is more. The old filter stays too.
+
+    ```mlir
+    // What a convolution by a 3x3 filter becomes.
+    func.func @layer(%image: tensor<1x10x10x16xf32>, %channel_weights: tensor<16xf32>,
+                     %filter: tensor<3x3x16x8xf32>, %matrices: tensor<6x6x16x8xf32>,
+                     %zero_tiles: tensor<1x2x2x6x6x8xf32>, %zeros: tensor<1x8x8x8xf32>)
+        -> tensor<1x8x8x8xf32> {
+      %empty = tensor.empty() : tensor<1x2x2x6x6x16xf32>
+      %tiles = kernel.winograd_input tile [4, 4]
+          ins(%image, %channel_weights : tensor<1x10x10x16xf32>, tensor<16xf32>)
+          outs(%empty : tensor<1x2x2x6x6x16xf32>)
+      %products = linalg.contract indexing_maps = [
+            affine_map<(n, y, x, p, q, o, i) -> (n, y, x, p, q, i)>,
+            affine_map<(n, y, x, p, q, o, i) -> (p, q, i, o)>,
+            affine_map<(n, y, x, p, q, o, i) -> (n, y, x, p, q, o)>]
+          ins(%tiles, %matrices : tensor<1x2x2x6x6x16xf32>, tensor<6x6x16x8xf32>)
+          outs(%zero_tiles : tensor<1x2x2x6x6x8xf32>) -> tensor<1x2x2x6x6x8xf32>
+      %y = kernel.winograd_output tile [4, 4] ins(%products : tensor<1x2x2x6x6x8xf32>)
+          fallback(%image, %filter : tensor<1x10x10x16xf32>, tensor<3x3x16x8xf32>)
+          outs(%zeros : tensor<1x8x8x8xf32>)
+      return %y : tensor<1x8x8x8xf32>
+    }
+    ```
   }];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect"
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::tfimp::kernel::KernelDialect"
   ];
 }
 
 def PackWeightsPass : Pass<"tfimp-cpu-pack-weights", "::mlir::ModuleOp"> {
   let summary = "Lays out the weights of contractions as they will be read";
   let description = [{
-    A constant operand becomes `[batch, panel, depth, column]`, where a panel is
-    as wide as the target's register tile. A view that is marked `tfimp.packed`
-    gives back the old layout, so the contraction itself does not change. The
-    memory of the old weights is released.
+    A constant operand is cut into panels as wide as the target's register tile.
+    A `kernel.unpack` gives back the old layout, so the contraction itself does
+    not change. The memory of the old weights is released.
+
+    ```mlir
+    // What dense<[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]> becomes, with panels of 4.
+    func.func @weights() -> tensor<2x3xf32> {
+      %packed = arith.constant dense<[[[[1.0, 2.0, 3.0, 0.0], [4.0, 5.0, 6.0, 0.0]]]]>
+          : tensor<1x1x2x4xf32>
+      %weights = kernel.unpack %packed batch [] depth [0] columns [1]
+          : tensor<1x1x2x4xf32> to tensor<2x3xf32>
+      return %weights : tensor<2x3xf32>
+    }
+    ```
   }];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect"
+    "::mlir::arith::ArithDialect", "::mlir::tfimp::kernel::KernelDialect"
+  ];
+}
+
+def SelectCPUSchedulesPass
+    : Pass<"tfimp-cpu-select-schedules", "::mlir::ModuleOp"> {
+  let summary = "Decides which loops each kernel gets on the CPU";
+  let description = [{
+    Each bufferized kernel that has no `kernel.schedule` gets the one that should
+    be fastest, from its shapes and the module's target alone. A kernel that is
+    left to general loops, without vectors or as a product without tiles, also
+    gets a `kernel.fallback` and a remark that say why.
+
+    ```mlir
+    func.func private @copy(%x: memref<64xf32>, %y: memref<64xf32>)
+        attributes {kernel.function, kernel.schedule = #kernel.cpu.elementwise<lanes = 8>} {
+      %0 = bufferization.to_tensor %x restrict : memref<64xf32> to tensor<64xf32>
+      bufferization.materialize_in_destination %0 in writable %y
+          : (tensor<64xf32>, memref<64xf32>) -> ()
+      return
+    }
+    ```
+  }];
+  let options = [
+    Option<"vectorize", "vectorize", "bool", "true",
+           "If off, choose plain loops over single elements where there are any">,
+    Option<"report", "report", "bool", "true",
+           "Remark on each kernel that is left to general loops">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::tfimp::kernel::KernelDialect"
   ];
 }
 
 def EmitKernelsPass : Pass<"tfimp-cpu-emit-kernels", "::mlir::ModuleOp"> {
-  let summary = "Replaces the body of each bufferized kernel with vector loops";
+  let summary = "Replaces the body of each kernel with the loops of its schedule";
   let description = [{
-    Loops with enough work become `scf.parallel`. The shapes alone decide how
-    work is split, so results do not depend on the number of threads.
+    A schedule that does not suit its kernel or the target is an error. Loops
+    with enough work become `scf.parallel`. The shapes alone decide how work is
+    split, so results do not depend on the number of threads.
+
+    ```mlir
+    // What a copy with #kernel.cpu.elementwise<lanes = 8> becomes.
+    func.func private @copy(%x: memref<64xf32>, %y: memref<64xf32>) attributes {kernel.function} {
+      %c0 = arith.constant 0 : index
+      %c8 = arith.constant 8 : index
+      %c64 = arith.constant 64 : index
+      scf.for %i = %c0 to %c64 step %c8 {
+        %0 = vector.load %x[%i] : memref<64xf32>, vector<8xf32>
+        vector.store %0, %y[%i] : memref<64xf32>, vector<8xf32>
+      }
+      return
+    }
+    ```
   }];
-  let options = [
-    Option<"vectorize", "vectorize", "bool", "true",
-           "If off, emit plain loops over single elements">
-  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",

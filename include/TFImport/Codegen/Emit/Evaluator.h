@@ -3,6 +3,7 @@
 #ifndef TFIMPORT_CODEGEN_EMIT_EVALUATOR_H
 #define TFIMPORT_CODEGEN_EMIT_EVALUATOR_H
 
+#include "TFImport/Codegen/Analysis/KernelBody.h"
 #include "TFImport/Codegen/Emit/LaneBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -10,22 +11,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tfimp {
-
-/// The tensor ops of a bufferized kernel, while loops take their place.
-struct KernelBody {
-  /// Removes the kernel's store, or reports that it has none.
-  static FailureOr<KernelBody> take(func::FuncOp function);
-
-  /// Returns the result of a reduction that `result` follows from, or null.
-  OpResult findReduced() const;
-  /// Erases the ops, and what was emitted in vain.
-  void erase();
-
-  func::FuncOp function;
-  SmallVector<Operation *> ops;
-  /// What is to be stored, and the memref for it.
-  Value result, destination;
-};
 
 /// The place of an element in a tensor.
 struct Position {
@@ -46,10 +31,13 @@ struct Source {
 /// between is ever stored.
 class Evaluator {
 public:
+  /// `body` must have been verified.
   Evaluator(LaneBuilder &builder, const KernelBody &body);
 
   /// Tells whether the kernel has ops that cannot run on several lanes.
-  bool needsScalars() const { return hasScalarOps; }
+  bool needsScalars() const { return scalarOp; }
+  /// Says which, for a remark.
+  std::string explainScalars() const;
   /// Returns about how many instructions an element of the kernel takes.
   int64_t getCost() const { return cost; }
 
@@ -61,12 +49,9 @@ public:
   /// Returns the flat buffer of a tensor that is stored, or else null.
   Value getBuffer(Value tensor) const { return buffers.lookup(tensor); }
 
-  /// Keeps the elements of a reduction, from the offset `start` on, in
+  /// Keeps the tiles of a stage, from the one numbered `firstTile` on, in
   /// `buffer`. `finish` then stores them there, and reads find them.
-  void stage(Value reduced, Value buffer, const Index &start) {
-    buffers[reduced] = buffer;
-    stageStarts[reduced] = start;
-  }
+  void keepStage(kernel::StageOp stage, Value buffer, const Index &firstTile);
   bool isStaged(Value tensor) const { return stageStarts.contains(tensor); }
 
   /// Returns the indices of `position` in the tensor's own shape.
@@ -102,9 +87,10 @@ public:
   /// Computes and stores the element of the kernel's result that follows from
   /// one of `reduced`. `position` must have sizes.
   void finish(Value reduced, Value element, const Position &position);
-  /// Does the same for a float sum that lacks its initial value.
+  /// Does the same for a sum that lacks its initial value.
   void finishSum(OpResult reduced, Value sum, const Position &position);
 
+  const KernelBody &body;
   const Value result;
 
 protected:
@@ -135,6 +121,7 @@ private:
   Element evaluateGeneric(OpResult tensor, const Position &position);
   Position getPosition(tensor::ExtractOp op, const Scope &scope);
   Value evaluatePad(tensor::PadOp op, const Position &position);
+  Position getPosition(kernel::UnpackOp op, const Position &position);
   Value evaluateList(tensor::FromElementsOp op, const Index &offset);
 
   void run(Block &body, Scope &scope);
@@ -149,7 +136,7 @@ private:
   DenseMap<Value, Indices> sizes;
   DenseMap<Value, Value> buffers;
   DenseMap<Value, Index> stageStarts;
-  bool hasScalarOps = false;
+  Operation *scalarOp = nullptr;
   int64_t cost = 2;
 
   DenseMap<Value, Value> given;

@@ -40,6 +40,8 @@ public:
   /// Returns `value` in the lanes that are on, and `otherwise` in the rest.
   Value whereOn(Value value, Value otherwise);
   Value getZero(Type type);
+  /// Adds floats or integers.
+  Value add(Value lhs, Value rhs);
   /// Return the neutral element of a reduction's combiner, and a copy of it.
   Value getNeutral(Operation *combiner);
   Value combine(Operation *combiner, Value lhs, Value rhs);

@@ -10,6 +10,15 @@ def SplitConcatsPass : Pass<"tfimp-split-concats", "::mlir::ModuleOp"> {
   let description = [{
     A kernel's arguments are passed on the stack, which must stay small however
     wide the graph is.
+
+    ```mlir
+    // With max-inputs=2, the first two are joined first.
+    func.func @three(%x: tensor<2xf32>) -> tensor<6xf32> {
+      %0 = tensor.concat dim(0) %x, %x, %x
+          : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<6xf32>
+      return %0 : tensor<6xf32>
+    }
+    ```
   }];
   let options = [
     Option<"maxInputs", "max-inputs", "unsigned", "64",
@@ -27,8 +36,19 @@ def FormKernelsPass : Pass<"tfimp-form-kernels", "::mlir::ModuleOp"> {
     merged. A long sum of static shape takes in each term as it is computed.
 
     For a GPU, a product also takes in the zero padding of its operands, and the
-    kernels of a softmax or a normalisation become one. Its reductions are
-    marked `tfimp.reduces_rows`.
+    kernels of a softmax or a normalisation become one. Its reductions become
+    stages.
+
+    ```mlir
+    // One kernel: the product, with the exponential as its epilogue.
+    func.func @layer(%x: tensor<4x8xf32>, %w: tensor<8x8xf32>, %bias: tensor<4x8xf32>)
+        -> tensor<4x8xf32> {
+      %0 = linalg.matmul ins(%x, %w : tensor<4x8xf32>, tensor<8x8xf32>)
+               outs(%bias : tensor<4x8xf32>) -> tensor<4x8xf32>
+      %1 = linalg.exp ins(%0 : tensor<4x8xf32>) outs(%x : tensor<4x8xf32>) -> tensor<4x8xf32>
+      return %1 : tensor<4x8xf32>
+    }
+    ```
   }];
   let options = [
     Option<"forGPU", "gpu", "bool", "false", "Fuse what only a GPU can run">,
@@ -37,7 +57,7 @@ def FormKernelsPass : Pass<"tfimp-form-kernels", "::mlir::ModuleOp"> {
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
-    "::mlir::tensor::TensorDialect"
+    "::mlir::tensor::TensorDialect", "::mlir::tfimp::kernel::KernelDialect"
   ];
 }
 

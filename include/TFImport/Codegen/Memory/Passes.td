@@ -8,7 +8,7 @@ include "mlir/Pass/PassBase.td"
 def PlaceTensorsPass : Pass<"tfimp-place-tensors", "::mlir::ModuleOp"> {
   let summary = "Divides a model between a GPU and its host";
   let description = [{
-    Marks each kernel `tfimp.on_device` or `tfimp.on_host`, and adds
+    Marks each kernel `kernel.on_device` or `kernel.on_host`, and adds
     `host.upload` and `host.download` where a tensor is needed on the other
     side. A kernel stays on the host only if it is tiny, the host needs its
     result, and none of its operands comes from the device. An index that the
@@ -19,7 +19,7 @@ def PlaceTensorsPass : Pass<"tfimp-place-tensors", "::mlir::ModuleOp"> {
 
     ```mlir
     func.func private @negate(%x: tensor<1024xf32>, %out: tensor<1024xf32>)
-        -> tensor<1024xf32> attributes {tfimp.kernel} {
+        -> tensor<1024xf32> attributes {kernel.function} {
       %empty = tensor.empty() : tensor<1024xf32>
       %y = linalg.generic {
           indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
@@ -49,7 +49,8 @@ def PlaceTensorsPass : Pass<"tfimp-place-tensors", "::mlir::ModuleOp"> {
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::tensor::TensorDialect", "::mlir::tfimp::host::HostDialect"
+    "::mlir::tensor::TensorDialect", "::mlir::tfimp::host::HostDialect",
+    "::mlir::tfimp::kernel::KernelDialect"
   ];
 }
 

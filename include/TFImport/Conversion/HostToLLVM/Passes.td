@@ -45,13 +45,13 @@ def OutlineTasksPass : Pass<"tfimp-outline-tasks", "::mlir::ModuleOp"> {
     Each one-dimensional `scf.parallel` from 0 with step 1, directly in the body
     of a kernel, becomes a `host.parallel` of a new function. The
     `memref.alloca`s of static shape in its body become scratch, which leaves the
-    stack small. The module's `tfimp.scratch` says how much a thread needs.
+    stack small. The module's `kernel.scratch` says how much a thread needs.
 
     Here the task captures `%x` and `%out`:
 
     ```mlir
     func.func private @fill(%x: f32, %out: memref<64xf32>)
-        attributes {tfimp.kernel} {
+        attributes {kernel.function} {
       %c0 = arith.constant 0 : index
       %c1 = arith.constant 1 : index
       %c64 = arith.constant 64 : index

@@ -430,7 +430,7 @@ def Host_LaunchOp : Host_FunctionCallOp<"launch"> {
     Each of the kernel's memrefs is given as a pointer and its dynamic sizes.
 
     ```mlir
-    func.func private @map(%out: memref<?x4xf32>) attributes {tfimp.kernel} {
+    func.func private @map(%out: memref<?x4xf32>) attributes {kernel.function} {
       return
     }
 
@@ -456,12 +456,12 @@ def Host_ParallelOp : Host_FunctionCallOp<"parallel"> {
 
     ```mlir
     func.func private @task(%begin: index, %end: index, %out: memref<?x4xf32>,
-                            %sums: memref<16xf32>) attributes {tfimp.kernel} {
+                            %sums: memref<16xf32>) attributes {kernel.function} {
       return
     }
 
     func.func private @map(%out: memref<?x4xf32>, %count: index)
-        attributes {tfimp.kernel} {
+        attributes {kernel.function} {
       host.parallel %count, @task(%out : memref<?x4xf32>) scratch 1
       return
     }
@@ -507,7 +507,7 @@ def Host_CountFlopsOp : Host_Op<"count_flops"> {
     results.
 
     ```mlir
-    func.func private @contract() attributes {tfimp.kernel} {
+    func.func private @contract() attributes {kernel.function} {
       %count = arith.constant 2048 : index
       host.count_flops %count
       return

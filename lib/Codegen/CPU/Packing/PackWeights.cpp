@@ -1,12 +1,11 @@
 //===- PackWeights.cpp - Lays out weights as kernels read them ------------===//
 
-#include "../Microkernels/Tiling.h"
-#include "../Winograd/Winograd.h"
+#include "../Microkernels/RegisterTile.h"
 #include "TFImport/Codegen/CPU/Passes.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "Weights.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::tfimp {
@@ -25,12 +24,12 @@ struct Layout {
   static std::optional<Layout> of(const Contraction &form, int64_t width);
 
   /// Returns the offset of each element of a group, in row-major order.
-  std::vector<int64_t> listOffsets(ArrayRef<unsigned> axes) const;
+  std::vector<int64_t> listOffsets(ArrayRef<int64_t> axes) const;
 
   auto operator<=>(const Layout &) const = default;
 
   std::vector<int64_t> shape;
-  std::vector<unsigned> batch, depth, columns;
+  std::vector<int64_t> batch, depth, columns;
   int64_t width;
 };
 
@@ -44,7 +43,7 @@ std::optional<Layout> Layout::of(const Contraction &form, int64_t width) {
   linalg::GenericOp op = form.op;
   AffineMap map = op.getMatchingIndexingMap(form.rhs);
   Layout layout{.shape = op.getShape(form.rhs).vec(), .width = width};
-  auto addAxes = [&](ArrayRef<unsigned> loops, std::vector<unsigned> &axes) {
+  auto addAxes = [&](ArrayRef<unsigned> loops, std::vector<int64_t> &axes) {
     return llvm::all_of(loops, [&](unsigned loop) {
       std::optional<unsigned> axis =
           map.getResultPosition(getAffineDimExpr(loop, op.getContext()));
@@ -61,10 +60,10 @@ std::optional<Layout> Layout::of(const Contraction &form, int64_t width) {
   return layout;
 }
 
-std::vector<int64_t> Layout::listOffsets(ArrayRef<unsigned> axes) const {
+std::vector<int64_t> Layout::listOffsets(ArrayRef<int64_t> axes) const {
   SmallVector<int64_t> strides = computeStrides(shape);
   std::vector<int64_t> offsets = {0};
-  for (unsigned axis : axes)
+  for (int64_t axis : axes)
     for (int64_t outer : std::exchange(offsets, {}))
       for (int64_t index : llvm::seq(shape[axis]))
         offsets.push_back(outer + index * strides[axis]);
@@ -102,49 +101,13 @@ static TypedAttr pack(ArrayRef<char> data, Type type, const Layout &layout) {
   });
 }
 
-/// Returns a view of `packed` in the shape that the weights had before.
-static Value unpack(OpBuilder &builder, Value packed, const Layout &layout) {
-  Value empty = tensor::EmptyOp::create(builder, packed.getLoc(), layout.shape,
-                                        getElementTypeOrSelf(packed));
-  auto buildBody = [&](OpBuilder &b, Location loc, ValueRange) {
-    auto constant = [&](int64_t value) -> Value {
-      return arith::ConstantIndexOp::create(b, loc, value);
-    };
-    auto linearize = [&](ArrayRef<unsigned> axes) {
-      Value offset = constant(0);
-      for (unsigned axis : axes) {
-        offset = b.createOrFold<arith::MulIOp>(loc, offset,
-                                               constant(layout.shape[axis]));
-        offset = b.createOrFold<arith::AddIOp>(
-            loc, offset, linalg::IndexOp::create(b, loc, axis));
-      }
-      return offset;
-    };
-    Value column = linearize(layout.columns), width = constant(layout.width);
-    SmallVector<Value> indices = {
-        linearize(layout.batch), arith::DivUIOp::create(b, loc, column, width),
-        linearize(layout.depth), arith::RemUIOp::create(b, loc, column, width)};
-    Value element = tensor::ExtractOp::create(b, loc, packed, indices);
-    linalg::YieldOp::create(b, loc, element);
-  };
-  size_t rank = layout.shape.size();
-  auto view = linalg::GenericOp::create(
-      builder, packed.getLoc(), empty.getType(), ValueRange(), empty,
-      builder.getMultiDimIdentityMap(rank),
-      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
-      buildBody);
-  view->setAttr(kPackedAttr, builder.getUnitAttr());
-  return view.getResult(0);
-}
-
 void PackWeightsPass::runOnOperation() {
   auto processors = Processor::listVariants(getOperation());
   if (failed(processors))
     return signalPassFailure();
   SmallVector<Contraction, 0> forms;
   getOperation().walk([&](linalg::GenericOp op) {
-    if (std::optional<Contraction> form = Contraction::match(op);
-        form && !op->hasAttr(kWinogradFallbackAttr))
+    if (std::optional<Contraction> form = Contraction::match(op))
       forms.push_back(*form);
   });
 
@@ -154,16 +117,20 @@ void PackWeightsPass::runOnOperation() {
   for (const Contraction &form : forms) {
     Value old = form.rhs->get();
     ElementsAttr weights = findWeights(old);
+    std::optional<int64_t> width =
+        weights ? choosePanelWidth(form, *processors) : std::nullopt;
     std::optional<Layout> layout =
-        Layout::of(form, choosePanelWidth(form, *processors));
-    if (!weights || !layout)
+        width ? Layout::of(form, *width) : std::nullopt;
+    if (!layout)
       continue;
     TypedAttr &packed = copies[weights][*layout];
     if (!packed)
       packed = pack(getBytes(weights), weights.getElementType(), *layout);
     OpBuilder builder(form.op);
     Value constant = arith::ConstantOp::create(builder, old.getLoc(), packed);
-    form.rhs->set(unpack(builder, constant, *layout));
+    form.rhs->set(kernel::UnpackOp::create(builder, old.getLoc(), old.getType(),
+                                           constant, layout->batch,
+                                           layout->depth, layout->columns));
     uses.eraseIfDead(old);
   }
 }

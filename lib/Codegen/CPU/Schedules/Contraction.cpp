@@ -1,6 +1,9 @@
 //===- Contraction.cpp - Matrix products and convolutions -----------------===//
 //
-// A task makes a block of rows of one group of panels of columns:
+// The result is M rows by N columns, each a sum over a depth of K. The right
+// operand is read in panels, each as wide as a register tile. A task makes one
+// cache block: some rows of a group of panels. A strip is the rows of one
+// register tile, and a slab is the block's part of the depth.
 //
 //   for each slab of the depth:
 //     copy the slab of the panel to scratch, unless it is a packed weight
@@ -16,18 +19,10 @@
 
 #include "ProductLoops.h"
 
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
-/// With fewer rows than this, copying a panel costs more than tiles gain.
-static constexpr int64_t kMinRowsToPack = 3;
-/// Bounds the sums that wait in scratch.
-static constexpr int64_t kMaxBlockRows = 256;
-/// Rows are split until there are this many tasks, for threads to balance.
-static constexpr int64_t kMinTasks = 16;
 /// With more strips than this, the last is not worth code of its own.
 static constexpr int64_t kMaxStripsToTrim = 64;
 /// If only the run tells the rows, so many of them prefetch the next weights.
@@ -56,12 +51,12 @@ struct Strip {
 
 class ContractionEmitter : ProductLoops {
 public:
-  explicit ContractionEmitter(const ProductLoops &product);
+  ContractionEmitter(const ProductLoops &product, ContractionSchedule schedule);
 
   /// Emits the whole contraction, in parallel.
   void emit();
-  /// Emits only `rows`, of which there are at most `maxRows`.
-  void emitRows(const Span &rows, int64_t maxRows);
+  /// Emits only `rows`, which are one cache block.
+  void emitRows(const Span &rows);
 
 private:
   void allocate();
@@ -88,7 +83,9 @@ private:
                      locate(row, columns.start + column));
   }
 
-  int64_t slabOuter = 1, slabInner = 1, groupPanels = 1, blockStrips = 1;
+  ContractionSchedule schedule;
+  /// A cache block, in register tiles and in the two parts of the depth.
+  int64_t groupPanels, blockStrips, slabOuter = 1, slabInner = 1;
   Index numPanels, numGroups, innerSlabs, numSlabs;
   bool finishesInRegisters = false;
   /// Whether the last strip moves back to be whole.
@@ -103,32 +100,18 @@ private:
 
 } // namespace
 
-/// Returns the size of the fewest even parts of `total` that are within
-/// `limit`.
-static int64_t splitEvenly(const Index &total, int64_t limit) {
-  limit = std::max<int64_t>(limit, 1);
-  if (!total.getConstant())
-    return limit;
-  int64_t size = std::max<int64_t>(total.constant, 1);
-  return llvm::divideCeil(size, llvm::divideCeil(size, limit));
-}
-
-ContractionEmitter::ContractionEmitter(const ProductLoops &product)
-    : ProductLoops(product) {
-  // A slab of the panel stays in cache beside the rows, and the next slab.
-  int64_t maxSteps = countSums(b.processor.l2Bytes / 2) / tile.getWidth();
-  slabInner = splitEvenly(innerSize, maxSteps);
-  slabOuter = splitEvenly(outerSize, maxSteps / slabInner);
+ContractionEmitter::ContractionEmitter(const ProductLoops &product,
+                                       ContractionSchedule schedule)
+    : ProductLoops(product), schedule(schedule),
+      groupPanels(schedule.getBlockN() / schedule.getTileN()),
+      blockStrips(schedule.getBlockM() / schedule.getTileM()) {
+  slabInner = splitEvenly(innerSize, schedule.getBlockK());
+  slabOuter = splitEvenly(outerSize, schedule.getBlockK() / slabInner);
   // An empty depth still has a slab, for the sake of the epilogue.
   innerSlabs = b.max(b.ceilDiv(innerSize, slabInner), 1);
   numSlabs = b.mul(b.max(b.ceilDiv(outerSize, slabOuter), 1), innerSlabs);
 
-  // Shallow panels are grouped, so that the result is written in long runs.
   numPanels = b.ceilDiv(numColumns, tile.getWidth());
-  if (packed && numSlabs == 1)
-    groupPanels =
-        splitEvenly(numPanels, countSums(b.processor.getNearBytes()) /
-                                   (slabOuter * slabInner * tile.getWidth()));
   numGroups = b.ceilDiv(numPanels, groupPanels);
   finishesInRegisters =
       kernel.getEpilogueCost(form.op->getResult(0)) <= kMaxUnrolledEpilogue &&
@@ -142,31 +125,15 @@ ContractionEmitter::ContractionEmitter(const ProductLoops &product)
 void ContractionEmitter::allocate() {
   int64_t waiting = numSlabs == 1 ? 1 : blockStrips;
   sumBuffer = b.allocate(type, waiting * tile.rows * getGroupWidth());
-  panelBuffer = packed
-                    ? kernel.getBuffer(packed)
-                    : b.allocate(type, slabOuter * slabInner * tile.getWidth());
+  panelBuffer = packed ? kernel.getBuffer(packed)
+                       : b.allocate(tile.microkernel->getPanelType(b),
+                                    slabOuter * slabInner * tile.getWidth());
 }
 
 void ContractionEmitter::emit() {
   Index numStrips = b.ceilDiv(numRows, tile.rows);
   overlapsStrips = numStrips.getConstant() > kMaxStripsToTrim;
-  int64_t maxStrips = kMaxBlockRows / tile.rows;
-  std::optional<int64_t> tasks =
-      b.mul(getSize(form.batch), numGroups).getConstant();
-  if (tasks.value_or(0) > 0 && numStrips.getConstant())
-    maxStrips = std::min<int64_t>(
-        maxStrips, llvm::divideCeil(numStrips.constant,
-                                    llvm::divideCeil(kMinTasks, *tasks)));
-  blockStrips = splitEvenly(numStrips, maxStrips);
-
-  // Neighbouring tasks go to one thread. Each thread then either reads all the
-  // panels, or reads all the rows and writes rows that others will read.
-  auto estimate = [&](const Index &size) -> double {
-    return b.getBounds(size).max;
-  };
-  double rows = estimate(numRows), width = estimate(numColumns),
-         depth = estimate(outerSize) * estimate(innerSize);
-  bool sharesPanels = depth * width > rows * (depth + width);
+  bool sharesPanels = schedule.getColumnsOuter();
   int64_t blockRows = blockStrips * tile.rows;
   Indices counts = {getSize(form.batch), b.ceilDiv(numRows, blockRows),
                     numGroups};
@@ -188,8 +155,7 @@ void ContractionEmitter::emit() {
       [&] { allocate(); });
 }
 
-void ContractionEmitter::emitRows(const Span &rows, int64_t maxRows) {
-  blockStrips = llvm::divideCeil(maxRows, tile.rows);
+void ContractionEmitter::emitRows(const Span &rows) {
   allocate();
   b.repeat(getSize(form.batch), [&](const Index &number) {
     batch = number;
@@ -283,8 +249,7 @@ void ContractionEmitter::emitTile(const Strip &strip, const Index &number) {
   Values partial = multiplySlab(
       strip, number, Values(numSums, b.getZero(b.getVaryingType(type))));
   auto addEarlierSlabs = [&](int64_t sum) -> Value {
-    return arith::AddFOp::create(b, b.load(sumBuffer, getOffset(sum), type),
-                                 partial[sum]);
+    return b.add(b.load(sumBuffer, getOffset(sum), type), partial[sum]);
   };
   Values sums = b.choose(
       b.isInRange(slabNumber, 1), [&] { return partial; },
@@ -316,9 +281,10 @@ Values ContractionEmitter::multiplySlab(const Strip &strip, const Index &number,
 
   // Each tile fetches its share of the weights that come after this task's.
   int64_t slabSteps = slabOuter * slabInner;
-  int64_t strips = numRows.getConstant()
-                       ? blockStrips
-                       : std::min(blockStrips, kMinTypicalRows / tile.rows);
+  int64_t strips =
+      numRows.getConstant()
+          ? blockStrips
+          : std::clamp<int64_t>(kMinTypicalRows / tile.rows, 1, blockStrips);
   int64_t share = llvm::divideCeil(tile.getWidth(), strips);
   Index next =
       (getSlabStart(firstPanel) + groupPanels * slabSteps) * tile.getWidth() +
@@ -369,7 +335,7 @@ Values ContractionEmitter::multiplySlab(const Strip &strip, const Index &number,
   while (sums.size() > numSums) {
     Value last = sums.pop_back_val();
     Value &sum = sums[sums.size() % numSums];
-    sum = arith::AddFOp::create(b, sum, last);
+    sum = b.add(sum, last);
   }
   return sums;
 }
@@ -378,18 +344,15 @@ Values ContractionEmitter::multiplyStep(const Strip &strip, const Index &offset,
                                         ValueRange sums) {
   Values vectors;
   for (int64_t vector : llvm::seq(tile.vectors))
-    vectors.push_back(
-        widen(b.load(panelBuffer, offset + vector * tile.lanes + b.getLane(),
-                     getElementTypeOrSelf(panelBuffer))));
-  Values next;
-  for (Indices row : strip.loops) {
-    place(row, form.depth, pick(loops, form.depth));
-    Value factor = b.vary(widen(kernel.read(*form.lhs, row)));
-    for (Value vector : vectors)
-      next.push_back(
-          vector::FMAOp::create(b, factor, vector, sums[next.size()]));
-  }
-  return next;
+    vectors.push_back(b.load(panelBuffer,
+                             offset + vector * tile.lanes + b.getLane(),
+                             getElementTypeOrSelf(panelBuffer)));
+  auto readLhs = [&](int64_t row) {
+    Indices iteration = strip.loops[row];
+    place(iteration, form.depth, pick(loops, form.depth));
+    return kernel.read(*form.lhs, iteration);
+  };
+  return tile.microkernel->step(b, readLhs, vectors, sums);
 }
 
 void ContractionEmitter::finishRow(const Index &row, const Index &offset) {
@@ -402,19 +365,20 @@ void ContractionEmitter::finishRow(const Index &row, const Index &offset) {
   });
 }
 
-LogicalResult cpu::emitContraction(Kernel &kernel, OpResult reduced) {
-  std::optional<Contraction> form = Contraction::match(reduced.getOwner());
+LogicalResult cpu::emitContraction(Kernel &kernel,
+                                   ContractionSchedule schedule) {
+  std::optional<Contraction> form =
+      Contraction::match(kernel.body.anchor.getOwner());
   if (!form)
+    return kernel.body.refuseSchedule() << "its reduction is not a product";
+  FailureOr<ProductLoops> product = ProductLoops::of(kernel, *form, schedule);
+  if (failed(product))
     return failure();
-  ProductLoops product(kernel, *form);
-  if (!product.packed &&
-      getStaticSize(*form, form->rows).value_or(INT64_MAX) < kMinRowsToPack)
-    return failure();
-  ContractionEmitter(product).emit();
+  ContractionEmitter(*product, schedule).emit();
   return success();
 }
 
-void cpu::emitProductRows(const ProductLoops &product, const Span &rows,
-                          int64_t maxRows) {
-  ContractionEmitter(product).emitRows(rows, maxRows);
+void cpu::emitProductRows(const ProductLoops &product,
+                          ContractionSchedule schedule, const Span &rows) {
+  ContractionEmitter(product, schedule).emitRows(rows);
 }

@@ -38,14 +38,15 @@ void cpu::forEachElement(KernelBuilder &b, ArrayRef<Index> sizes, int64_t lanes,
 }
 
 /// Copies `source` to the kernel's result, at `offsets` if there are any.
-static void copy(Kernel &kernel, Value source, ArrayRef<Index> offsets) {
+static void copy(Kernel &kernel, Value source, ArrayRef<Index> offsets,
+                 int64_t lanes) {
   Indices sizes = kernel.getSizes(source);
   std::optional<Indices> reshaped;
   auto pad = source.getDefiningOp<tensor::PadOp>();
   if (offsets.empty() && isFlat(pad ? pad.getSource() : source))
     reshaped = sizes =
         pad ? kernel.getJoinedSizes(pad) : Indices{kernel.b.product(sizes)};
-  forEachElement(kernel.b, sizes, kernel.pickLanes(getInnerSize(sizes)),
+  forEachElement(kernel.b, sizes, kernel.fitLanes(lanes, getInnerSize(sizes)),
                  kernel.getCost(), [&](const Indices &indices) {
                    Position position{indices, reshaped};
                    Value element = kernel.read(source, position);
@@ -56,15 +57,28 @@ static void copy(Kernel &kernel, Value source, ArrayRef<Index> offsets) {
                  });
 }
 
-void cpu::emitElementwise(Kernel &kernel) {
-  auto concat = kernel.result.getDefiningOp<tensor::ConcatOp>();
-  if (!concat)
-    return copy(kernel, kernel.result, {});
+static void concatenate(Kernel &kernel, tensor::ConcatOp concat,
+                        int64_t lanes) {
   Indices offsets(concat.getRank());
   Index &offset = offsets[concat.getDim()];
   for (Value input : concat.getInputs()) {
-    copy(kernel, input, offsets);
+    copy(kernel, input, offsets, lanes);
     offset = kernel.b.getIndex(getAsOpFoldResult(kernel.b.materialize(
         offset + kernel.getSizes(input)[concat.getDim()])));
   }
+}
+
+ElementwiseSchedule cpu::selectElementwise(Kernel &kernel) {
+  return ElementwiseSchedule::get(kernel.b.getContext(), kernel.getMaxLanes());
+}
+
+LogicalResult cpu::emitElementwise(Kernel &kernel,
+                                   ElementwiseSchedule schedule) {
+  if (failed(kernel.checkLanes(schedule.getLanes())))
+    return failure();
+  if (auto concat = kernel.result.getDefiningOp<tensor::ConcatOp>())
+    concatenate(kernel, concat, schedule.getLanes());
+  else
+    copy(kernel, kernel.result, {}, schedule.getLanes());
+  return success();
 }

@@ -25,22 +25,73 @@ static bool isRowContiguous(Kernel &kernel, Contraction form,
          getStride(depth.end()[-2]) == inner;
 }
 
-/// Returns the weights of `form` in panels, or null if they are not packed.
-static Value findPacked(Kernel &kernel, const Contraction &form) {
-  Value packed;
-  auto view = form.rhs->get().getDefiningOp<linalg::GenericOp>();
-  if (view && view->hasAttr(kPackedAttr))
-    view.walk([&](tensor::ExtractOp extract) { packed = extract.getTensor(); });
-  return packed && kernel.getBuffer(packed) ? packed : nullptr;
+int64_t cpu::splitEvenly(const Index &total, int64_t limit) {
+  limit = std::max<int64_t>(limit, 1);
+  if (!total.getConstant())
+    return limit;
+  int64_t size = std::max<int64_t>(total.constant, 1);
+  return llvm::divideCeil(size, llvm::divideCeil(size, limit));
 }
 
-ProductLoops::ProductLoops(Kernel &kernel, const Contraction &form)
-    : kernel(kernel), b(kernel.b), form(form), packed(findPacked(kernel, form)),
-      type(getElementTypeOrSelf(form.op->getResult(0))),
+kernel::UnpackOp cpu::findPackedWeights(Kernel &kernel,
+                                        const Contraction &form) {
+  auto weights = form.rhs->get().getDefiningOp<kernel::UnpackOp>();
+  if (!weights || !kernel.getBuffer(weights.getSource()))
+    return nullptr;
+  linalg::GenericOp op = form.op;
+  AffineMap map = op.getMatchingIndexingMap(form.rhs);
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  auto isLong = [&](unsigned loop) { return sizes[loop] != 1; };
+  auto isPackedAs = [&](ArrayRef<unsigned> group, ArrayRef<int64_t> axes) {
+    auto loops = llvm::map_to_vector(
+        axes, [&](int64_t axis) { return map.getDimPosition(axis); });
+    return llvm::filter_to_vector(loops, isLong) ==
+           llvm::filter_to_vector(group, isLong);
+  };
+  return isPackedAs(form.batch, weights.getBatch()) &&
+                 isPackedAs(form.depth, weights.getDepth()) &&
+                 isPackedAs(form.columns, weights.getColumns())
+             ? weights
+             : nullptr;
+}
+
+FailureOr<ProductLoops> ProductLoops::of(Kernel &kernel,
+                                         const Contraction &form,
+                                         ContractionSchedule schedule) {
+  auto microkernels = Microkernel::list(form, kernel.b.processor);
+  auto names =
+      llvm::map_to_vector(microkernels, std::mem_fn(&Microkernel::getName));
+  size_t position =
+      llvm::find(names, schedule.getMicrokernel()) - names.begin();
+  if (position == names.size())
+    return kernel.body.refuseSchedule()
+           << "the microkernels for these types are: "
+           << llvm::join(names, ", ");
+  const Microkernel *microkernel = microkernels[position];
+  int64_t lanes = microkernel->getLanes(kernel.b.processor);
+  if (schedule.getTileN() % lanes != 0)
+    return kernel.body.refuseSchedule()
+           << "'tile_n' must be a multiple of " << lanes << " on this target";
+
+  ProductLoops product(
+      kernel, form,
+      {microkernel, schedule.getTileM(), schedule.getTileN() / lanes, lanes});
+  if (schedule.getBlockN() > schedule.getTileN() &&
+      !(product.packed && product.fitsDepth(schedule.getBlockK())))
+    return kernel.body.refuseSchedule()
+           << "a block that is wider than a tile needs all the depth, and "
+              "weights that are packed in panels of 'tile_n'";
+  return product;
+}
+
+ProductLoops::ProductLoops(Kernel &kernel, const Contraction &form,
+                           const RegisterTile &tile)
+    : kernel(kernel), b(kernel.b), form(form),
+      type(getElementTypeOrSelf(form.op->getResult(0))), tile(tile),
       loopSizes(kernel.getLoopSizes(form.op)), loops(loopSizes.size()) {
-  tile = RegisterTile::choose(
-      form, b.processor,
-      packed ? kernel.getSizes(packed).back().getConstant() : std::nullopt);
+  if (kernel::UnpackOp weights = findPackedWeights(kernel, form);
+      weights && weights.getPanelWidth() == tile.getWidth())
+    packed = weights.getSource();
   ArrayRef<unsigned> depth = form.depth;
   while (depth.size() > 1 && loopSizes[depth.back()] == 1)
     depth = depth.drop_back();
@@ -90,14 +141,6 @@ SmallVector<Indices> ProductLoops::listRows(const Index &first, int64_t count) {
   return rows;
 }
 
-Value ProductLoops::widen(Value factor) {
-  if (getElementTypeOrSelf(factor) == type)
-    return factor;
-  return arith::ExtFOp::create(
-      b, isa<VectorType>(factor.getType()) ? b.getVaryingType(type) : type,
-      factor);
-}
-
 Position ProductLoops::locate(const Index &row, const Index &column) {
   setLoops(form.rows, row);
   Position position{kernel.getIndices(*form.op.getDpsInitOperand(0), loops),
@@ -140,13 +183,13 @@ void ProductLoops::packStep(const Span &columns, Value buffer,
   // Stale memory could hold denormals, which are slow to multiply.
   if (columns.count != tile.getWidth())
     b.repeatVectors(tile.getWidth(), tile.lanes, [&](const Index &column) {
-      b.store(b.getZero(type), buffer, offset + column);
+      b.store(b.getZero(getElementTypeOrSelf(buffer)), buffer, offset + column);
     });
-  b.repeatVectors(
-      columns.count, kernel.pickLanes(columns.count), [&](const Index &column) {
-        setLoops(form.columns, columns.start + column);
-        b.store(widen(kernel.read(*form.rhs, loops)), buffer, offset + column);
-      });
+  b.repeatVectors(columns.count, kernel.pickLanes(columns.count),
+                  [&](const Index &column) {
+                    setLoops(form.columns, columns.start + column);
+                    b.store(readForPanel(), buffer, offset + column);
+                  });
 }
 
 /// Packs a step for each lane, from an operand that is stored along the depth.
@@ -159,7 +202,7 @@ void ProductLoops::packTransposedSteps(const Index &first, const Span &columns,
     Values steps = transposeBlock(b, [&](int64_t number) {
       setLoops(form.columns,
                b.min(columns.start + column + number, numColumns - 1));
-      return widen(kernel.read(*form.rhs, loops));
+      return readForPanel();
     });
     for (auto [number, step] : llvm::enumerate(steps))
       b.store(step, buffer,

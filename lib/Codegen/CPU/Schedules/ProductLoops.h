@@ -3,13 +3,21 @@
 #ifndef TFIMPORT_LIB_CODEGEN_CPU_SCHEDULES_PRODUCTLOOPS_H
 #define TFIMPORT_LIB_CODEGEN_CPU_SCHEDULES_PRODUCTLOOPS_H
 
-#include "../Microkernels/Tiling.h"
+#include "../Microkernels/RegisterTile.h"
 #include "Schedules.h"
 
 namespace mlir::tfimp::cpu {
 
-/// The part of the depth that a task handles at once. The depth is split into
-/// its innermost loops, and all the others.
+/// Returns the size of the fewest even parts of `total` that are within
+/// `limit`.
+int64_t splitEvenly(const Index &total, int64_t limit);
+
+/// Returns the right operand of `form` if it is packed weights whose panels can
+/// be read directly, or else null.
+kernel::UnpackOp findPackedWeights(Kernel &kernel, const Contraction &form);
+
+/// A cache block of the depth. The depth is split into its innermost loops,
+/// whose elements are neighbours in the left operand, and all the others.
 struct Slab {
   Span outer, inner;
 };
@@ -17,7 +25,17 @@ struct Slab {
 /// A contraction as rows, columns and depth, and the iteration being emitted.
 class ProductLoops {
 public:
-  ProductLoops(Kernel &kernel, const Contraction &form);
+  /// Has the register tile that should be fastest, if there is any.
+  static std::optional<ProductLoops> choose(Kernel &kernel,
+                                            const Contraction &form);
+  /// Has the register tile of `schedule`, or refuses that.
+  static FailureOr<ProductLoops> of(Kernel &kernel, const Contraction &form,
+                                    ContractionSchedule schedule);
+
+  /// Tells whether the depth is known to be at most `size`.
+  bool fitsDepth(int64_t size) {
+    return b.getBounds(b.mul(outerSize, innerSize)).max <= size;
+  }
 
   Index getSize(ArrayRef<unsigned> group) {
     return b.product(pick(loopSizes, group));
@@ -28,8 +46,6 @@ public:
   }
   /// Returns the iterations of `count` consecutive rows.
   SmallVector<Indices> listRows(const Index &first, int64_t count);
-  /// Converts a factor to the type of the sums.
-  Value widen(Value factor);
 
   /// Returns the position in the result, with the columns as one axis.
   Position locate(const Index &row, const Index &column);
@@ -52,15 +68,26 @@ public:
   Index numRows, numColumns, outerSize, innerSize;
 
 private:
+  ProductLoops(Kernel &kernel, const Contraction &form,
+               const RegisterTile &tile);
+
+  /// Returns the right operand at this iteration, as a panel holds it.
+  Value readForPanel() {
+    return tile.microkernel->pack(b, kernel.read(*form.rhs, loops));
+  }
   void packStep(const Span &columns, Value buffer, const Index &offset);
   void packTransposedSteps(const Index &first, const Span &columns,
                            Value buffer, const Index &offset);
 };
 
-/// Emits a block of the rows, on the current thread. All but the last block
-/// hold whole register tiles, and none more than `maxRows`.
-void emitProductRows(const ProductLoops &product, const Span &rows,
-                     int64_t maxRows);
+/// Returns the schedule with the cache blocks that suit `product`. `blockM` is
+/// given if the product is a stage, whose reader decides on the rows.
+ContractionSchedule chooseBlocks(ProductLoops &product,
+                                 std::optional<int64_t> blockM = std::nullopt);
+
+/// Emits one cache block of the rows, on the current thread.
+void emitProductRows(const ProductLoops &product, ContractionSchedule schedule,
+                     const Span &rows);
 
 } // namespace mlir::tfimp::cpu
 

@@ -27,11 +27,10 @@ namespace {
 
 class ReductionEmitter {
 public:
-  ReductionEmitter(Kernel &kernel, OpResult reduced);
+  ReductionEmitter(Kernel &kernel, ReductionSchedule schedule);
   void emit();
 
 private:
-  std::optional<unsigned> findLaneLoop();
   Values reduceLoops(ArrayRef<unsigned> remaining, ValueRange accumulators);
   Value reduceAcrossLanes(Value initial);
 
@@ -43,40 +42,33 @@ private:
   Indices loopSizes;
   /// The reduction loops, from outer to inner.
   SmallVector<unsigned> depth;
-  /// The lanes of the innermost reduction loop, if they lie along it.
-  int64_t termLanes = 1;
+  /// The lanes of the result's inner axis, and of the innermost reduction loop.
+  int64_t resultLanes, termLanes;
   /// The iteration being emitted.
   Indices loops;
 };
 
 } // namespace
 
-ReductionEmitter::ReductionEmitter(Kernel &kernel, OpResult reduced)
-    : kernel(kernel), b(kernel.b), reduced(reduced),
-      op(cast<linalg::GenericOp>(reduced.getOwner())),
-      combiner(getCombiner(op)), loopSizes(kernel.getLoopSizes(op)) {
-  op.getReductionDims(depth);
-  if (std::optional<unsigned> loop = findLaneLoop()) {
-    llvm::erase(depth, *loop);
-    depth.push_back(*loop);
-    // Masked lanes are wasted, so short loops get fewer accumulators.
-    int64_t vectors = llvm::bit_floor<uint64_t>(
-        std::clamp<int64_t>(b.getBounds(loopSizes[*loop]).max /
-                                b.processor.getLanes(b.getF32Type()),
-                            1, kAccumulators));
-    termLanes = kernel.pickLanes(loopSizes[*loop], vectors);
-  }
+/// Returns the reduction loop that the lanes can lie along, if there is one.
+static std::optional<unsigned> findLaneLoop(linalg::GenericOp op) {
+  return getCombiner(op) ? findContiguousReductionLoop(op) : std::nullopt;
 }
 
-/// Returns the reduction loop for the lanes to lie along, if that pays.
-std::optional<unsigned> ReductionEmitter::findLaneLoop() {
-  std::optional<unsigned> loop = findContiguousReductionLoop(op);
-  if (!combiner || !loop)
-    return std::nullopt;
-  if (b.getBounds(loopSizes[*loop]).max < kMinLaneTerms &&
-      getInnerSize(kernel.getSizes(reduced)) != 1)
-    return std::nullopt;
-  return loop;
+ReductionEmitter::ReductionEmitter(Kernel &kernel, ReductionSchedule schedule)
+    : kernel(kernel), b(kernel.b), reduced(kernel.body.anchor),
+      op(cast<linalg::GenericOp>(reduced.getOwner())),
+      combiner(getCombiner(op)), loopSizes(kernel.getLoopSizes(op)),
+      resultLanes(schedule.getResultLanes()),
+      termLanes(schedule.getTermLanes()) {
+  op.getReductionDims(depth);
+  // Terms that are neighbours in memory go innermost, unless the lanes lie
+  // along the results.
+  if (std::optional<unsigned> loop = findLaneLoop(op);
+      loop && resultLanes == 1) {
+    llvm::erase(depth, *loop);
+    depth.push_back(*loop);
+  }
 }
 
 /// Returns the op that adds each term, if `op` sums floats or complex numbers.
@@ -146,14 +138,12 @@ Value ReductionEmitter::reduceAcrossLanes(Value initial) {
 
 void ReductionEmitter::emit() {
   const Indices &sizes = kernel.getSizes(reduced);
-  int64_t lanes =
-      termLanes > 1 ? 1 : kernel.pickLanes(getInnerSize(sizes), kAccumulators);
   Index steps = b.ceilDiv(b.product(pick(loopSizes, depth)), termLanes);
-  int64_t registers =
-      llvm::divideCeil(lanes * termLanes, b.processor.getLanes(b.getF32Type()));
+  int64_t registers = llvm::divideCeil(resultLanes * termLanes,
+                                       b.processor.getLanes(b.getF32Type()));
   Index cost = (steps * 2 + kernel.getCost()) * registers;
 
-  forEachElement(b, sizes, lanes, cost, [&](const Indices &indices) {
+  forEachElement(b, sizes, resultLanes, cost, [&](const Indices &indices) {
     loops = kernel.getIteration(reduced, indices);
     Values values;
     for (OpOperand &initial : op.getDpsInitsMutable())
@@ -165,6 +155,34 @@ void ReductionEmitter::emit() {
   });
 }
 
-void cpu::emitReduction(Kernel &kernel, OpResult reduced) {
-  ReductionEmitter(kernel, reduced).emit();
+ReductionSchedule cpu::selectReduction(Kernel &kernel) {
+  KernelBuilder &b = kernel.b;
+  auto op = cast<linalg::GenericOp>(kernel.body.anchor.getOwner());
+  Index rowSize = getInnerSize(kernel.getSizes(kernel.body.anchor));
+  int64_t termLanes = 1;
+  if (std::optional<unsigned> loop = findLaneLoop(op)) {
+    Index terms = kernel.getLoopSizes(op)[*loop];
+    int64_t maxTerms = b.getBounds(terms).max;
+    // Masked lanes are wasted, so short loops get fewer accumulators.
+    int64_t vectors = llvm::bit_floor<uint64_t>(std::clamp<int64_t>(
+        maxTerms / b.processor.getLanes(b.getF32Type()), 1, kAccumulators));
+    if (maxTerms >= kMinLaneTerms || rowSize == 1)
+      termLanes = kernel.pickLanes(terms, vectors);
+  }
+  int64_t resultLanes =
+      termLanes > 1 ? 1 : kernel.pickLanes(rowSize, kAccumulators);
+  return ReductionSchedule::get(b.getContext(), resultLanes, termLanes);
+}
+
+LogicalResult cpu::emitReduction(Kernel &kernel, ReductionSchedule schedule) {
+  auto op = cast<linalg::GenericOp>(kernel.body.anchor.getOwner());
+  if (schedule.getTermLanes() > 1 && !findLaneLoop(op))
+    return kernel.body.refuseSchedule()
+           << "its terms are not neighbours in memory that may be joined in "
+              "any order";
+  if (failed(kernel.checkLanes(schedule.getResultLanes() *
+                               schedule.getTermLanes())))
+    return failure();
+  ReductionEmitter(kernel, schedule).emit();
+  return success();
 }

@@ -1,7 +1,11 @@
 //===- Schedules.h - The loop nests of kernels ------------------*- C++ -*-===//
 //
 // A schedule decides in which order the elements of a kernel's result are made,
-// and asks the evaluator for them.
+// and asks the evaluator for them. Schedules.td describes each.
+//
+// Each has two functions. `select...` returns the schedule that should be
+// fastest, or null if that kind does not pay for the kernel. `emit...` takes
+// one that may have been written by hand, and reports why if it does not suit.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,22 +16,40 @@
 
 namespace mlir::tfimp::cpu {
 
+using ElementwiseSchedule = kernel::CPUElementwiseScheduleAttr;
+using TranspositionSchedule = kernel::CPUTranspositionScheduleAttr;
+using ReductionSchedule = kernel::CPUReductionScheduleAttr;
+using WindowSchedule = kernel::CPUWindowScheduleAttr;
+using ContractionSchedule = kernel::CPUContractionScheduleAttr;
+using WinogradSchedule = kernel::CPUWinogradScheduleAttr;
+
+/// For a kernel with no anchor. The last suits any.
+TranspositionSchedule selectTransposition(Kernel &kernel);
+LogicalResult emitTransposition(Kernel &kernel, TranspositionSchedule schedule);
+ElementwiseSchedule selectElementwise(Kernel &kernel);
+LogicalResult emitElementwise(Kernel &kernel, ElementwiseSchedule schedule);
+
+/// For a kernel whose anchor is a reduction. The last suits any.
+ContractionSchedule selectContraction(Kernel &kernel);
+LogicalResult emitContraction(Kernel &kernel, ContractionSchedule schedule);
+WindowSchedule selectWindow(Kernel &kernel);
+LogicalResult emitWindow(Kernel &kernel, WindowSchedule schedule);
+ReductionSchedule selectReduction(Kernel &kernel);
+LogicalResult emitReduction(Kernel &kernel, ReductionSchedule schedule);
+
+/// For a kernel whose anchor is one of Winograd's transforms. Only these may
+/// have stages.
+WinogradSchedule selectWinograd(Kernel &kernel);
+LogicalResult emitWinograd(Kernel &kernel, WinogradSchedule schedule);
+
+//===----------------------------------------------------------------------===//
+// What several schedules use
+//===----------------------------------------------------------------------===//
+
 /// A part of `[0, size)`.
 struct Span {
   Index start, count;
 };
-
-/// Emit a kernel that has no reduction. The first fails, having emitted
-/// nothing, unless the kernel moves the inner axis of its input.
-LogicalResult emitTransposition(Kernel &kernel);
-void emitElementwise(Kernel &kernel);
-
-/// Emit a kernel whose result follows elementwise from `reduced`. All but the
-/// last fail, having emitted nothing, unless they suit the reduction.
-LogicalResult emitWinogradTransform(Kernel &kernel, OpResult reduced);
-LogicalResult emitContraction(Kernel &kernel, OpResult reduced);
-LogicalResult emitWindow(Kernel &kernel, OpResult reduced);
-void emitReduction(Kernel &kernel, OpResult reduced);
 
 /// Returns the columns of a square block that has a row for each lane.
 Values transposeBlock(KernelBuilder &b, function_ref<Value(int64_t)> getRow);

@@ -37,41 +37,52 @@ Values cpu::transposeBlock(KernelBuilder &b,
   return rows;
 }
 
-LogicalResult cpu::emitTransposition(Kernel &kernel) {
+TranspositionSchedule cpu::selectTransposition(Kernel &kernel) {
+  std::optional<MovedAxis> moved = findMovedInnerAxis(kernel.result);
+  if (!moved || kernel.getCost() > kMaxCost)
+    return nullptr;
+  const Indices &sizes = kernel.getSizes(kernel.result);
+  int64_t lanes = std::min(kernel.pickLanes(sizes[moved->from]),
+                           kernel.pickLanes(sizes[moved->to]));
+  if (lanes < kMinBlockSize)
+    return nullptr;
+  return TranspositionSchedule::get(kernel.b.getContext(), lanes);
+}
+
+LogicalResult cpu::emitTransposition(Kernel &kernel,
+                                     TranspositionSchedule schedule) {
+  std::optional<MovedAxis> moved = findMovedInnerAxis(kernel.result);
+  if (!moved)
+    return kernel.body.refuseSchedule() << "it does not move the inner axis";
+  int64_t lanes = schedule.getLanes();
+  if (failed(kernel.checkLanes(lanes)))
+    return failure();
   KernelBuilder &b = kernel.b;
   const Indices &sizes = kernel.getSizes(kernel.result);
-  std::optional<unsigned> from = findStoredInnerAxis(kernel.result);
-  std::optional<unsigned> to =
-      getInnerAxis(cast<ShapedType>(kernel.result.getType()).getShape());
-  if (!from || !to || from == to || kernel.getCost() > kMaxCost)
-    return failure();
-  int64_t lanes =
-      std::min(kernel.pickLanes(sizes[*from]), kernel.pickLanes(sizes[*to]));
-  if (lanes < kMinBlockSize)
-    return failure();
+  auto [from, to] = *moved;
 
   // The outer loops see the two axes swapped, and leave `to` to the inner one.
   Indices outer = sizes;
-  outer[*to] = std::exchange(outer[*from], 1);
-  Index cost = sizes[*to] * (kernel.getCost() + llvm::Log2_64(lanes));
+  outer[to] = std::exchange(outer[from], 1);
+  Index cost = sizes[to] * (kernel.getCost() + llvm::Log2_64(lanes));
   forEachElement(b, outer, lanes, cost, [&](Indices indices) {
-    Index row = indices[*to];
+    Index row = indices[to];
     Value rowMask = b.getMask();
-    b.repeatVectors(sizes[*to], lanes, [&](const Index &column) {
+    b.repeatVectors(sizes[to], lanes, [&](const Index &column) {
       bool isPartial = b.getMask() != nullptr;
       Values vectors = transposeBlock(b, [&](int64_t number) {
         KernelBuilder::LaneScope scope(b, lanes, rowMask);
         Index one = column - b.getLane() + number;
-        indices[*from] = row;
-        indices[*to] = isPartial ? b.min(one, sizes[*to] - 1) : one;
+        indices[from] = row;
+        indices[to] = isPartial ? b.min(one, sizes[to] - 1) : one;
         return kernel.read(kernel.result, {indices});
       });
-      indices[*to] = column;
+      indices[to] = column;
       for (auto [number, vector] : llvm::enumerate(vectors)) {
-        indices[*from] = row - b.getLane() + number;
+        indices[from] = row - b.getLane() + number;
         auto write = [&] { kernel.write(vector, {indices}); };
         if (rowMask)
-          b.when(b.isInRange(indices[*from], sizes[*from]), write);
+          b.when(b.isInRange(indices[from], sizes[from]), write);
         else
           write();
       }

@@ -21,13 +21,14 @@ namespace {
 
 class WindowEmitter {
 public:
-  WindowEmitter(Kernel &kernel, OpResult reduced)
-      : kernel(kernel), b(kernel.b), reduced(reduced),
+  explicit WindowEmitter(Kernel &kernel)
+      : kernel(kernel), b(kernel.b), reduced(kernel.body.anchor),
         op(cast<linalg::GenericOp>(reduced.getOwner())),
         sizes(kernel.getSizes(reduced)), loopSizes(kernel.getLoopSizes(op)) {}
 
   LogicalResult match();
-  void emit();
+  WindowSchedule select();
+  void emit(WindowSchedule schedule);
 
 private:
   void emitPixels(Indices indices, int64_t count);
@@ -44,6 +45,7 @@ private:
   Indices loopSizes;
   /// Axes of the result.
   unsigned pixelAxis = 0, channelAxis = 0;
+  int64_t lanes = 1;
   /// The operand that the window slides over, and its axis along the pixels.
   OpOperand *image = nullptr;
   unsigned imageAxis = 0;
@@ -149,42 +151,46 @@ Values WindowEmitter::accumulateTaps(const Indices &first, Values pixels) {
 /// Emits all the channels of `count` pixels, starting at `indices`.
 void WindowEmitter::emitPixels(Indices indices, int64_t count) {
   const Index &channels = sizes[channelAxis];
-  b.repeatVectors(
-      channels, kernel.pickLanes(channels), [&](const Index &channel) {
-        indices[channelAxis] = channel;
-        auto getPixel = [&](int64_t number) {
-          Indices pixel = indices;
-          pixel[pixelAxis] = pixel[pixelAxis] + number;
-          return pixel;
-        };
-        Values pixels;
-        for (int64_t number : llvm::seq(count))
-          pixels.push_back(b.vary(
-              kernel.read(op.getDpsInits().front(), {getPixel(number)})));
+  b.repeatVectors(channels, lanes, [&](const Index &channel) {
+    indices[channelAxis] = channel;
+    auto getPixel = [&](int64_t number) {
+      Indices pixel = indices;
+      pixel[pixelAxis] = pixel[pixelAxis] + number;
+      return pixel;
+    };
+    Values pixels;
+    for (int64_t number : llvm::seq(count))
+      pixels.push_back(
+          b.vary(kernel.read(op.getDpsInits().front(), {getPixel(number)})));
 
-        Indices loops = kernel.getIteration(reduced, indices);
-        Indices rowSizes = pick(loopSizes, rowLoops);
-        pixels =
-            b.repeat(b.product(rowSizes), pixels,
-                     [&](const Index &row, ValueRange current) {
-                       place(loops, rowLoops, b.delinearize(row, rowSizes));
-                       return reduceWindowRow(loops, /*axis=*/0, current);
-                     });
-        for (auto [number, pixel] : llvm::enumerate(pixels))
-          kernel.finish(reduced, pixel, {getPixel(number), sizes});
-      });
+    Indices loops = kernel.getIteration(reduced, indices);
+    Indices rowSizes = pick(loopSizes, rowLoops);
+    pixels = b.repeat(b.product(rowSizes), pixels,
+                      [&](const Index &row, ValueRange current) {
+                        place(loops, rowLoops, b.delinearize(row, rowSizes));
+                        return reduceWindowRow(loops, /*axis=*/0, current);
+                      });
+    for (auto [number, pixel] : llvm::enumerate(pixels))
+      kernel.finish(reduced, pixel, {getPixel(number), sizes});
+  });
 }
 
-void WindowEmitter::emit() {
+WindowSchedule WindowEmitter::select() {
   const Index &width = sizes[pixelAxis];
   int64_t count = kMaxPixels;
   // Even groups leave the fewest pixels over.
   if (width.constant > 0 && width.getConstant())
     count = width.constant / llvm::divideCeil(width.constant, kMaxPixels);
+  return WindowSchedule::get(b.getContext(), count,
+                             kernel.pickLanes(sizes[channelAxis]));
+}
 
+void WindowEmitter::emit(WindowSchedule schedule) {
+  const Index &width = sizes[pixelAxis];
+  int64_t count = schedule.getPixels();
+  lanes = schedule.getLanes();
   ArrayRef<Index> outer = ArrayRef(sizes).take_front(pixelAxis);
-  Index vectors =
-      b.ceilDiv(sizes[channelAxis], kernel.pickLanes(sizes[channelAxis]));
+  Index vectors = b.ceilDiv(sizes[channelAxis], lanes);
   Index taps = b.mul(b.product(pick(loopSizes, rowLoops)), loopSizes[tapLoop]);
   Index cost = b.product({width, vectors, taps + kernel.getCost()});
   b.distribute(b.product(outer), cost, [&](const Index &row) {
@@ -198,7 +204,7 @@ void WindowEmitter::emit() {
     // The pixels that an unknown width leaves over go in half groups, of which
     // the last moves back to be whole.
     Index done = groups * count;
-    if (!width.getConstant()) {
+    if (!width.getConstant() && count > 1) {
       int64_t half = count / 2;
       Index isWide = b.min(b.floorDiv(width, half), 1);
       Index halves = b.mul(b.ceilDiv(width - done, half), isWide);
@@ -215,10 +221,19 @@ void WindowEmitter::emit() {
   });
 }
 
-LogicalResult cpu::emitWindow(Kernel &kernel, OpResult reduced) {
-  WindowEmitter emitter(kernel, reduced);
+WindowSchedule cpu::selectWindow(Kernel &kernel) {
+  WindowEmitter emitter(kernel);
+  return succeeded(emitter.match()) ? emitter.select() : nullptr;
+}
+
+LogicalResult cpu::emitWindow(Kernel &kernel, WindowSchedule schedule) {
+  WindowEmitter emitter(kernel);
   if (failed(emitter.match()))
+    return kernel.body.refuseSchedule()
+           << "its reduction is not a window of a static width up to "
+           << kMaxUnrolledTaps << ", with the channels last";
+  if (failed(kernel.checkLanes(schedule.getLanes())))
     return failure();
-  emitter.emit();
+  emitter.emit(schedule);
   return success();
 }

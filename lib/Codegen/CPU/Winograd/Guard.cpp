@@ -141,9 +141,9 @@ Value TileTest::accepts(ValueRange energies) {
 // DirectTile
 //===----------------------------------------------------------------------===//
 
-void DirectTile::allocate(std::array<int64_t, 2> size) {
-  ArrayRef<int64_t> filter =
-      convolution.getShape(convolution.getDpsInputOperand(1));
+void DirectTile::allocate() {
+  ArrayRef<int64_t> size = op.getTile();
+  ArrayRef<int64_t> filter = op.getFilter().getType().getShape();
   int64_t pixels = size[0] * size[1];
   lanes = kernel.pickLanes(
       filter[3],
@@ -155,9 +155,9 @@ void DirectTile::allocate(std::array<int64_t, 2> size) {
 
 /// The copy keeps the tests for padding out of the inner loop.
 void DirectTile::copyPatch(const Index &batch, std::array<TileAxis, 2> axes) {
-  Value image = convolution.getInputs()[0];
+  Value image = op.getImage();
   const Indices &sizes = kernel.getSizes(image);
-  Index channels = kernel.getSizes(convolution.getInputs()[1])[2];
+  Index channels = kernel.getSizes(op.getFilter())[2];
   b.repeat(axes[0].span, [&](const Index &row) {
     b.repeat(axes[1].span, [&](const Index &column) {
       // What lies beyond the image is only for outputs that are left out.
@@ -175,7 +175,7 @@ void DirectTile::copyPatch(const Index &batch, std::array<TileAxis, 2> axes) {
 /// Returns the sums of all the tile's outputs, for a vector of channels.
 Values DirectTile::multiply(const Index &channel,
                             std::array<TileAxis, 2> axes) {
-  Value filter = convolution.getInputs()[1];
+  Value filter = op.getFilter();
   const Indices &sizes = kernel.getSizes(filter);
   Values zeros(axes[0].size * axes[1].size,
                b.getZero(b.getVaryingType(b.getF32Type())));
@@ -203,7 +203,7 @@ Values DirectTile::multiply(const Index &channel,
 
 void DirectTile::emit(const Index &batch, std::array<TileAxis, 2> axes) {
   copyPatch(batch, axes);
-  OpResult result = transform->getResult(0);
+  OpResult result = op->getResult(0);
   const Indices &sizes = kernel.getSizes(result);
   auto countInside = [&](const TileAxis &axis) {
     return b.min(axis.total - axis.start, axis.size);

@@ -70,14 +70,11 @@ private:
 /// Emits a refused tile as a plain convolution.
 class DirectTile {
 public:
-  /// `convolution` is the fallback of the output transform `transform`.
-  DirectTile(Kernel &kernel, linalg::GenericOp convolution,
-             linalg::GenericOp transform)
-      : kernel(kernel), b(kernel.b), convolution(convolution),
-        transform(transform) {}
+  DirectTile(Kernel &kernel, kernel::WinogradOutputOp op)
+      : kernel(kernel), b(kernel.b), op(op) {}
 
-  /// Must start each task. The tiles have `size` outputs along each axis.
-  void allocate(std::array<int64_t, 2> size);
+  /// Must start each task.
+  void allocate();
   void emit(const Index &batch, std::array<TileAxis, 2> axes);
 
 private:
@@ -86,7 +83,7 @@ private:
 
   Kernel &kernel;
   KernelBuilder &b;
-  linalg::GenericOp convolution, transform;
+  kernel::WinogradOutputOp op;
   int64_t lanes = 1;
   /// The inputs under the tile, and a vector of sums for each of its outputs.
   Value patch, sums;

@@ -49,11 +49,20 @@ static bool isCandidate(const Contraction &form) {
       ArrayRef<ArrayRef<AffineExpr>>{
           {n, y + i, x + j, c}, {i, j, c, k}, {n, y, x, k}},
       op.getContext());
+  // The transforms cover the whole image, and linalg allows reading less.
+  ArrayRef<int64_t> image = op.getShape(form.lhs), taps = op.getShape(form.rhs);
+  ArrayRef<int64_t> result = op.getShape(op.getDpsInitOperand(0));
+  auto readsAll = [&](unsigned axis) {
+    int64_t inputs = image[1 + axis], outputs = result[1 + axis];
+    if (ShapedType::isDynamic(inputs) || ShapedType::isDynamic(outputs))
+      return inputs == outputs;
+    return inputs == outputs + taps[axis] - 1;
+  };
   return op.getIndexingMapsArray() == maps &&
          form.rhs->getOperandNumber() == 1 &&
-         ShapedType::isStaticShape(op.getShape(form.rhs)) &&
-         op.getShape(form.rhs)[2] >= kMinGuardLanes &&
-         findWeights(form.rhs->get()) && !op->hasAttr(kWinogradFallbackAttr) &&
+         ShapedType::isStaticShape(op.getShape(form.rhs)) && readsAll(0) &&
+         readsAll(1) && taps[2] >= kMinGuardLanes &&
+         findWeights(form.rhs->get()) &&
          llvm::all_of(op->getOperandTypes(), [](Type type) {
            return getElementTypeOrSelf(type).isF32();
          });

@@ -10,7 +10,6 @@
 
 #include "../Schedules/ProductLoops.h"
 #include "Guard.h"
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "Winograd.h"
 
 using namespace mlir;
@@ -44,132 +43,160 @@ static Value dot(KernelBuilder &b, ArrayRef<double> coefficients,
   return sum;
 }
 
-namespace {
+/// Reads and writes the element of a tile at a row and a column.
+using TileReader = function_ref<Value(int64_t, int64_t)>;
+using TileWriter = function_ref<void(int64_t, int64_t, Value)>;
 
-/// Multiplies the tiles of the first input of a reduction by I or by O.
-class Transform {
-public:
-  Transform(Kernel &kernel, linalg::GenericOp op);
-
-  Index getNumTiles() { return b.product(tiles); }
-  /// Returns about how many instructions a tile takes.
-  Index getCost() {
-    return b.ceilDiv(sizes.back(), kernel.pickLanes(sizes.back())) *
-           (down.front().size() * across.front().size() * kElementCost);
-  }
-  /// Must start each task.
-  void allocate();
-  void emitTile(const Index &number);
-
-private:
-  SmallVector<Values>
-  multiply(Indices loops, function_ref<void(int64_t, int64_t, Value)> emit);
-  void finish(const Indices &indices, Value sum) {
-    kernel.finishSum(op->getResult(0), sum, {indices, sizes});
-  }
-  void emitInput(const Index &n, const Index &y, const Index &x);
-  void emitOutput(const Index &n, const Index &y, const Index &x);
-  std::array<TileAxis, 2> locate(const Index &y, const Index &x);
-
-  Kernel &kernel;
-  KernelBuilder &b;
-  linalg::GenericOp op;
-  bool isInput;
-  const Indices &sizes;
-  /// The outputs of a tile along each axis.
-  ArrayRef<int64_t> tile;
-  Matrix down, across;
-  std::optional<DirectTile> fallback;
-  /// How many tiles there are along the batch and each axis.
-  Indices tiles;
-};
-
-} // namespace
-
-Transform::Transform(Kernel &kernel, linalg::GenericOp op)
-    : kernel(kernel), b(kernel.b), op(op),
-      isInput(op->hasAttr(kWinogradInputAttr)),
-      sizes(kernel.getSizes(op.getResult(0))) {
-  tile = op->getAttrOfType<DenseI64ArrayAttr>(isInput ? kWinogradInputAttr
-                                                      : kWinogradOutputAttr);
-  SmallVector<int64_t> loopSizes = op.getStaticLoopRanges();
-  for (auto [matrix, size, span] :
-       llvm::zip_equal(std::array{&down, &across}, tile,
-                       ArrayRef(loopSizes).take_back(2))) {
-    WinogradMatrices matrices(size, span);
-    *matrix = isInput ? matrices.input : matrices.output;
-  }
-  const Indices &tiled = isInput ? sizes : kernel.getSizes(op.getOperand(0));
-  tiles.assign(tiled.begin(), tiled.begin() + 3);
-  if (!isInput)
-    fallback.emplace(
-        kernel,
-        op.getOperand(kFallbackOperand).getDefiningOp<linalg::GenericOp>(), op);
-}
-
-void Transform::allocate() {
-  if (fallback)
-    fallback->allocate({tile[0], tile[1]});
-}
-
-std::array<TileAxis, 2> Transform::locate(const Index &y, const Index &x) {
-  std::array<TileAxis, 2> axes = {
-      {{tile[0], std::ssize(down.front()), y * tile[0], sizes[1]},
-       {tile[1], std::ssize(across.front()), x * tile[1], sizes[2]}}};
-  if (!isInput)
-    return axes;
-  // The outputs follow from the image as it was before it got whole tiles.
-  Value image = op.getOperand(0);
-  if (auto pad = image.getDefiningOp<tensor::PadOp>();
-      pad && pad->hasAttr(kStageAttr))
-    image = pad.getSource();
-  for (auto [number, axis] : llvm::enumerate(axes))
-    axis.total = kernel.getSizes(image)[1 + number] - (axis.span - axis.size);
-  return axes;
-}
-
-/// Gives `emit` each element of a transformed tile. The tile is read at the
-/// iterations that differ from `loops` in their last two indices. Returns its
-/// rows as they were read.
-SmallVector<Values>
-Transform::multiply(Indices loops,
-                    function_ref<void(int64_t, int64_t, Value)> emit) {
-  SmallVector<Values> read(down.front().size()), halfway(down.size());
+/// Emits `down * tile * transpose(across)`, and returns the rows of the tile.
+static SmallVector<Values> multiply(KernelBuilder &b, const Matrix &down,
+                                    const Matrix &across, TileReader read,
+                                    TileWriter write) {
+  SmallVector<Values> tile(down.front().size()), halfway(down.size());
   for (int64_t column : llvm::seq(across.front().size())) {
     Values elements;
     for (int64_t row : llvm::seq(down.front().size())) {
-      loops.pop_back_n(2);
-      loops.append({row, column});
-      elements.push_back(b.vary(kernel.read(*op.getDpsInputOperand(0), loops)));
-      read[row].push_back(elements.back());
+      elements.push_back(b.vary(read(row, column)));
+      tile[row].push_back(elements.back());
     }
     for (auto [coefficients, row] : llvm::zip_equal(down, halfway))
       row.push_back(dot(b, coefficients, elements));
   }
   for (auto [row, elements] : llvm::enumerate(halfway))
     for (auto [column, coefficients] : llvm::enumerate(across))
-      emit(row, column, dot(b, coefficients, elements));
-  return read;
+      write(row, column, dot(b, coefficients, elements));
+  return tile;
 }
 
-void Transform::emitInput(const Index &n, const Index &y, const Index &x) {
-  const Index &channels = sizes.back();
-  int64_t registers =
-      llvm::divideCeil(kMinGuardLanes, b.processor.getLanes(b.getF32Type()));
-  int64_t lanes = kernel.pickLanes(channels, registers);
+namespace {
+
+/// What the two transforms have in common.
+class Transform {
+public:
+  Index getNumTiles() { return b.product(counts); }
+  /// Returns about how many instructions a tile takes.
+  Index getCost() {
+    return b.ceilDiv(channels, lanes) * (span[0] * span[1] * kElementCost);
+  }
+
+protected:
+  /// `tiles` is the transformed tensor that the op makes or takes.
+  Transform(Kernel &kernel, ArrayRef<int64_t> tile, Value tiles, Value image,
+            int64_t maxLanes);
+
+  /// Returns the axes of the tile in row `y` and column `x`.
+  std::array<TileAxis, 2> locate(const Index &y, const Index &x) const;
+
+  Kernel &kernel;
+  KernelBuilder &b;
+  /// The outputs and the inputs of a tile along each axis.
+  ArrayRef<int64_t> tile, span;
+  WinogradMatrices down, across;
+  /// The batch, and how many tiles there are along each axis.
+  Indices counts;
+  const Indices &imageSizes;
+  Index channels;
+  int64_t lanes;
+};
+
+class InputTransform : public Transform {
+public:
+  InputTransform(Kernel &kernel, kernel::WinogradInputOp op, int64_t maxLanes)
+      : Transform(kernel, op.getTile(), op, op.getImage(),
+                  maxLanes > 1 ? std::max(maxLanes, kMinGuardLanes) : 1),
+        op(op) {}
+
+  void emitTile(const Index &number);
+
+private:
+  Value readImage(const Indices &indices, unsigned axis = 0);
+
+  kernel::WinogradInputOp op;
+};
+
+class OutputTransform : public Transform {
+public:
+  OutputTransform(Kernel &kernel, kernel::WinogradOutputOp op, int64_t maxLanes)
+      : Transform(kernel, op.getTile(), op.getProducts(), op.getImage(),
+                  maxLanes),
+        op(op), fallback(kernel, op) {}
+
+  /// Must start each task.
+  void allocate() { fallback.allocate(); }
+  void emitTile(const Index &number);
+
+private:
+  kernel::WinogradOutputOp op;
+  DirectTile fallback;
+};
+
+/// The input transform and the products, as stages of the output transform.
+struct Chain {
+  /// Finds them, if they are all the stages and they divide the same tiles.
+  static std::optional<Chain> match(const KernelBody &body);
+
+  kernel::WinogradInputOp input;
+  Contraction products;
+  std::array<kernel::StageOp, 2> stages;
+};
+
+} // namespace
+
+Transform::Transform(Kernel &kernel, ArrayRef<int64_t> tile, Value tiles,
+                     Value image, int64_t maxLanes)
+    : kernel(kernel), b(kernel.b), tile(tile),
+      span(cast<ShapedType>(tiles.getType()).getShape().slice(3, 2)),
+      down(tile[0], span[0]), across(tile[1], span[1]),
+      counts(ArrayRef(kernel.getSizes(tiles)).take_front(3)),
+      imageSizes(kernel.getSizes(image)),
+      channels(kernel.getSizes(tiles).back()),
+      lanes(kernel.fitLanes(maxLanes, channels)) {}
+
+std::array<TileAxis, 2> Transform::locate(const Index &y,
+                                          const Index &x) const {
+  auto getAxis = [&](unsigned axis, const Index &number) -> TileAxis {
+    Index outputs = imageSizes[1 + axis] - (span[axis] - tile[axis]);
+    return {tile[axis], span[axis], number * tile[axis], outputs};
+  };
+  return {getAxis(0, y), getAxis(1, x)};
+}
+
+/// Past the end of the image, which the last tiles may overhang, it reads zero.
+Value InputTransform::readImage(const Indices &indices, unsigned axis) {
+  if (axis == 2)
+    return kernel.read(op.getImage(), {indices});
+  const Index &size = imageSizes[1 + axis];
+  if (size == counts[1 + axis] * tile[axis] + (span[axis] - tile[axis]))
+    return readImage(indices, axis + 1);
+  return b
+      .choose(
+          b.isInRange(indices[1 + axis], size),
+          [&] { return Values{readImage(indices, axis + 1)}; },
+          [&] { return Values{b.getZero(b.getF32Type())}; })
+      .front();
+}
+
+void InputTransform::emitTile(const Index &number) {
+  Indices place = b.delinearize(number, counts);
+  Index n = place[0], y = place[1], x = place[2];
+  auto finish = [&](int64_t row, int64_t column, const Index &c, Value value) {
+    kernel.finish(op, value, {{n, y, x, row, column, c}, kernel.getSizes(op)});
+  };
+
   Value isAccepted;
   {
     KernelBuilder::LaneScope scope(b, lanes);
-    TileTest test(b, locate(y, x), op->hasAttr(kIgnoresShortDataAttr));
+    TileTest test(b, locate(y, x), op.getIgnoresShortData());
     auto transformChannels = [&](const Index &c, ValueRange energies) {
-      Indices loops = {n, y, x, 0, 0, c, 0, 0};
-      SmallVector<Values> elements =
-          multiply(loops, [&](int64_t row, int64_t column, Value sum) {
-            finish({n, y, x, row, column, c}, sum);
+      SmallVector<Values> elements = multiply(
+          b, down.input, across.input,
+          [&](int64_t row, int64_t column) {
+            return readImage({n, y * tile[0] + row, x * tile[1] + column, c});
+          },
+          [&](int64_t row, int64_t column, Value value) {
+            finish(row, column, c, value);
           });
-      return test.add(
-          energies, elements,
-          kernel.read(op->getOpOperand(kChannelWeightsOperand), loops));
+      return test.add(energies, elements,
+                      kernel.read(op.getChannelWeights(), {{c}}));
     };
     isAccepted = test.accepts(
         b.repeatVectors(channels, lanes, test.getZeros(), transformChannels));
@@ -177,96 +204,163 @@ void Transform::emitInput(const Index &n, const Index &y, const Index &x) {
   b.choose(
       isAccepted, [] { return Values(); },
       [&] {
-        finish({n, y, x, 0, 0, 0},
-               arith::ConstantOp::create(b, b.getF32FloatAttr(NAN)));
+        finish(0, 0, 0, arith::ConstantOp::create(b, b.getF32FloatAttr(NAN)));
         return Values();
       });
 }
 
-void Transform::emitOutput(const Index &n, const Index &y, const Index &x) {
-  Index top = y * tile[0], left = x * tile[1];
+void OutputTransform::emitTile(const Index &number) {
+  Indices place = b.delinearize(number, counts);
+  Index n = place[0], y = place[1], x = place[2];
+  const Indices &sizes = kernel.getSizes(op);
   auto transformChannels = [&](const Index &c) {
-    multiply({n, top, left, c, 0, 0},
-             [&](int64_t row, int64_t column, Value sum) {
-               b.when(b.isInRange(top + row, sizes[1]), [&] {
-                 b.when(b.isInRange(left + column, sizes[2]),
-                        [&] { finish({n, top + row, left + column, c}, sum); });
-               });
-             });
+    auto read = [&](int64_t row, int64_t column) {
+      return kernel.read(op.getProducts(), {{n, y, x, row, column, c}});
+    };
+    auto write = [&](int64_t row, int64_t column, Value sum) {
+      Indices pixel = {n, y * tile[0] + row, x * tile[1] + column, c};
+      b.when(b.isInRange(pixel[1], sizes[1]), [&] {
+        b.when(b.isInRange(pixel[2], sizes[2]), [&] {
+          kernel.finishSum(op->getResult(0), sum, {pixel, sizes});
+        });
+      });
+    };
+    multiply(b, down.output, across.output, read, write);
   };
+
   // A marked tile has a NaN in every channel, so the first tells.
-  Value mark =
-      kernel.read(op->getOpOperand(kMarkOperand), {n, top, left, 0, 0, 0});
+  Value mark = kernel.read(op.getProducts(), {{n, y, x, 0, 0, 0}});
   b.choose(
       arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, mark, mark),
       [&] {
-        b.repeatVectors(sizes.back(), kernel.pickLanes(sizes.back()),
-                        transformChannels);
+        b.repeatVectors(channels, lanes, transformChannels);
         return Values();
       },
       [&] {
-        fallback->emit(n, locate(y, x));
+        std::array<TileAxis, 2> axes = locate(y, x);
+        // Where sizes are dynamic, nothing has checked that they agree.
+        axes[0].total = sizes[1];
+        axes[1].total = sizes[2];
+        fallback.emit(n, axes);
         return Values();
       });
 }
 
-void Transform::emitTile(const Index &number) {
-  Indices place = b.delinearize(number, tiles);
-  if (isInput)
-    emitInput(place[0], place[1], place[2]);
-  else
-    emitOutput(place[0], place[1], place[2]);
+//===----------------------------------------------------------------------===//
+// All three steps in one kernel
+//===----------------------------------------------------------------------===//
+
+std::optional<Chain> Chain::match(const KernelBody &body) {
+  auto output = dyn_cast<kernel::WinogradOutputOp>(body.anchor.getOwner());
+  if (!output || body.stages.size() != 2)
+    return std::nullopt;
+  kernel::StageOp first = body.stages[0], second = body.stages[1];
+  auto input = first.getSource().getDefiningOp<kernel::WinogradInputOp>();
+  std::optional<Contraction> products =
+      Contraction::match(second.getSource().getDefiningOp());
+  if (!input || !products || products->lhs->get() != first.getResult() ||
+      output.getProducts() != second.getResult() ||
+      products->op.getIndexingMapsArray() !=
+          getTileProductMaps(output.getContext()))
+    return std::nullopt;
+  // The tiles of the stages must be Winograd's.
+  for (kernel::StageOp stage : body.stages)
+    if (!stage->hasOneUse() ||
+        stage.getTileSize() != ShapedType::getNumElements(
+                                   stage.getType().getShape().drop_front(3)))
+      return std::nullopt;
+  return Chain{input, *products, {first, second}};
 }
 
-static void emitStages(Kernel &kernel, const Contraction &products,
-                       Transform &output) {
-  KernelBuilder &b = kernel.b;
-  std::array<Value, 2> stages = {products.lhs->get(),
-                                 products.op->getResult(0)};
-  Transform input(kernel, stages[0].getDefiningOp<linalg::GenericOp>());
-  auto getTileSize = [&](Value stage) {
-    return b.product(ArrayRef(kernel.getSizes(stage)).drop_front(3)).constant;
-  };
+static ContractionSchedule selectStagedProducts(Kernel &kernel, Chain chain) {
+  std::optional<ProductLoops> product =
+      ProductLoops::choose(kernel, chain.products);
+  if (!product)
+    return nullptr;
+  // As many register tiles as fit the second level of cache, but two at least.
+  int64_t rows = product->tile.rows;
   int64_t tileBytes =
-      (getTileSize(stages[0]) + getTileSize(stages[1])) * sizeof(float);
-  ProductLoops loops(kernel, products);
-  int64_t rows = loops.tile.rows;
-  int64_t blockTiles =
-      rows * std::clamp<int64_t>(b.processor.l2Bytes / tileBytes / rows, 2,
-                                 std::max<int64_t>(kMaxBlockTiles / rows, 2));
+      (chain.stages[0].getTileSize() + chain.stages[1].getTileSize()) *
+      sizeof(float);
+  int64_t strips =
+      std::clamp<int64_t>(kernel.b.processor.l2Bytes / tileBytes / rows, 2,
+                          std::max<int64_t>(kMaxBlockTiles / rows, 2));
+  return chooseBlocks(*product, strips * rows);
+}
 
+static LogicalResult emitChain(Kernel &kernel, OutputTransform &output,
+                               WinogradSchedule schedule) {
+  std::optional<Chain> chain = Chain::match(kernel.body);
+  if (!chain || !schedule.getProducts())
+    return kernel.body.refuseSchedule()
+           << "expected a schedule for the products if, and only if, they and "
+              "the input transform are stages with Winograd's tiles";
+  FailureOr<ProductLoops> product =
+      ProductLoops::of(kernel, chain->products, schedule.getProducts());
+  if (failed(product))
+    return failure();
+
+  KernelBuilder &b = kernel.b;
+  InputTransform input(kernel, chain->input, schedule.getLanes());
+  int64_t blockTiles = schedule.getProducts().getBlockM();
   std::array<Value, 2> buffers;
   auto allocate = [&] {
-    for (auto [stage, buffer] : llvm::zip_equal(stages, buffers))
-      buffer = b.allocate(b.getF32Type(), blockTiles * getTileSize(stage));
+    for (auto [stage, buffer] : llvm::zip_equal(chain->stages, buffers))
+      buffer = b.allocate(b.getF32Type(), blockTiles * stage.getTileSize());
     output.allocate();
   };
   auto emitBlock = [&](const Index &number) {
     Index start = number * blockTiles;
     Span block{start, b.min(input.getNumTiles() - start, blockTiles)};
-    for (auto [stage, buffer] : llvm::zip_equal(stages, buffers))
-      kernel.stage(stage, buffer, start * getTileSize(stage));
+    for (auto [stage, buffer] : llvm::zip_equal(chain->stages, buffers))
+      kernel.keepStage(stage, buffer, start);
     b.repeat(block.count, [&](const Index &i) { input.emitTile(start + i); });
-    emitProductRows(loops, block, blockTiles);
+    emitProductRows(*product, schedule.getProducts(), block);
     b.repeat(block.count, [&](const Index &i) { output.emitTile(start + i); });
   };
   b.distribute(b.ceilDiv(input.getNumTiles(), blockTiles),
                (input.getCost() + output.getCost()) * blockTiles, emitBlock,
                allocate);
+  return success();
 }
 
-LogicalResult cpu::emitWinogradTransform(Kernel &kernel, OpResult reduced) {
-  auto op = cast<linalg::GenericOp>(reduced.getOwner());
-  if (!op->hasAttr(kWinogradInputAttr) && !op->hasAttr(kWinogradOutputAttr))
+//===----------------------------------------------------------------------===//
+// The schedule
+//===----------------------------------------------------------------------===//
+
+WinogradSchedule cpu::selectWinograd(Kernel &kernel) {
+  std::optional<Chain> chain = Chain::match(kernel.body);
+  return WinogradSchedule::get(kernel.b.getContext(), kernel.getMaxLanes(),
+                               chain ? selectStagedProducts(kernel, *chain)
+                                     : nullptr);
+}
+
+LogicalResult cpu::emitWinograd(Kernel &kernel, WinogradSchedule schedule) {
+  const KernelBody &body = kernel.body;
+  if (!body.anchor || isReduction(body.anchor.getOwner()))
+    return body.refuseSchedule() << "the kernel is not a transform";
+  if (failed(kernel.checkLanes(schedule.getLanes())))
     return failure();
-  Transform transform(kernel, op);
-  if (std::optional<Contraction> products =
-          Contraction::match(op.getOperand(0).getDefiningOp()))
-    emitStages(kernel, *products, transform);
-  else
-    kernel.b.distribute(
-        transform.getNumTiles(), transform.getCost(),
-        [&](const Index &tile) { transform.emitTile(tile); },
-        [&] { transform.allocate(); });
+  KernelBuilder &b = kernel.b;
+  bool hasStages = !body.stages.empty() || schedule.getProducts();
+
+  if (auto op = dyn_cast<kernel::WinogradInputOp>(body.anchor.getOwner())) {
+    if (hasStages)
+      return body.refuseSchedule() << "an input transform has no stages";
+    InputTransform input(kernel, op, schedule.getLanes());
+    b.distribute(input.getNumTiles(), input.getCost(),
+                 [&](const Index &tile) { input.emitTile(tile); });
+    return success();
+  }
+
+  OutputTransform output(kernel,
+                         cast<kernel::WinogradOutputOp>(body.anchor.getOwner()),
+                         schedule.getLanes());
+  if (hasStages)
+    return emitChain(kernel, output, schedule);
+  b.distribute(
+      output.getNumTiles(), output.getCost(),
+      [&](const Index &tile) { output.emitTile(tile); },
+      [&] { output.allocate(); });
   return success();
 }

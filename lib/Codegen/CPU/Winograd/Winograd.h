@@ -17,23 +17,6 @@
 
 namespace mlir::tfimp::cpu {
 
-/// On the reductions that multiply by I and by O: the height and the width of a
-/// tile. Their last two loops run over the rows and columns of what they
-/// transform.
-inline constexpr StringLiteral kWinogradInputAttr = "tfimp.winograd_input";
-inline constexpr StringLiteral kWinogradOutputAttr = "tfimp.winograd_output";
-/// On the first of them: its `WinogradGuard::ignoresShortData`.
-inline constexpr StringLiteral kIgnoresShortDataAttr =
-    "tfimp.winograd_ignores_short_data";
-/// On the plain convolution that the second falls back on, for the tiles that
-/// the guard refuses.
-inline constexpr StringLiteral kWinogradFallbackAttr =
-    "tfimp.winograd_fallback";
-
-/// Their operands, after what they transform and the two matrices.
-inline constexpr unsigned kChannelWeightsOperand = 3;
-inline constexpr unsigned kMarkOperand = 3, kFallbackOperand = 4;
-
 /// In so many lanes, every window of an accepted tile has data.
 inline constexpr int64_t kMinOccupiedLanes = 4;
 /// With fewer lanes or channels, the guard would refuse tiles by chance.
@@ -42,7 +25,7 @@ inline constexpr int64_t kMinGuardLanes = 2 * kMinOccupiedLanes;
 /// exact.
 inline constexpr int kShortBits = 12;
 
-/// What the test of each tile (WinogradGuard.h) must know of the filter.
+/// What the test of each tile (Guard.h) must know of the filter.
 struct WinogradGuard {
   /// Returns nothing if no test of the data could make the filter safe.
   static std::optional<WinogradGuard> of(ElementsAttr weights,
@@ -64,6 +47,9 @@ struct WinogradMatrices {
 
   Matrix input, filter, output;
 };
+
+/// Returns the indexing maps of the products between the two transforms.
+SmallVector<AffineMap, 4> getTileProductMaps(MLIRContext *context);
 
 /// How one convolution is to be rewritten.
 struct WinogradPlan {

@@ -1,14 +1,12 @@
-//===- Tiling.cpp - The cost model of contractions ------------------------===//
+//===- RegisterTile.cpp - The cost model of contractions ------------------===//
 
-#include "Tiling.h"
+#include "RegisterTile.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
 // What the cores of the last decade have in common, in cycles.
-static constexpr double kMultiplyAddCycles = 0.5;
-static constexpr double kLoadCycles = 0.5;
 /// For a vector that streams from the second level of cache.
 static constexpr double kStreamCycles = 2.5;
 /// What a load, and the loop itself, cost even when they are not the limit.
@@ -49,9 +47,8 @@ static double estimateStep(const RegisterTile &tile, const Sizes &sizes,
                                      (tile.vectors * processor.vectorBytes);
   auto estimateTile = [&](int64_t rows) {
     int64_t loads = rows + tile.vectors;
-    return std::max({rows * tile.vectors * kMultiplyAddCycles,
-                     loads * kLoadCycles,
-                     isCached ? 0 : tile.vectors * kStreamCycles}) +
+    return std::max(tile.microkernel->estimateStep(rows, tile.vectors),
+                    isCached ? 0 : tile.vectors * kStreamCycles) +
            (loads + 2) * kIssueCycles;
   };
   auto [whole, rest] = std::div(sizes.rows, tile.rows);
@@ -59,56 +56,65 @@ static double estimateStep(const RegisterTile &tile, const Sizes &sizes,
          llvm::divideCeil(sizes.columns, tile.getWidth());
 }
 
-RegisterTile RegisterTile::choose(const Contraction &form,
-                                  const Processor &processor,
-                                  std::optional<int64_t> width) {
+std::optional<RegisterTile> RegisterTile::choose(const Contraction &form,
+                                                 const Processor &processor,
+                                                 std::optional<int64_t> width) {
   Sizes sizes(form);
-  int64_t lanes =
-      processor.getLanes(getElementTypeOrSelf(form.op->getResult(0)));
-
-  RegisterTile best{1, width.value_or(lanes) / lanes, lanes};
+  int64_t maxRows = std::clamp<int64_t>(sizes.rows, 1, kMaxRows);
+  std::optional<RegisterTile> best;
   double bestCycles = INFINITY;
-  for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
-    if (width && *width != vectors * lanes)
-      continue;
-    for (int64_t height = 1; height <= std::min(sizes.rows, kMaxRows);
-         ++height) {
-      // One operand is held in registers while the other passes through one.
-      if (height * vectors + (height > 1 ? vectors : 1) + 1 >
-          processor.numVectorRegisters)
-        break;
-      RegisterTile tile{height, vectors, lanes};
-      double cycles = estimateStep(tile, sizes, processor);
-      if (cycles < bestCycles)
-        std::tie(best, bestCycles) = std::pair(tile, cycles);
+  for (const Microkernel *microkernel : Microkernel::list(form, processor)) {
+    for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
+      for (int64_t rows = 1; rows <= maxRows; ++rows) {
+        RegisterTile tile{microkernel, rows, vectors,
+                          microkernel->getLanes(processor)};
+        if ((width && *width != tile.getWidth()) ||
+            microkernel->countRegisters(rows, vectors) >
+                processor.numVectorRegisters)
+          continue;
+        double cycles = estimateStep(tile, sizes, processor);
+        if (cycles < bestCycles) {
+          best = tile;
+          bestCycles = cycles;
+        }
+      }
     }
   }
   return best;
 }
 
-int64_t cpu::choosePanelWidth(const Contraction &form,
-                              ArrayRef<Processor> processors) {
+std::optional<int64_t> cpu::choosePanelWidth(const Contraction &form,
+                                             ArrayRef<Processor> processors) {
+  SmallVector<RegisterTile> ownTiles;
+  for (const Processor &processor : processors) {
+    std::optional<RegisterTile> tile = RegisterTile::choose(form, processor);
+    if (!tile)
+      return std::nullopt;
+    ownTiles.push_back(*tile);
+  }
   if (processors.size() == 1)
-    return RegisterTile::choose(form, processors.front()).getWidth();
-  Sizes sizes(form);
-  auto bestTiles = llvm::map_to_vector(processors, [&](const Processor &each) {
-    return RegisterTile::choose(form, each);
-  });
+    return ownTiles.front().getWidth();
   auto [narrowest, widest] =
-      std::ranges::minmax(bestTiles, {}, &RegisterTile::lanes);
+      std::ranges::minmax(ownTiles, {}, &RegisterTile::lanes);
 
   // Each processor counts by how much slower it is than with its own width.
+  Sizes sizes(form);
   int64_t best = widest.lanes;
   double bestLoss = INFINITY;
   for (int64_t width = widest.lanes; width <= kMaxVectors * narrowest.lanes;
        width += widest.lanes) {
     double loss = 0;
-    for (auto [processor, own] : llvm::zip_equal(processors, bestTiles))
-      loss += estimateStep(RegisterTile::choose(form, processor, width), sizes,
-                           processor) /
-              estimateStep(own, sizes, processor);
-    if (loss < bestLoss)
-      std::tie(best, bestLoss) = std::pair(width, loss);
+    for (auto [processor, own] : llvm::zip_equal(processors, ownTiles)) {
+      std::optional<RegisterTile> tile =
+          RegisterTile::choose(form, processor, width);
+      loss += tile ? estimateStep(*tile, sizes, processor) /
+                         estimateStep(own, sizes, processor)
+                   : INFINITY;
+    }
+    if (loss < bestLoss) {
+      best = width;
+      bestLoss = loss;
+    }
   }
   return best;
 }

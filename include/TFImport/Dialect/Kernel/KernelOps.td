@@ -1,0 +1,169 @@
+//===- KernelOps.td - Stages, packed weights and Winograd's transforms ----===//
+
+#ifndef TFIMPORT_DIALECT_KERNEL_KERNELOPS_TD
+#define TFIMPORT_DIALECT_KERNEL_KERNELOPS_TD
+
+include "TFImport/Dialect/Kernel/Schedules.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Kernel_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Kernel_Dialect, mnemonic, !listconcat([Pure], traits)> {
+  let hasVerifier = 1;
+}
+
+def Kernel_StageOp : Kernel_Op<"stage", [SameOperandsAndResultType]> {
+  let summary = "A tensor that its reader's kernel computes a tile at a time";
+  let description = [{
+    The result equals the source, which a reduction or a transform makes. That
+    op joins the kernel of the stage's readers instead of getting its own.
+
+    A tile is a run of consecutive elements. All the stages of a kernel, and its
+    result, have the same number of tiles, and each tile of one needs only the
+    tile of that number of the others. So a thread can take a few tiles through
+    the whole chain, while they stay in its registers or its cache. Selecting or
+    emitting a schedule checks this.
+
+    Here a tile of the result is a row, and a tile of the stage is its sum:
+
+    ```mlir
+    func.func @normalize(%x: tensor<8x100xf32>, %zeros: tensor<8xf32>) -> tensor<8x100xf32> {
+      %sums = linalg.reduce { arith.addf } ins(%x : tensor<8x100xf32>)
+                  outs(%zeros : tensor<8xf32>) dimensions = [1]
+      %staged = kernel.stage %sums tile [1] : tensor<8xf32>
+      %spread = linalg.broadcast ins(%staged : tensor<8xf32>)
+                    outs(%x : tensor<8x100xf32>) dimensions = [1]
+      %y = linalg.div ins(%x, %spread : tensor<8x100xf32>, tensor<8x100xf32>)
+               outs(%x : tensor<8x100xf32>) -> tensor<8x100xf32>
+      return %y : tensor<8x100xf32>
+    }
+    ```
+  }];
+  let arguments = (ins AnyRankedTensor:$source, DenseI64ArrayAttr:$tile);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$source `tile` $tile attr-dict `:` type($source)";
+  let extraClassDeclaration = [{
+    /// Returns how many elements a tile has.
+    int64_t getTileSize() { return ShapedType::getNumElements(getTile()); }
+  }];
+}
+
+def Kernel_UnpackOp : Kernel_Op<"unpack"> {
+  let summary = "A view of packed weights in the shape that they had before";
+  let description = [{
+    The source is `[batch, panel, depth, column]`: a batch of matrices, each cut
+    into panels of a few columns. The last panel is padded. Each list names the
+    axes of the result that make up one index of the matrices, in row-major
+    order. Other axes have size 1.
+
+    A product whose loops fall into the same groups reads the panels directly.
+
+    ```mlir
+    func.func @transposed(%packed: tensor<1x2x5x8xf32>) -> tensor<13x5xf32> {
+      %weights = kernel.unpack %packed batch [] depth [1] columns [0]
+          : tensor<1x2x5x8xf32> to tensor<13x5xf32>
+      return %weights : tensor<13x5xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Type<And<[4DTensorOf<[AnyType]>.predicate,
+                                 HasStaticShapePred]>,
+                            "4-D tensor of static shape",
+                            "::mlir::RankedTensorType">:$source,
+                       DenseI64ArrayAttr:$batch, DenseI64ArrayAttr:$depth,
+                       DenseI64ArrayAttr:$columns);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = [{
+    $source `batch` $batch `depth` $depth `columns` $columns attr-dict `:`
+    type($source) `to` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// Returns how many columns a panel has.
+    int64_t getPanelWidth() { return getSource().getType().getDimSize(3); }
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Winograd's method
+//===----------------------------------------------------------------------===//
+
+class Kernel_FloatTensor<int rank> : RankedTensorOf<
+    [F32], [HasAnyRankOfPred<[rank]>], rank # "-D tensor">;
+def Kernel_TileSizes : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>;
+
+class Kernel_WinogradOp<string mnemonic>
+    : Kernel_Op<mnemonic, [DestinationStyleOpInterface,
+                           AllTypesMatch<["init", "result"]>]> {
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getInitMutable(); }
+  }];
+}
+
+def Kernel_WinogradInputOp : Kernel_WinogradOp<"winograd_input"> {
+  let summary = "Transforms the overlapping tiles of an image";
+  let description = [{
+    The image is `[batch, height, width, channel]`, and is zero past its end.
+    The result is `[batch, tile row, tile column, row, column, channel]`. Tiles
+    start every `tile` pixels, and span as many as the result has rows and
+    columns: 1, 4, 6 or 8.
+
+    The first element of a tile is NaN if the method is not safe for its data.
+    That test counts each channel by its `channel_weights`, and with
+    `ignores_short_data` leaves out numbers of few bits.
+
+    ```mlir
+    func.func @transform(%image: tensor<1x10x9x16xf32>, %weights: tensor<16xf32>)
+        -> tensor<1x2x2x6x6x16xf32> {
+      %empty = tensor.empty() : tensor<1x2x2x6x6x16xf32>
+      %tiles = kernel.winograd_input tile [4, 4]
+          ins(%image, %weights : tensor<1x10x9x16xf32>, tensor<16xf32>)
+          outs(%empty : tensor<1x2x2x6x6x16xf32>)
+      return %tiles : tensor<1x2x2x6x6x16xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Kernel_FloatTensor<4>:$image,
+                       Kernel_FloatTensor<1>:$channel_weights,
+                       Kernel_FloatTensor<6>:$init, Kernel_TileSizes:$tile,
+                       UnitAttr:$ignores_short_data);
+  let results = (outs Kernel_FloatTensor<6>:$result);
+  let assemblyFormat = [{
+    `tile` $tile (`ignores_short_data` $ignores_short_data^)?
+    `ins` `(` $image `,` $channel_weights `:` type($image) `,`
+    type($channel_weights) `)` `outs` `(` $init `:` type($init) `)` attr-dict
+  }];
+}
+
+def Kernel_WinogradOutputOp : Kernel_WinogradOp<"winograd_output"> {
+  let summary = "Adds a convolution to `init`, from its transformed tiles";
+  let description = [{
+    `products` are the tiles of `kernel.winograd_input`, multiplied by the
+    transformed filter. A tile whose first element is NaN is computed directly
+    instead, from `image` and `filter`, which is `[row, column, in, out]`.
+
+    ```mlir
+    func.func @transform_back(%products: tensor<1x2x2x6x6x8xf32>, %image: tensor<1x10x9x16xf32>,
+                              %filter: tensor<3x3x16x8xf32>, %zeros: tensor<1x8x7x8xf32>)
+        -> tensor<1x8x7x8xf32> {
+      %y = kernel.winograd_output tile [4, 4] ins(%products : tensor<1x2x2x6x6x8xf32>)
+          fallback(%image, %filter : tensor<1x10x9x16xf32>, tensor<3x3x16x8xf32>)
+          outs(%zeros : tensor<1x8x7x8xf32>)
+      return %y : tensor<1x8x7x8xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Kernel_FloatTensor<6>:$products,
+                       Kernel_FloatTensor<4>:$image,
+                       Kernel_FloatTensor<4>:$filter,
+                       Kernel_FloatTensor<4>:$init, Kernel_TileSizes:$tile);
+  let results = (outs Kernel_FloatTensor<4>:$result);
+  let assemblyFormat = [{
+    `tile` $tile `ins` `(` $products `:` type($products) `)`
+    `fallback` `(` $image `,` $filter `:` type($image) `,` type($filter) `)`
+    `outs` `(` $init `:` type($init) `)` attr-dict
+  }];
+}
+
+#endif // TFIMPORT_DIALECT_KERNEL_KERNELOPS_TD

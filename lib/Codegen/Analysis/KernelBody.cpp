@@ -1,0 +1,156 @@
+//===- KernelBody.cpp - A kernel whose contract has been checked ----------===//
+
+#include "TFImport/Codegen/Analysis/KernelBody.h"
+
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+
+FailureOr<KernelBody> KernelBody::of(func::FuncOp function) {
+  auto stores = function.getOps<bufferization::MaterializeInDestinationOp>();
+  if (!function.getBody().hasOneBlock() || !llvm::hasSingleElement(stores) ||
+      (*stores.begin())->getNextNode() != function.front().getTerminator() ||
+      !isa<MemRefType>((*stores.begin()).getDest().getType()))
+    return function.emitError(
+        "expected a kernel that stores one tensor: run "
+        "--tfimp-form-kernels and --tfimp-bufferize first");
+  bufferization::MaterializeInDestinationOp store = *stores.begin();
+  KernelBody body{function, {}, store.getSource(), store.getDest(), store};
+  for (Operation &op :
+       llvm::make_range(function.front().begin(), store->getIterator()))
+    body.ops.push_back(&op);
+  return body;
+}
+
+/// Tells whether the loops of `op` write each element of each result once.
+static bool writesEachElement(linalg::GenericOp op) {
+  return op.hasPureTensorSemantics() &&
+         llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &init) {
+           AffineMap map = op.getMatchingIndexingMap(&init);
+           if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+             return false;
+           for (auto [loop, type] : llvm::enumerate(op.getIteratorTypesArray()))
+             if (map.isFunctionOfDim(loop) !=
+                 (type == utils::IteratorType::parallel))
+               return false;
+           return true;
+         });
+}
+
+/// Tells whether the evaluator knows how to compute an element of `op`.
+static bool isEvaluable(Operation *op, Value result) {
+  if (auto generic = dyn_cast<linalg::GenericOp>(op))
+    return writesEachElement(generic);
+  if (isa<tensor::ConcatOp>(op))
+    return op == result.getDefiningOp();
+  if (auto stored = dyn_cast<bufferization::ToTensorOp>(op)) {
+    auto type = dyn_cast<MemRefType>(stored.getBuffer().getType());
+    return type && type.getLayout().isIdentity();
+  }
+  if (isReshape(op))
+    return !loadsItsSizes(op);
+  SplatElementsAttr splat;
+  return isa<kernel::KernelDialect>(op->getDialect()) ||
+         isa<tensor::PadOp, tensor::EmptyOp, tensor::FromElementsOp>(op) ||
+         matchPattern(op, m_Constant(&splat));
+}
+
+/// Returns a use through which `tensor` is read at other places than the one
+/// that the kernel is writing, or null.
+static OpOperand *findDisplacedRead(Value tensor, Operation *store) {
+  SetVector<Value> epilogue;
+  epilogue.insert(tensor);
+  for (size_t i = 0; i < epilogue.size(); ++i) {
+    for (OpOperand &use : epilogue[i].getUses()) {
+      Operation *user = use.getOwner();
+      if (user == store || isa<tensor::DimOp>(user))
+        continue;
+      auto generic = dyn_cast<linalg::GenericOp>(user);
+      if (generic && !generic.payloadUsesValueFromOperand(&use))
+        continue;
+      if (generic ? !isReadInPlace(generic, use)
+                  : !isReshape(user) || use.getOperandNumber() != 0)
+        return &use;
+      epilogue.insert(user->getResult(0));
+    }
+  }
+  return nullptr;
+}
+
+LogicalResult KernelBody::verify() {
+  for (Operation *op : ops) {
+    bool makesTensor =
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+    // A scalar op stays where it is, so it cannot read what is never stored.
+    bool readsTensor =
+        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+    if (makesTensor ? !isEvaluable(op, result) : readsTensor)
+      return op->emitOpError("cannot be computed inside a kernel");
+
+    if (auto stage = dyn_cast<kernel::StageOp>(op)) {
+      if (!isAnchor(stage.getSource().getDefiningOp()) ||
+          !stage.getSource().hasOneUse())
+        return stage.emitOpError(
+            "expects to be the only reader of a reduction or a transform");
+      stages.push_back(stage);
+    }
+    if (!isAnchor(op))
+      continue;
+    for (OpResult tensor : op->getResults()) {
+      if (tensor.use_empty() || isa<kernel::StageOp>(*tensor.user_begin()))
+        continue;
+      if (anchor)
+        return op->emitOpError("is a second reduction in its kernel; all but "
+                               "one must be stages");
+      anchor = tensor;
+    }
+  }
+  if (OpOperand *use = anchor ? findDisplacedRead(anchor, store) : nullptr)
+    return use->getOwner()->emitOpError(
+        "does not read its kernel's reduction elementwise");
+  return success();
+}
+
+InFlightDiagnostic KernelBody::refuseSchedule() const {
+  return emitError(function->getLoc(), "the schedule ")
+         << function->getAttr(kScheduleAttr) << " does not suit @"
+         << func::FuncOp(function).getName() << ": ";
+}
+
+LogicalResult KernelBody::expectSingleStage(bool reduces) const {
+  if (!stages.empty())
+    return refuseSchedule() << "the kernel has stages";
+  if (anchor && !isReduction(anchor.getOwner()))
+    return refuseSchedule() << "the kernel is a transform";
+  if (reduces != bool(anchor))
+    return refuseSchedule()
+           << "the kernel has " << (anchor ? "a" : "no") << " reduction";
+  return success();
+}
+
+void KernelBody::noteFallback(const Twine &reason, bool isReported) const {
+  function->setAttr(kFallbackAttr,
+                    StringAttr::get(function->getContext(), reason));
+  if (isReported)
+    emitRemark(function->getLoc(), "runs in general loops: ") << reason;
+}
+
+void KernelBody::eraseAdditions() {
+  Operation *terminator = function.front().getTerminator();
+  while (terminator->getPrevNode() != store)
+    terminator->getPrevNode()->erase();
+}
+
+void KernelBody::erase() {
+  store->erase();
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op) ||
+        (isa<bufferization::ToTensorOp>(op) && op->use_empty()))
+      op->erase();
+  });
+}

@@ -1,0 +1,108 @@
+//===- MultiplyAdd.cpp - Products, element by element ---------------------===//
+//
+// Each element of the left operand is broadcast, and multiplied by each vector
+// of the right one. Narrower operands are widened in registers.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Microkernel.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::cpu;
+
+// What the cores of the last decade have in common, in cycles.
+static constexpr double kFloatCycles = 0.5, kIntegerCycles = 1;
+static constexpr double kLoadCycles = 0.5;
+
+namespace {
+class MultiplyAdd final : public Microkernel {
+public:
+  constexpr MultiplyAdd(StringLiteral name, bool isFloat, int64_t bits)
+      : name(name), isFloat(isFloat), bits(bits) {}
+
+  StringRef getName() const override { return name; }
+
+  bool accepts(Type, Type, Type sum, const Processor &) const override {
+    return isa<FloatType>(sum) == isFloat &&
+           sum.getIntOrFloatBitWidth() == bits;
+  }
+
+  int64_t getLanes(const Processor &processor) const override {
+    return processor.vectorBytes * 8 / bits;
+  }
+
+  int64_t countRegisters(int64_t rows, int64_t vectors) const override {
+    // One operand is held in registers while the other passes through one.
+    int64_t held = rows > 1 ? vectors : 1;
+    return rows * vectors + held + 1;
+  }
+
+  double estimateStep(int64_t rows, int64_t vectors) const override {
+    return std::max(rows * vectors * (isFloat ? kFloatCycles : kIntegerCycles),
+                    (rows + vectors) * kLoadCycles);
+  }
+
+  Type getPanelType(Builder &b) const override {
+    if (!isFloat)
+      return b.getIntegerType(bits);
+    return bits == 32 ? b.getF32Type() : b.getF64Type();
+  }
+
+  Value pack(LaneBuilder &b, Value elements) const override {
+    return widen(b, elements);
+  }
+
+  Values step(LaneBuilder &b, function_ref<Value(int64_t)> readLhs,
+              ValueRange rhs, ValueRange sums) const override;
+
+private:
+  Value widen(LaneBuilder &b, Value factor) const;
+  Value multiplyAdd(LaneBuilder &b, Value lhs, Value rhs, Value sum) const;
+
+  StringLiteral name;
+  bool isFloat;
+  int64_t bits;
+};
+} // namespace
+
+Value MultiplyAdd::widen(LaneBuilder &b, Value factor) const {
+  Type type = getPanelType(b);
+  if (getElementTypeOrSelf(factor) == type)
+    return factor;
+  if (isa<VectorType>(factor.getType()))
+    type = b.getVaryingType(type);
+  if (isFloat)
+    return arith::ExtFOp::create(b, type, factor);
+  return arith::ExtSIOp::create(b, type, factor);
+}
+
+Value MultiplyAdd::multiplyAdd(LaneBuilder &b, Value lhs, Value rhs,
+                               Value sum) const {
+  if (isFloat)
+    return vector::FMAOp::create(b, lhs, rhs, sum);
+  return b.add(sum, arith::MulIOp::create(b, lhs, rhs));
+}
+
+Values MultiplyAdd::step(LaneBuilder &b, function_ref<Value(int64_t)> readLhs,
+                         ValueRange rhs, ValueRange sums) const {
+  Values vectors =
+      llvm::map_to_vector(rhs, [&](Value vector) { return widen(b, vector); });
+  Values next;
+  for (int64_t row : llvm::seq(sums.size() / vectors.size())) {
+    Value factor = b.vary(widen(b, readLhs(row)));
+    for (Value vector : vectors)
+      next.push_back(multiplyAdd(b, factor, vector, sums[next.size()]));
+  }
+  return next;
+}
+
+ArrayRef<const Microkernel *> cpu::getMultiplyAddMicrokernels() {
+  static constexpr MultiplyAdd kF32("fma_f32", /*isFloat=*/true, 32);
+  static constexpr MultiplyAdd kF64("fma_f64", /*isFloat=*/true, 64);
+  static constexpr MultiplyAdd kI32("mul_add_i32", /*isFloat=*/false, 32);
+  static constexpr const Microkernel *kAll[] = {&kF32, &kF64, &kI32};
+  return kAll;
+}

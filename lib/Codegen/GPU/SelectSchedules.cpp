@@ -1,0 +1,71 @@
+//===- SelectSchedules.cpp - Decides which launches each kernel gets ------===//
+
+#include "Schedules.h"
+#include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/Rows.h"
+#include "TFImport/Codegen/GPU/Passes.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::tfimp {
+#define GEN_PASS_DEF_SELECTGPUSCHEDULESPASS
+#include "TFImport/Codegen/GPU/Passes.h.inc"
+} // namespace mlir::tfimp
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::cuda;
+
+namespace {
+struct SelectSchedulesPass
+    : tfimp::impl::SelectGPUSchedulesPassBase<SelectSchedulesPass> {
+  using Base::Base;
+
+  void runOnOperation() override;
+  /// Returns the first schedule that pays, from the most particular on.
+  Attribute select(Kernel &kernel) const;
+};
+} // namespace
+
+Attribute SelectSchedulesPass::select(Kernel &kernel) const {
+  const KernelBody &body = kernel.body;
+  if (!body.stages.empty())
+    return selectRows(kernel);
+  if (!body.anchor) {
+    if (Attribute schedule = selectTransposition(kernel))
+      return schedule;
+    return ElementwiseSchedule::get(kernel.b.getContext());
+  }
+  if (Attribute schedule = selectContraction(kernel, allowTF32))
+    return schedule;
+  if (std::string reason = explainUntiledProduct(
+          cast<linalg::GenericOp>(body.anchor.getOwner()));
+      !reason.empty())
+    body.noteFallback(reason, report);
+  return selectReduction(kernel);
+}
+
+void SelectSchedulesPass::runOnOperation() {
+  auto visit = [&](KernelBody &body, const UpdateNest *nest) -> LogicalResult {
+    if (body.function->hasAttr(kScheduleAttr))
+      return success();
+    if (nest) {
+      body.function->setAttr(kScheduleAttr, UpdateSchedule::get(&getContext()));
+      return success();
+    }
+    if (body.anchor && !isReduction(body.anchor.getOwner()))
+      return body.anchor.getOwner()->emitOpError("has no schedule on a GPU");
+    if (!body.stages.empty() && !hasRowStages(body))
+      return body.function.emitError(
+          "on a GPU, each stage must reduce a row of the kernel's result");
+
+    // Sizes are compared symbolically, which builds a few ops for the moment.
+    KernelBuilder builder(body);
+    Kernel kernel(builder, body);
+    body.function->setAttr(kScheduleAttr, select(kernel));
+    body.eraseAdditions();
+    return success();
+  };
+  if (failed(forEachKernel(getOperation(), visit)))
+    signalPassFailure();
+}

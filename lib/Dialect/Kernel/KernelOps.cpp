@@ -1,0 +1,135 @@
+//===- KernelOps.cpp - The verifiers of the kernel dialect's ops ----------===//
+
+#include "TFImport/Dialect/Kernel/KernelOps.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::tfimp::kernel;
+
+#define GET_OP_CLASSES
+#include "TFImport/Dialect/Kernel/KernelOps.cpp.inc"
+
+static constexpr int64_t kDynamic = ShapedType::kDynamic;
+
+/// Sizes that are dynamic on either side match.
+static LogicalResult verifyShape(Operation *op, StringRef what,
+                                 RankedTensorType found,
+                                 ArrayRef<int64_t> expected) {
+  if (succeeded(verifyCompatibleShape(found.getShape(), expected)))
+    return success();
+  return op->emitOpError("expects ")
+         << what << " to be " << found.clone(expected) << ", but found "
+         << found;
+}
+
+LogicalResult StageOp::verify() {
+  ArrayRef<int64_t> shape = getType().getShape(), tile = getTile();
+  if (tile.size() != shape.size())
+    return emitOpError("expects a tile of rank ") << shape.size();
+  size_t outer = tile.take_while([](int64_t size) { return size == 1; }).size();
+  if (tile.drop_front(outer) != shape.drop_front(outer) ||
+      ShapedType::isDynamicShape(tile))
+    return emitOpError("expects a tile to be a run of elements: sizes of 1, "
+                       "and then the static sizes of the last axes");
+  return success();
+}
+
+LogicalResult UnpackOp::verify() {
+  ArrayRef<int64_t> shape = getType().getShape();
+  if (getType().getElementType() != getSource().getType().getElementType())
+    return emitOpError("must keep the element type");
+  SmallVector<bool> isListed(shape.size());
+  SmallVector<int64_t> counts;
+  for (ArrayRef<int64_t> axes : {getBatch(), getDepth(), getColumns()}) {
+    int64_t &count = counts.emplace_back(1);
+    for (int64_t axis : axes) {
+      if (axis < 0 || axis >= std::ssize(shape) || isListed[axis])
+        return emitOpError("lists axis ")
+               << axis << ", which is out of range or is listed twice";
+      isListed[axis] = true;
+      count *= shape[axis];
+    }
+  }
+  for (auto [axis, size] : llvm::enumerate(shape))
+    if (!isListed[axis] && size != 1)
+      return emitOpError("leaves out axis ") << axis << " of size " << size;
+  int64_t width = std::max<int64_t>(getPanelWidth(), 1);
+  return verifyShape(
+      *this, "its source", getSource().getType(),
+      {counts[0], llvm::divideCeilSigned(counts[2], width), counts[1], width});
+}
+
+//===----------------------------------------------------------------------===//
+// Winograd's method
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The sizes of a convolution along its two axes.
+struct WinogradSizes {
+  SmallVector<int64_t, 2> taps, outputs, tiles;
+};
+} // namespace
+
+/// `transformed` is `[batch, tile row, tile column, row, column, channel]`.
+static FailureOr<WinogradSizes> verifyTiles(Operation *op,
+                                            ArrayRef<int64_t> tile,
+                                            ArrayRef<int64_t> image,
+                                            ArrayRef<int64_t> transformed) {
+  WinogradSizes sizes;
+  for (unsigned axis : {0, 1}) {
+    int64_t span = transformed[3 + axis], input = image[1 + axis];
+    if (!llvm::is_contained({1, 4, 6, 8}, span) || tile[axis] < 1 ||
+        tile[axis] > span)
+      return op->emitOpError("expects a tile to span 1, 4, 6 or 8 pixels, and "
+                             "to make between 1 and that many");
+    int64_t taps = span - tile[axis] + 1;
+    bool isStatic = ShapedType::isStatic(input);
+    int64_t outputs = isStatic ? std::max<int64_t>(input - taps + 1, 0) : 0;
+    sizes.taps.push_back(taps);
+    sizes.outputs.push_back(isStatic ? outputs : kDynamic);
+    sizes.tiles.push_back(isStatic ? llvm::divideCeil(outputs, tile[axis])
+                                   : kDynamic);
+  }
+  return sizes;
+}
+
+LogicalResult WinogradInputOp::verify() {
+  ArrayRef<int64_t> image = getImage().getType().getShape();
+  FailureOr<WinogradSizes> sizes =
+      verifyTiles(*this, getTile(), image, getType().getShape());
+  if (failed(sizes))
+    return failure();
+  int64_t channels = getType().getShape().back();
+  if (ShapedType::isDynamic(channels))
+    return emitOpError("expects a static number of channels");
+  return success(
+      succeeded(verifyShape(*this, "its result", getType(),
+                            {image[0], sizes->tiles[0], sizes->tiles[1],
+                             kDynamic, kDynamic, image[3]})) &&
+      succeeded(verifyShape(*this, "its channel weights",
+                            getChannelWeights().getType(), channels)));
+}
+
+LogicalResult WinogradOutputOp::verify() {
+  ArrayRef<int64_t> image = getImage().getType().getShape();
+  RankedTensorType products = getProducts().getType();
+  RankedTensorType filter = getFilter().getType();
+  FailureOr<WinogradSizes> sizes =
+      verifyTiles(*this, getTile(), image, products.getShape());
+  if (failed(sizes))
+    return failure();
+  if (!filter.hasStaticShape())
+    return emitOpError("expects a filter of static shape");
+  int64_t channels = filter.getDimSize(3);
+  return success(
+      succeeded(
+          verifyShape(*this, "its filter", filter,
+                      {sizes->taps[0], sizes->taps[1], image[3], channels})) &&
+      succeeded(verifyShape(*this, "its products", products,
+                            {image[0], sizes->tiles[0], sizes->tiles[1],
+                             kDynamic, kDynamic, channels})) &&
+      succeeded(verifyShape(
+          *this, "its result", getType(),
+          {image[0], sizes->outputs[0], sizes->outputs[1], channels})));
+}

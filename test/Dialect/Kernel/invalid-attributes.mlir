@@ -1,0 +1,62 @@
+// RUN: %opt %s --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{has the unknown attribute 'kernel.fast'}}
+func.func private @unknown() attributes {kernel.fast} { return }
+
+// -----
+
+// expected-error @+1 {{is a kernel, so it must be a private function with a body}}
+func.func @public() attributes {kernel.function} { return }
+
+// -----
+
+// expected-error @+1 {{must end its arguments with a tensor for each result}}
+func.func private @no_destination(%x: tensor<f32>, %n: index) -> tensor<f32> attributes {kernel.function} {
+  return %x : tensor<f32>
+}
+
+// -----
+
+// expected-error @+1 {{expects 'kernel.on_host' to be on a kernel}}
+func.func private @no_kernel() attributes {kernel.on_host} { return }
+
+// -----
+
+// expected-error @+1 {{expects 'kernel.on_device' to be its only place}}
+func.func private @both() attributes {kernel.function, kernel.on_device, kernel.on_host} { return }
+
+// -----
+
+// expected-error @+1 {{expects a schedule, but has "fast"}}
+func.func private @text() attributes {kernel.function, kernel.schedule = "fast"} { return }
+
+// -----
+
+// expected-error @+1 {{is kernel.on_host, so it cannot have the schedule #kernel.gpu.elementwise}}
+func.func private @other_side()
+    attributes {kernel.function, kernel.on_host, kernel.schedule = #kernel.gpu.elementwise} { return }
+
+// -----
+
+// expected-error @+1 {{'lanes' is 6, expected a power of two up to 256}}
+#odd = #kernel.cpu.elementwise<lanes = 6>
+
+// -----
+
+// expected-error @+1 {{expected lanes along the results or along the terms, but not both}}
+#both = #kernel.cpu.reduction<result_lanes = 4, term_lanes = 4>
+
+// -----
+
+// expected-error @+1 {{'pixels' is 0, expected 1 to 32}}
+#none = #kernel.cpu.window<pixels = 0, lanes = 8>
+
+// -----
+
+// expected-error @+1 {{'block_m' is 20, expected a multiple of 6}}
+#ragged = #kernel.cpu.contraction<microkernel = "fma_f32", tile_m = 6, tile_n = 16, block_m = 20, block_n = 16, block_k = 64>
+
+// -----
+
+// expected-error @+1 {{'team' is 512, expected a power of two up to 256}}
+#crowd = #kernel.gpu.reduction<team = 512>
