@@ -127,8 +127,9 @@ function(tfimp_passes folder group)
                  -gen-pass-decls -name ${group})
 endfunction()
 
-# Each file of Dialect/TFImp/Ops is a family of ops; no list of them is kept.
+# Each file in the groups of Dialect/TFImp/Ops is a family of ops; no list of
+# them is kept. A family's header has no group in its path, so that regrouping
+# does not break its users.
 file(GLOB TFIMP_OP_FAMILIES CONFIGURE_DEPENDS
-     RELATIVE "${PROJECT_SOURCE_DIR}/include/TFImport/Dialect/TFImp/Ops"
-     "${PROJECT_SOURCE_DIR}/include/TFImport/Dialect/TFImp/Ops/*.td")
-list(TRANSFORM TFIMP_OP_FAMILIES REPLACE "\\.td$" "")
+     RELATIVE "${PROJECT_SOURCE_DIR}/include/TFImport"
+     "${PROJECT_SOURCE_DIR}/include/TFImport/Dialect/TFImp/Ops/*/*.td")

@@ -1,5 +1,6 @@
 # Each folder uses only those before it.
 add_subdirectory(Runtime)
+add_subdirectory(Support)
 add_subdirectory(Formats)
 add_subdirectory(Runner)
 add_subdirectory(Dialect/TFImp)

@@ -4,10 +4,10 @@
 #include "Cache.h"
 #include "Report.h"
 
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Driver/Graphviz.h"
 #include "TFImport/Driver/OutputFile.h"
 #include "TFImport/Pipelines/ToLinalg.h"
+#include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

@@ -5,29 +5,29 @@ set(messages "${CMAKE_CURRENT_BINARY_DIR}/Messages.pb")
 add_custom_command(
   OUTPUT "${messages}.cc" "${messages}.h"
   COMMAND protobuf::protoc --cpp_out "${CMAKE_CURRENT_BINARY_DIR}"
-          -I "${CMAKE_CURRENT_SOURCE_DIR}" Messages.proto
-  DEPENDS Messages.proto)
+          -I "${CMAKE_CURRENT_SOURCE_DIR}/Protobuf" Messages.proto
+  DEPENDS Protobuf/Messages.proto)
 
 # This library uses no MLIR, and so none of the precompiled headers.
 add_library(TFImportFormats STATIC
-  Checkpoint.cpp
-  CheckpointV1.cpp
-  CheckpointV2.cpp
+  Files.cpp
   Graph.cpp
-  Keys.cpp
-  Latest.cpp
-  MetaGraph.cpp
   Model.cpp
-  ProtobufConversion.cpp
-  ProtobufJSON.cpp
-  ProtobufParser.cpp
-  Saver.cpp
-  Slices.cpp
-  Support.cpp
   SwitchN.cpp
   Tensor.cpp
-  TFJS.cpp
-  TFJSWeights.cpp
+  Checkpoint/Checkpoint.cpp
+  Checkpoint/CheckpointV1.cpp
+  Checkpoint/CheckpointV2.cpp
+  Checkpoint/Keys.cpp
+  Checkpoint/Latest.cpp
+  Checkpoint/Saver.cpp
+  Checkpoint/Slices.cpp
+  Protobuf/Conversion.cpp
+  Protobuf/JSON.cpp
+  Protobuf/MetaGraph.cpp
+  Protobuf/Parser.cpp
+  TFJS/TFJS.cpp
+  TFJS/Weights.cpp
   "${messages}.cc"
   # A compiled model matches object graphs with the same code.
   ../Runtime/Checkpoint/ObjectGraph.cpp
@@ -38,6 +38,7 @@ add_library(TFImportFormats STATIC
   )
 target_include_directories(TFImportFormats SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(TFImportFormats PRIVATE .)
 target_compile_options(TFImportFormats PRIVATE -fno-exceptions -O1)
 target_link_libraries(TFImportFormats
   PUBLIC LLVM PRIVATE protobuf::libprotobuf "${TFIMP_LEVELDB}")

@@ -3,7 +3,7 @@
 #ifndef TFIMPORT_LIB_FORMATS_LOADERS_H
 #define TFIMPORT_LIB_FORMATS_LOADERS_H
 
-#include "Protobuf.h"
+#include "Protobuf/Protobuf.h"
 
 namespace tfimport {
 

@@ -2,9 +2,9 @@
 
 #include "TFImport/Formats/Model.h"
 
-#include "Checkpoints.h"
+#include "Checkpoint/Checkpoints.h"
+#include "Files.h"
 #include "Loaders.h"
-#include "Support.h"
 
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"

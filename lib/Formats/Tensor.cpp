@@ -2,7 +2,7 @@
 
 #include "TFImport/Formats/Tensor.h"
 
-#include "Support.h"
+#include "Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"

@@ -1,31 +1,32 @@
 add_tfimp_library(TFImportImport DECLARATIVE
-  Attributes.cpp
-  Boundary.cpp
-  Calls.cpp
-  Conditions.cpp
-  CustomOps.cpp
-  Dataflow.cpp
   Diagnostics.cpp
-  Emitter.cpp
-  EntryPoints.cpp
-  Gradients.cpp
   Import.cpp
-  Initializers.cpp
-  InputSpec.cpp
-  Library.cpp
-  Loops.cpp
-  Nodes.cpp
-  Repeats.cpp
-  Saving.cpp
-  Schedule.cpp
   Summary.cpp
-  Support.cpp
-  Tables.cpp
-  Targets.cpp
   Translations.cpp
-  Variables.cpp
+  ControlFlow/Calls.cpp
+  ControlFlow/Conditions.cpp
+  ControlFlow/Loops.cpp
+  ControlFlow/Repeats.cpp
+  ControlFlow/StepTree.cpp
+  Graph/Attributes.cpp
+  Graph/CustomOps.cpp
+  Graph/Dataflow.cpp
+  Graph/Emitter.cpp
+  Graph/Library.cpp
+  Graph/Nodes.cpp
+  Graph/Tables.cpp
+  Graph/UnsupportedOps.cpp
+  Graph/Variables.cpp
+  Interface/Boundary.cpp
+  Interface/Effects.cpp
+  Interface/EntryPoints.cpp
+  Interface/Gradients.cpp
+  Interface/Initializers.cpp
+  Interface/InputSpec.cpp
+  Interface/Saving.cpp
 
   LINK_LIBS
   TFImportFormats
   TFImportTFImpDialect
   )
+target_include_directories(TFImportImport PRIVATE .)

@@ -2,10 +2,10 @@
 
 #include "Diagnostics.h"
 
-#include "Attributes.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "Graph/Attributes.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/OpSchema.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,14 +1,14 @@
 //===- Import.cpp - From a model's files to the tfimp dialect -------------===//
 
-#include "Attributes.h"
-#include "Emitter.h"
-#include "EntryPoints.h"
+#include "Graph/Attributes.h"
+#include "Graph/Emitter.h"
+#include "Graph/UnsupportedOps.h"
 #include "Importer.h"
-#include "Support.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "Interface/EntryPoints.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/Ops/Variables.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
@@ -79,7 +79,7 @@ static LogicalResult emitEntryPoint(func::FuncOp function,
   function.setType(FunctionType::get(context, block->getArgumentTypes(), {}));
   function.setAllArgAttrs(argumentAttrs);
 
-  if (failed(emitFunctionBody(function, entry.schedule, inputs, {}, state)) ||
+  if (failed(emitFunctionBody(function, entry.tree, inputs, {}, state)) ||
       failed(emitGradients(function, entry.gradients)))
     return failure();
   readReturnedVariables(function);
@@ -113,10 +113,10 @@ static void skipMissingValues(const Dataflow &graph,
   }
 }
 
-static bool mayWriteState(ArrayRef<const Schedule *> schedules,
+static bool mayWriteState(ArrayRef<const StepTree *> trees,
                           const Library &library) {
-  return llvm::any_of(schedules, [&](const Schedule *schedule) {
-    return llvm::any_of(schedule->graph.vertices, [&](const Vertex &vertex) {
+  return llvm::any_of(trees, [&](const StepTree *tree) {
+    return llvm::any_of(tree->graph.vertices, [&](const Vertex &vertex) {
       return library.writesVariables(*vertex.node) ||
              vertex.node->op.starts_with("MutableHashTable");
     });
@@ -142,18 +142,18 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
     return nullptr;
 
   // The entry points take their names before the library's functions can.
-  SmallVector<const Schedule *> schedules;
+  SmallVector<const StepTree *> trees;
   SmallVector<func::FuncOp> functions;
   for (const EntryPoint &entry : *entries) {
-    schedules.push_back(&entry.schedule);
-    skipMissingValues(entry.schedule.graph, options, state);
+    trees.push_back(&entry.tree);
+    skipMissingValues(entry.tree.graph, options, state);
     functions.push_back(func::FuncOp::create(
         loc, entry.name, FunctionType::get(context, {}, {})));
     state.symbols.insert(functions.back());
     if (entry.isInitializer)
       functions.back()->setAttr(kInitializerAttr, UnitAttr::get(context));
   }
-  if (failed(checkSupport(schedules, state.library, context)))
+  if (failed(checkSupport(trees, state.library, context)))
     return nullptr;
   for (auto [function, entry] : llvm::zip_equal(functions, *entries))
     if (failed(emitEntryPoint(function, entry, state)))
@@ -162,7 +162,7 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
     return nullptr;
   importCheckpointKeys(state);
   if (!options.savesStateOnly &&
-      (options.exposesVariables || mayWriteState(schedules, state.library)))
+      (options.exposesVariables || mayWriteState(trees, state.library)))
     importSavedConstants(state);
   if (failed(verify(*module)))
     return nullptr;

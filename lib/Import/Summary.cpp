@@ -2,12 +2,12 @@
 
 #include "TFImport/Import/Summary.h"
 
-#include "Attributes.h"
-#include "EntryPoints.h"
+#include "Graph/Attributes.h"
+#include "Graph/UnsupportedOps.h"
 #include "Importer.h"
-#include "Support.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "Interface/EntryPoints.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -88,10 +88,10 @@ LogicalResult Summarizer::addEntryPoints(const ImportOptions &options) {
       planEntryPoints(model, nodes, library, options, initializers);
   if (failed(entries))
     return failure();
-  SmallVector<const Schedule *> schedules;
+  SmallVector<const StepTree *> trees;
   for (const EntryPoint &entry : *entries)
-    schedules.push_back(&entry.schedule);
-  FailureOr<NodesByOp> needed = collectNodes(schedules, library);
+    trees.push_back(&entry.tree);
+  FailureOr<NodesByOp> needed = collectNodes(trees, library);
   if (failed(needed))
     return failure();
   count(*needed);

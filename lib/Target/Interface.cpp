@@ -2,8 +2,8 @@
 
 #include "Interface.h"
 
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Runtime/CompiledModel.h"
+#include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Target.h"
 

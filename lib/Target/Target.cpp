@@ -7,7 +7,7 @@
 #include "Objects/MemoryLayout.h"
 
 #include "TFImport/Codegen/GPU/DeviceCode.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"

@@ -26,16 +26,18 @@ add_subdirectory("${root}/lib/Formats" Formats)
 # Optimising the instrumented code takes longer than a short campaign gains.
 target_compile_options(TFImportFormats PRIVATE -O0)
 
-file(GLOB import_sources CONFIGURE_DEPENDS "${root}/lib/Import/*.cpp")
+file(GLOB_RECURSE import_sources CONFIGURE_DEPENDS "${root}/lib/Import/*.cpp")
 list(FILTER import_sources EXCLUDE REGEX "(Summary|Translations)\\.cpp$")
 add_executable(fuzz-models Models.cpp ${import_sources})
-target_include_directories(fuzz-models PRIVATE "${root}/lib")
+target_include_directories(fuzz-models PRIVATE "${root}/lib" "${root}/lib/Import"
+                           "${root}/lib/Formats")
 target_include_directories(fuzz-models SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/Formats")
 target_compile_options(fuzz-models PRIVATE -fpch-instantiate-templates)
 target_precompile_headers(fuzz-models PRIVATE <mlir/Dialect/Func/IR/FuncOps.h>
                           <mlir/IR/Builders.h> <mlir/IR/BuiltinOps.h>)
 target_link_libraries(fuzz-models PRIVATE TFImportFormats MLIR
-                      "${TFIMP_BUILD}/lib/Dialect/TFImp/libTFImportTFImpDialect.a")
+                      "${TFIMP_BUILD}/lib/Dialect/TFImp/libTFImportTFImpDialect.a"
+                      "${TFIMP_BUILD}/lib/Support/libTFImportSupport.a")
 
 # The rest of the runtime comes from the main build.
 add_executable(fuzz-inputs Inputs.cpp

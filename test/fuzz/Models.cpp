@@ -2,8 +2,8 @@
 
 #include "Targets.h"
 
-#include "Formats/Protobuf.h"
-#include "Import/Attributes.h"
+#include "Formats/Protobuf/Protobuf.h"
+#include "Import/Graph/Attributes.h"
 #include "Import/Importer.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 

@@ -5,8 +5,8 @@
 #include "TFImport/Codegen/Analysis/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -296,7 +296,7 @@ static bool isPadded(tensor::PadOp op, unsigned axis) {
 Value Evaluator::isInsidePad(tensor::PadOp op, unsigned axis,
                              const Index &index, const Index &scale) {
   if (!isPadded(op, axis))
-    return b.isInRange(0, 1);
+    return b.getBool(true);
   Index low = b.mul(b.getIndex(op.getMixedLowPad()[axis]), scale);
   return b.isInRange(index - low, b.mul(getSizes(op.getSource())[axis], scale));
 }

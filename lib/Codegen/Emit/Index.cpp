@@ -362,12 +362,16 @@ Index IndexBuilder::evaluate(AffineExpr expr, ArrayRef<Index> dims) {
   }
 }
 
+Value IndexBuilder::getBool(bool value) {
+  return arith::ConstantOp::create(*this, getBoolAttr(value));
+}
+
 Value IndexBuilder::isInRange(const Index &index, const Index &size) {
   Interval bounds = getBounds(index), limit = getBounds(size);
   if (bounds.min >= 0 && bounds.max < limit.min)
-    return arith::ConstantOp::create(*this, getBoolAttr(true));
+    return getBool(true);
   if (bounds.max < 0 || std::max<int64_t>(bounds.min, 0) >= limit.max)
-    return arith::ConstantOp::create(*this, getBoolAttr(false));
+    return getBool(false);
   return apply(Operator::InRange, index, size, [&](Value x, Value y) {
     return arith::CmpIOp::create(*this, arith::CmpIPredicate::ult, x, y);
   });

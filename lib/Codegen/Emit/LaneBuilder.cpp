@@ -272,7 +272,7 @@ Value LaneBuilder::loadLanes(Value buffer, const Index &offset) {
   };
   if (!layout)
     return gather().front();
-  // A stride that only the run tells is mostly that of a broadcast: 0 or 1.
+  // A dynamic stride is mostly that of a broadcast: 0 or 1.
   return choose(isInRange(layout->stride - 1, 1), loadRun,
                 [&] {
                   return choose(isInRange(layout->stride, 1), loadOne, gather);

@@ -131,7 +131,7 @@ Value KernelBuilder::exchange(Value value, int64_t distance) {
 }
 
 Value KernelBuilder::allOf(ValueRange conditions) {
-  Value all = isInRange(0, 1);
+  Value all = getBool(true);
   for (Value condition : conditions)
     all = matchPattern(all, m_One())
               ? condition

@@ -47,7 +47,7 @@ private:
   int64_t sharedBytes = 0, maxSharedBytes = 0;
 };
 
-/// Returns the product of `sizes`, with `unknown` for each that the run tells.
+/// Returns the product of `sizes`, with `unknown` for each dynamic one.
 double estimate(ArrayRef<Index> sizes, int64_t unknown = 32);
 
 /// The elements of a shape, in groups of neighbours along its inner axis.

@@ -10,7 +10,7 @@ namespace mlir::tfimp::cuda {
 /// A step takes this much of the depth of each row and column.
 inline constexpr int64_t kStepBytes = 64;
 
-/// A batch of matrix products. Sizes that only the run tells are estimates.
+/// A batch of matrix products. Dynamic sizes are estimates.
 struct ProductSizes {
   double batch, rows, columns, depth;
   int64_t elementBytes;

@@ -8,7 +8,7 @@
 #include "TFImport/Codegen/Memory/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"

@@ -8,7 +8,7 @@
 
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

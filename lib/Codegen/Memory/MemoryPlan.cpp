@@ -7,7 +7,7 @@
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Host/HostOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -74,7 +74,7 @@ MemoryPlan::getSwaps(Operation *terminator) const {
 
 MemoryPlan::StorageId MemoryPlan::createStorage(Operation *allocator,
                                                 Value tensor) {
-  Position now = ownership.getSpan(allocator).begin;
+  Time now = ownership.getSpan(allocator).begin;
   storages.push_back({allocator,
                       cast<RankedTensorType>(tensor.getType()),
                       ownership.isOnDevice(tensor),
@@ -90,9 +90,9 @@ MemoryPlan::StorageId MemoryPlan::getStorage(OpOperand &use) const {
   return storageOfBuffer.at(ownership.getBuffer(use.get()));
 }
 
-void MemoryPlan::keepAlive(StorageId id, Position position) {
+void MemoryPlan::keepAlive(StorageId id, Time time) {
   TimeSpan &life = storages[id].life;
-  life = {std::min(life.begin, position), std::max(life.end, position)};
+  life = {std::min(life.begin, time), std::max(life.end, time)};
 }
 
 void MemoryPlan::assign(Value buffer, StorageId id) {
@@ -164,13 +164,13 @@ void MemoryPlan::visitBranch(scf::IfOp op) {
   std::array<Operation *, 2> yields = {op.thenYield(), op.elseYield()};
   std::array<SmallVector<Move>, 2> moves;
   DenseSet<StorageId> adopted;
-  Position borrowedUntil = ownership.getSpan(op).end;
+  Time borrowedUntil = ownership.getSpan(op).end;
   for (OpResult result : op.getResults()) {
     if (!ownsBuffer(result))
       continue;
     unsigned index = result.getResultNumber();
     if (!ownership.isTaken(result)) {
-      Position end = ownership.getEnd(result);
+      Time end = ownership.getEnd(result);
       borrowedUntil = std::max(borrowedUntil, end);
       for (Operation *yield : yields)
         if (OpOperand &use = yield->getOpOperand(index);
@@ -203,7 +203,7 @@ void MemoryPlan::enterLoop(LoopLikeOpInterface loop) {
 }
 
 void MemoryPlan::closeLoop(LoopLikeOpInterface loop, Operation *yield) {
-  Position end = ownership.getSpan(loop).end;
+  Time end = ownership.getSpan(loop).end;
   SmallVector<Move> moves;
   for (auto [use, variable] :
        llvm::zip_equal(yield->getOpOperands(), loop.getRegionIterArgs()))
@@ -214,7 +214,7 @@ void MemoryPlan::closeLoop(LoopLikeOpInterface loop, Operation *yield) {
 
 /// Makes all the `moves` at once. What takes part in a swap lives until `end`.
 void MemoryPlan::swapInto(Operation *terminator, MutableArrayRef<Move> moves,
-                          Position end) {
+                          Time end) {
   DenseMap<StorageId, Move *> pending;
   for (Move &move : moves)
     pending[move.first] = &move;
@@ -313,7 +313,7 @@ void MemoryPlan::placeTemporaries(bool onDevice) {
   Arena arena;
   int64_t lastSlot = kArenaSlot;
   int64_t largestBytes = -1;
-  using Expiry = std::pair<Position, StorageId>;
+  using Expiry = std::pair<Time, StorageId>;
   std::priority_queue<Expiry, SmallVector<Expiry>, std::greater<>> live;
   for (StorageId id : order) {
     Storage &storage = storages[id];

@@ -71,7 +71,7 @@ private:
 
   StorageId createStorage(Operation *allocator, Value tensor);
   StorageId getStorage(OpOperand &use) const;
-  void keepAlive(StorageId id, Position position);
+  void keepAlive(StorageId id, Time time);
   void assign(Value buffer, StorageId id);
   bool ownsBuffer(Value value) const;
 
@@ -81,8 +81,7 @@ private:
   void enterLoop(LoopLikeOpInterface loop);
   void closeLoop(LoopLikeOpInterface loop, Operation *yield);
   void passOn(MutableArrayRef<OpOperand> uses, ValueRange receivers);
-  void swapInto(Operation *terminator, MutableArrayRef<Move> moves,
-                Position end);
+  void swapInto(Operation *terminator, MutableArrayRef<Move> moves, Time end);
 
   Storage *findDeliverable(Value tensor, func::FuncOp function);
   void placeOutputs(func::FuncOp function);

@@ -16,7 +16,7 @@
 using namespace mlir;
 using namespace mlir::tfimp;
 
-static constexpr Position kLastPosition = std::numeric_limits<Position>::max();
+static constexpr Time kLastTime = std::numeric_limits<Time>::max();
 
 static bool isWritable(Value buffer) {
   if (Operation *op = buffer.getDefiningOp())
@@ -74,17 +74,17 @@ bool Ownership::isTaken(Value buffer) const {
   return usage != usages.end() && !usage->second.takes.empty();
 }
 
-Position Ownership::getEnd(Value buffer) const {
+Time Ownership::getEnd(Value buffer) const {
   auto usage = usages.find(buffer);
   return usage == usages.end() ? 0 : usage->second.end;
 }
 
 void Ownership::number(Operation *op) {
-  Position begin = nextPosition++;
+  Time begin = nextTime++;
   for (Region &region : op->getRegions())
     for (Operation &nested : region.getOps())
       number(&nested);
-  spans[op] = {begin, nextPosition - 1};
+  spans[op] = {begin, nextTime - 1};
 }
 
 void Ownership::findAliases(Operation *op) {
@@ -171,16 +171,16 @@ void Ownership::decide(Operation *op) {
 
 void Ownership::read(OpOperand &use) {
   Value buffer = getBuffer(use.get());
-  Position position = getSpan(use.getOwner()).begin;
+  Time time = getSpan(use.getOwner()).begin;
   Operation *loop = getRepeatingLoop(buffer, use.getOwner());
   Usage &usage = usages[buffer];
-  usage.uses.push_back(position);
-  usage.end = std::max(usage.end, loop ? getSpan(loop).end : position);
+  usage.uses.push_back(time);
+  usage.end = std::max(usage.end, loop ? getSpan(loop).end : time);
 }
 
 void Ownership::borrow(OpOperand &use, Value borrower) {
   read(use);
-  Position end = getEnd(borrower);
+  Time end = getEnd(borrower);
   Usage &usage = usages[getBuffer(use.get())];
   if (canFollow(usage.takes, use.getOwner(), end))
     copies.insert(&use);
@@ -198,20 +198,20 @@ void Ownership::take(OpOperand &use) {
   Operation *user = use.getOwner();
   Usage &usage = usages[buffer];
   if (isWritable(buffer) && !getRepeatingLoop(buffer, user) &&
-      !canFollow(usage.uses, user, kLastPosition))
+      !canFollow(usage.uses, user, kLastTime))
     usage.takes.push_back(getSpan(user).begin);
   else
     copies.insert(&use);
   read(use);
 }
 
-/// Tells whether any of the decreasing `positions`, up to `limit`, is `op` or
+/// Tells whether any of the decreasing `times`, up to `limit`, is `op` or
 /// can run after it without going round a loop.
-bool Ownership::canFollow(ArrayRef<Position> positions, Operation *op,
-                          Position limit) const {
-  Position from = getSpan(op).begin;
+bool Ownership::canFollow(ArrayRef<Time> times, Operation *op,
+                          Time limit) const {
+  Time from = getSpan(op).begin;
   while (true) {
-    auto increasing = llvm::reverse(positions);
+    auto increasing = llvm::reverse(times);
     auto next = llvm::lower_bound(increasing, from);
     if (next == increasing.end() || *next > limit)
       return false;

@@ -18,12 +18,12 @@
 namespace mlir::tfimp {
 
 /// A time in the order in which a function's ops are written.
-using Position = unsigned;
+using Time = unsigned;
 
-/// The positions from `begin` up to and including `end`.
+/// The times from `begin` up to and including `end`.
 struct TimeSpan {
-  Position begin = 0;
-  Position end = 0;
+  Time begin = 0;
+  Time end = 0;
 };
 
 /// Tells whether `op` uploads an input, a constant or state. The runtime keeps
@@ -49,17 +49,17 @@ public:
   bool isTaken(Value buffer) const;
 
   /// Returns until when `buffer` must keep its contents.
-  Position getEnd(Value buffer) const;
+  Time getEnd(Value buffer) const;
 
-  /// Returns the positions of `op` and of what it holds.
+  /// Returns the times of `op` and of what it holds.
   TimeSpan getSpan(Operation *op) const { return spans.lookup(op); }
 
 private:
   /// What the backward walk has seen of a buffer. Positions decrease.
   struct Usage {
-    SmallVector<Position, 2> uses;
-    SmallVector<Position, 1> takes;
-    Position end = 0;
+    SmallVector<Time, 2> uses;
+    SmallVector<Time, 1> takes;
+    Time end = 0;
   };
 
   void number(Operation *op);
@@ -69,10 +69,9 @@ private:
   void read(OpOperand &use);
   void borrow(OpOperand &use, Value borrower);
   void take(OpOperand &use);
-  bool canFollow(ArrayRef<Position> positions, Operation *op,
-                 Position limit) const;
+  bool canFollow(ArrayRef<Time> times, Operation *op, Time limit) const;
 
-  Position nextPosition = 0;
+  Time nextTime = 0;
   DenseMap<Operation *, TimeSpan> spans;
   /// A forest whose roots are the buffers. Lookups shorten its paths.
   mutable DenseMap<Value, Value> aliases;

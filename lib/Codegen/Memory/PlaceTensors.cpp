@@ -11,7 +11,7 @@
 #include "TFImport/Codegen/Memory/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"

@@ -6,7 +6,7 @@
 
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

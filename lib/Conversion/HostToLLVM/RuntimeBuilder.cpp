@@ -4,8 +4,8 @@
 
 #include "Functions.h"
 
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Runtime/ABI.h"
+#include "TFImport/Support/Annotations.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;

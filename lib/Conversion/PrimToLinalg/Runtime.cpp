@@ -2,8 +2,8 @@
 
 #include "Patterns.h"
 #include "Scalars.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,12 +1,15 @@
 set(folder Conversion/TFImpToPrim)
 tfimp_passes(${folder} TFImpToPrim)
 
-# Ops has a file for each family, and Common what several of them use.
-file(GLOB families CONFIGURE_DEPENDS Ops/*.cpp)
-file(GLOB common CONFIGURE_DEPENDS Common/*.cpp)
+# Ops has a file for each family, and Handles what stands for variables, lists,
+# strings and tables.
+file(GLOB families CONFIGURE_DEPENDS
+     RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" Ops/*/*.cpp)
+file(GLOB handles CONFIGURE_DEPENDS Handles/*.cpp)
 foreach(source ${families})
   cmake_path(GET source STEM family)
-  tfimp_tablegen(Dialect/TFImp/Ops/${family}.td ${folder}/${family}.inc
+  cmake_path(REPLACE_EXTENSION source td OUTPUT_VARIABLE td)
+  tfimp_tablegen(Dialect/TFImp/${td} ${folder}/${family}.inc
                  -gen-expansions TOOL tfimp-tblgen)
   string(APPEND family_list "TFIMP_OP_FAMILY(${family})\n")
 endforeach()
@@ -15,8 +18,6 @@ file(CONFIGURE
      CONTENT "${family_list}#undef TFIMP_OP_FAMILY\n")
 
 add_tfimp_library(TFImportTFImpToPrim DECLARATIVE
-  Carrier.cpp
-  Cells.cpp
   EntryPoints.cpp
   Expander.cpp
   ExposeIntermediates.cpp
@@ -24,12 +25,11 @@ add_tfimp_library(TFImportTFImpToPrim DECLARATIVE
   Saving.cpp
   ShapeInferenceModels.cpp
   TFImpToPrim.cpp
-  VariableTable.cpp
-  ${common}
+  ${handles}
   ${families}
 
   LINK_LIBS
-  TFImportPrimBuilder
+  TFImportPrimLibrary
   TFImportTFImpDialect
   )
 target_include_directories(TFImportTFImpToPrim PRIVATE .)

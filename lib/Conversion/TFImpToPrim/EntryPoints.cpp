@@ -2,8 +2,8 @@
 
 #include "EntryPoints.h"
 
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Support/Annotations.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;

@@ -2,9 +2,9 @@
 
 #include "TFImport/Conversion/TFImpToPrim/Expander.h"
 
-#include "Carrier.h"
-#include "Cells.h"
-#include "VariableTable.h"
+#include "Handles/Carrier.h"
+#include "Handles/Cells.h"
+#include "Handles/VariableTable.h"
 
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"

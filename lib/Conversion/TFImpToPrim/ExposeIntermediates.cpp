@@ -1,13 +1,13 @@
 //===- ExposeIntermediates.cpp - Returns the tensors of every node --------===//
 
 #include "EntryPoints.h"
-#include "VariableTable.h"
+#include "Handles/VariableTable.h"
 
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/Inspection.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,7 +1,7 @@
 //===- InferShapes.cpp - Refines the types of tfimp values ----------------===//
 
 #include "EntryPoints.h"
-#include "VariableTable.h"
+#include "Handles/VariableTable.h"
 
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"

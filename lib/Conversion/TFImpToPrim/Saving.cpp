@@ -3,9 +3,9 @@
 #include "Saving.h"
 
 #include "TFImport/Dialect/Prim/PrimOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/EndianStream.h"

@@ -1,15 +1,15 @@
 //===- TFImpToPrim.cpp - Replaces tfimp ops by their expansions -----------===//
 
-#include "Cells.h"
 #include "EntryPoints.h"
+#include "Handles/Cells.h"
+#include "Handles/VariableTable.h"
 #include "Saving.h"
-#include "VariableTable.h"
 
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -22,4 +22,5 @@ add_tfimp_library(TFImportPrimDialect DECLARATIVE
 add_subdirectory(Evaluate)
 add_subdirectory(Canonicalize)
 add_subdirectory(Builder)
+add_subdirectory(Library)
 add_subdirectory(Transforms)

@@ -12,12 +12,13 @@ tfimp_tablegen(${td} ${folder}/TFImpInterfaces.cpp.inc -gen-op-interface-defs)
 
 # A header and a source for each family keep an edit's rebuild small.
 set(generated "${PROJECT_BINARY_DIR}/include/TFImport/${folder}")
-foreach(family ${TFIMP_OP_FAMILIES})
+foreach(td ${TFIMP_OP_FAMILIES})
+  cmake_path(GET td STEM family)
   set(stem ${folder}/Ops/${family})
-  tfimp_tablegen(${stem}.td ${stem}.h.inc -gen-op-decls)
-  tfimp_tablegen(${stem}.td ${stem}.cpp.inc -gen-op-defs)
-  tfimp_tablegen(${stem}.td ${stem}Schemas.inc -gen-schemas TOOL tfimp-tblgen)
-  tfimp_tablegen(${stem}.td ${stem}.json -gen-descriptions TOOL tfimp-tblgen)
+  tfimp_tablegen(${td} ${stem}.h.inc -gen-op-decls)
+  tfimp_tablegen(${td} ${stem}.cpp.inc -gen-op-defs)
+  tfimp_tablegen(${td} ${stem}Schemas.inc -gen-schemas TOOL tfimp-tblgen)
+  tfimp_tablegen(${td} ${stem}.json -gen-descriptions TOOL tfimp-tblgen)
   configure_file(Family.h.in "${generated}/Ops/${family}.h" @ONLY)
   configure_file(Family.cpp.in ${family}Ops.cpp @ONLY)
   list(APPEND family_sources "${CMAKE_CURRENT_BINARY_DIR}/${family}Ops.cpp")
@@ -27,7 +28,6 @@ file(CONFIGURE OUTPUT "${generated}/Families.def"
      CONTENT "${family_list}#undef TFIMP_OP_FAMILY\n")
 
 add_tfimp_library(TFImportTFImpDialect DECLARATIVE
-  Annotations.cpp
   Constant.cpp
   ControlFlow.cpp
   Custom.cpp
@@ -36,6 +36,9 @@ add_tfimp_library(TFImportTFImpDialect DECLARATIVE
   OpSchema.cpp
   TFImpDialect.cpp
   ${family_sources}
+
+  LINK_LIBS
+  TFImportSupport
   )
 
 add_subdirectory(Transforms)

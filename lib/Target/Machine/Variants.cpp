@@ -1,7 +1,7 @@
 //===- Variants.cpp - One module with code for several processors ---------===//
 
 #include "TFImport/Dialect/Kernel/KernelOps.h"
-#include "TFImport/Dialect/TFImp/Annotations.h"
+#include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Machine/Passes.h"
 

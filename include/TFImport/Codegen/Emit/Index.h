@@ -73,7 +73,7 @@ struct Interval {
   int64_t max = INT64_MAX;
 };
 
-/// The bounds of a size that only the run tells.
+/// The bounds of a dynamic size.
 inline constexpr Interval kAnySize = {0, int64_t(1) << 48};
 
 /// How an index differs between the lanes of a vector.
@@ -117,6 +117,7 @@ public:
   Index min(const Index &lhs, const Index &rhs);
   Index max(const Index &lhs, const Index &rhs);
   Index evaluate(AffineExpr expr, ArrayRef<Index> dims);
+  Value getBool(bool value);
   /// Returns whether `0 <= index < size`, as an `i1` or a vector of them.
   Value isInRange(const Index &index, const Index &size);
 

@@ -151,7 +151,7 @@ def Kernel_GPUContraction
   let summary = "A block for each tile of a product, through shared memory";
   let description = [{
     It suits matrix products and convolutions of floats. The sizes must be among
-    those that `Tiling.cpp` lists for the type. If only the run tells a size, it
+    those that `Tiling.cpp` lists for the type. If a size is dynamic, it
     also decides the splits.
   }];
   let parameters = (ins

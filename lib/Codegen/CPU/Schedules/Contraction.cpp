@@ -25,7 +25,7 @@ using namespace mlir::tfimp::cpu;
 
 /// With more strips than this, the last is not worth code of its own.
 static constexpr int64_t kMaxStripsToTrim = 64;
-/// If only the run tells the rows, so many of them prefetch the next weights.
+/// If the number of rows is dynamic, so many of them prefetch the next weights.
 static constexpr int64_t kMinTypicalRows = 48;
 /// The steps along the depth in one iteration of the inner loop.
 static constexpr int64_t kUnrolledSteps = 4;
@@ -255,7 +255,7 @@ void ContractionEmitter::emitTile(const Strip &strip, const Index &number) {
       b.isInRange(slabNumber, 1), [&] { return partial; },
       [&] { return llvm::map_to_vector(llvm::seq(numSums), addEarlierSlabs); });
   b.choose(
-      finishesInRegisters ? isLastSlab() : b.isInRange(0, 0),
+      finishesInRegisters ? isLastSlab() : b.getBool(false),
       [&] {
         for (auto [sum, value] : llvm::enumerate(sums))
           finish(value, strip.firstRow + sum / tile.vectors, getColumn(sum));

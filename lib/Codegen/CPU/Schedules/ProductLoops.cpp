@@ -117,7 +117,7 @@ static bool areRowsConsecutive(Kernel &kernel, Contraction form) {
 }
 
 SmallVector<Indices> ProductLoops::listRows(const Index &first, int64_t count) {
-  // Dividing by a size that only the run tells is slower than carrying.
+  // Dividing by a dynamic size is slower than carrying.
   ArrayRef<unsigned> inner = ArrayRef(form.rows).drop_front(!form.rows.empty());
   bool carries = !areRowsConsecutive(kernel, form) &&
                  llvm::any_of(inner, [&](unsigned loop) {

@@ -4,7 +4,7 @@
 
 #include "TFImport/Dialect/Prim/Builder/Builder.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
-#include "TFImport/Formats/Limits.h"
+#include "TFImport/Support/Limits.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;

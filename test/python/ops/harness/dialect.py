@@ -15,7 +15,7 @@ Description = dict[str, Any]
 def families() -> dict[str, list[Description]]:
     return {
         source.stem: json.loads((ROOT / "build" / _FOLDER / f"{source.stem}.json").read_text())
-        for source in sorted((ROOT / _FOLDER).glob("*.td"))
+        for source in sorted((ROOT / _FOLDER).glob("*/*.td"), key=lambda path: path.stem)
     }
 
 

@@ -1,0 +1,44 @@
+//===- RandomStream.h - Where an op's random numbers come from --*- C++ -*-===//
+
+#ifndef TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_RANDOMSTREAM_H
+#define TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_RANDOMSTREAM_H
+
+#include "Handles/Cells.h"
+
+namespace mlir::tfimp {
+
+/// The key and the counter of a Philox generator, as one and two `uint64`.
+class RandomStream {
+public:
+  /// The stream of a stateful op, whose counter lasts between calls. If both
+  /// seeds are 0, the node's name is the key, and the instance chooses where
+  /// the counter starts.
+  static RandomStream ofNode(Expander &b, Operation *op, int64_t seed,
+                             int64_t seed2);
+
+  /// The streams of stateless ops. These check the operands.
+  static RandomStream fromSeed(Expander &b, prim::Tensor seed);
+  static RandomStream fromKey(Expander &b, prim::Tensor key,
+                              prim::Tensor counter, prim::Tensor algorithm);
+
+  prim::Tensor getKey() const { return key; }
+  prim::Tensor getCounter() const { return counter; }
+
+  /// Calls the sampler named `symbol` (see Philox.h in the runtime), and moves
+  /// past the numbers that it has taken.
+  prim::Tensor draw(StringRef symbol, Type type, prim::ShapeRef shape,
+                    ArrayRef<prim::Tensor> parameters = {});
+
+private:
+  RandomStream(Expander &b, prim::Tensor key, prim::Tensor counter,
+               std::optional<Cell> cell = std::nullopt)
+      : b(b), key(std::move(key)), counter(std::move(counter)), cell(cell) {}
+
+  Expander &b;
+  prim::Tensor key, counter;
+  std::optional<Cell> cell;
+};
+
+} // namespace mlir::tfimp
+
+#endif // TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_RANDOMSTREAM_H

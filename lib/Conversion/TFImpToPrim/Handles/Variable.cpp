@@ -1,0 +1,211 @@
+//===- Variable.cpp - Resource and reference variables --------------------===//
+
+#include "Handles/Variable.h"
+
+#include "Handles/StringConstant.h"
+#include "Handles/VariableTable.h"
+
+#include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Dialect/TFImp/TFImpDialect.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::prim;
+
+namespace {
+/// Has a cell if the variable is state. Otherwise it is constant, or has no
+/// value at all.
+struct VariableHandle : Handle {
+  VariableHandle() : Handle(TypeID::get<VariableHandle>()) {}
+
+  bool isReference() const override { return isRef; }
+
+  std::optional<Shape> getShape() const override {
+    if (!isRef)
+      return Shape();
+    return type.hasStaticShape() ? std::optional(toShape(type.getShape()))
+                                 : std::nullopt;
+  }
+
+  Tensor read(Expander &b) const override {
+    return isRef ? load(b) : Handle::read(b);
+  }
+
+  void invalidate(Expander &b) const override {
+    if (cell)
+      b.getCells().set(*cell, Binding());
+  }
+
+  Tensor load(Expander &b) const {
+    Tensor value = loadUnwatched(b);
+    if (watched.isNull())
+      return value;
+    return withGradient(watched, value, [&](Tensor, Tensor gradient) {
+      return ensureShape(gradient, watched.shape(), "the gradient");
+    });
+  }
+
+  Tensor loadUnwatched(Expander &b) const {
+    if (cell)
+      return b.getCells().read(*cell);
+    if (stored.isKnown())
+      return stored.read(b);
+    return b.unsupported(
+        "variable '{0}' is uninitialised: nothing assigns it, and it has no "
+        "stored value; give a --checkpoint, or feed it as an input",
+        name);
+  }
+
+  std::string name;
+  TensorType type;
+  bool isRef;
+  std::optional<Cell> cell;
+  Binding stored;
+  /// What the gradients of its values go to, if it is watched.
+  Tensor watched;
+
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(VariableHandle)
+};
+} // namespace
+
+/// Returns the type that all the values of a variable have.
+static TensorType getValueType(TensorType declared, const VariableInfo &info) {
+  if (declared.hasRank() && !info.isReshaped)
+    return declared;
+  if (!info.stored)
+    return UnrankedTensorType::get(declared.getElementType());
+  return declared.clone(SmallVector<int64_t>(
+      info.stored.getShapedType().getRank(), ShapedType::kDynamic));
+}
+
+/// Returns `value`, or nothing if it is not of `type`.
+static Binding getStoredValue(Expander &b, ElementsAttr value,
+                              TensorType type) {
+  if (failed(verifyCompatibleShape(value.getType(), type)))
+    return {};
+  if (isa<StringType>(type.getElementType())) {
+    auto strings = dyn_cast<DenseStringElementsAttr>(value);
+    return strings ? Binding(std::make_shared<StringConstant>(strings))
+                   : Binding();
+  }
+  std::optional<Literal> literal = Literal::fromAttr(value);
+  if (!literal ||
+      literal->getElementType() != getStorageType(type.getElementType()))
+    return {};
+  return b.constant(*literal);
+}
+
+Binding tfimp::declareVariable(Expander &b, StringRef name, TensorType type,
+                               bool isReference, ElementsAttr fallback) {
+  VariableInfo info = b.getVariables().lookup(name);
+  if (!info.stored)
+    info.stored = fallback;
+  if (!isa<IntegerType, FloatType, ComplexType>(
+          getStorageType(type.getElementType())))
+    return b.unsupported("a variable of {0} cannot be compiled",
+                         getDataTypeName(type.getElementType()));
+  auto variable = std::make_shared<VariableHandle>();
+  variable->name = name;
+  variable->type = getValueType(type, info);
+  variable->isRef = isReference;
+
+  if (info.stored) {
+    variable->stored = getStoredValue(b, info.stored, type);
+    if (!variable->stored.isKnown())
+      return b.fail("the stored value of variable '{0}' does not fit its type",
+                    name);
+  }
+  if (info.isState)
+    variable->cell =
+        b.getCells().getPersistent({name.str(), variable->type, info.stored});
+  else if (info.stored && isReference)
+    return variable->stored;
+  return Binding(std::move(variable));
+}
+
+Variable::Variable(Expander &b, Binding operand, Value like)
+    : b(b), binding(std::move(operand)) {
+  const auto *variable = binding.getIf<VariableHandle>();
+  if (!variable) {
+    // A reference variable that is fed or frozen is a plain tensor.
+    if (binding.isHandle() ? !binding.getHandle()->isTensor()
+                           : isa<ResourceType>(binding.read(b).type()))
+      b.unsupported("needs to know at compile time which variable it is given");
+    return;
+  }
+  Type own = variable->type.getElementType();
+  if (like && own != getElementTypeOrSelf(like))
+    b.fail("variable '{0}' holds {1}, not {2}", variable->name,
+           getDataTypeName(own), getDataTypeName(getElementTypeOrSelf(like)));
+}
+
+Cond Variable::isInitialized() const {
+  const auto *variable = binding.getIf<VariableHandle>();
+  if (!variable || variable->stored.isKnown())
+    return true;
+  return variable->cell ? b.getCells().hasValue(*variable->cell) : false;
+}
+
+Tensor Variable::load() const {
+  if (b.hasFailed())
+    return b.giveUp();
+  const auto *variable = binding.getIf<VariableHandle>();
+  return variable ? variable->load(b) : binding.read(b);
+}
+
+Results Variable::store(Tensor value) const {
+  const auto *variable = binding.getIf<VariableHandle>();
+  if (!variable)
+    return value;
+  if (!variable->cell)
+    return b.unsupported("cannot tell at compile time that it writes variable "
+                         "'{0}'; name it with --keep-variable",
+                         variable->name);
+  if (variable->type.hasRank()) {
+    Shape shape = toShape(variable->type.getShape());
+    for (auto [size, own] : llvm::zip(shape, value.shape()))
+      size = size.is(ShapedType::kDynamic) ? own : size;
+    if (!b.check(value.rank() == shape.size(),
+                 "variable '{0}' has rank {1}, but is given the shape {2}",
+                 variable->name, shape.size(), value.shape()))
+      return b.giveUp();
+    value = ensureShape(value, shape, "the value for '" + variable->name + "'");
+  }
+  if (!b.hasFailed())
+    b.getCells().set(*variable->cell, stopGradient(value));
+  return variable->isRef ? Results(binding) : Results();
+}
+
+Results Variable::storeRows(Tensor before, RowUpdate update) const {
+  Tensor after =
+      put(update.combiner, before, update.indices, update.updates, 0);
+  const auto *variable = binding.getIf<VariableHandle>();
+  if (!variable || !variable->cell || b.hasFailed())
+    return store(after);
+  b.getCells().updateRows(*variable->cell, before, after, std::move(update));
+  return variable->isRef ? Results(binding) : Results();
+}
+
+Binding Variable::watch() const {
+  const auto *variable = binding.getIf<VariableHandle>();
+  if (!variable)
+    return prim::watch(load());
+  // Only its shape counts, and the variable may have no value yet.
+  Tensor like = variable->watched;
+  if (like.isNull())
+    like = variable->type.hasStaticShape()
+               ? b.zeros(toShape(variable->type.getShape()),
+                         getStorageType(variable->type.getElementType()))
+               : load();
+  auto watched = std::make_shared<VariableHandle>(*variable);
+  watched->watched = prim::watch(like);
+  return Binding(std::move(watched));
+}
+
+Tensor Variable::getWatched() const {
+  const auto *variable = binding.getIf<VariableHandle>();
+  return variable ? variable->watched : load();
+}

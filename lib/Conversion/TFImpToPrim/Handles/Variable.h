@@ -1,0 +1,43 @@
+//===- Variable.h - Resource and reference variables ------------*- C++ -*-===//
+
+#ifndef TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_VARIABLE_H
+#define TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_VARIABLE_H
+
+#include "Handles/Cells.h"
+
+namespace mlir::tfimp {
+
+/// Returns the handle of the variable `name`, which is declared as `type`. It
+/// starts as `fallback` if it has no stored value.
+Binding declareVariable(Expander &b, StringRef name, TensorType type,
+                        bool isReference, ElementsAttr fallback = {});
+
+/// A variable of either kind, as the operand of an op.
+class Variable {
+public:
+  /// Checks that the elements have the type of those of `like`, if it is given.
+  Variable(Expander &b, Binding binding, Value like = {});
+
+  prim::Cond isInitialized() const;
+  prim::Tensor load() const;
+
+  /// Checks that `value` has the declared shape. Returns the results of an op
+  /// that does this: a reference variable, and none for a resource.
+  Results store(prim::Tensor value) const;
+
+  /// Likewise stores `before`, which was loaded, with `update` applied.
+  Results storeRows(prim::Tensor before, RowUpdate update) const;
+
+  /// Returns the variable as one that gradients can be taken for. Those of all
+  /// the values that are loaded through it go to `getWatched`.
+  Binding watch() const;
+  prim::Tensor getWatched() const;
+
+private:
+  Expander &b;
+  Binding binding;
+};
+
+} // namespace mlir::tfimp
+
+#endif // TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_VARIABLE_H

@@ -1,0 +1,398 @@
+//===- Tables.cpp - Lookup tables -----------------------------------------===//
+
+#include "TFImport/Dialect/TFImp/Ops/Tables.h"
+
+#include "Expansion.h"
+#include "Handles/Cells.h"
+#include "Handles/StringConstant.h"
+#include "Handles/TableColumn.h"
+#include "Handles/Variable.h"
+#include "Handles/VariableTable.h"
+#include "TFImport/Dialect/Prim/Library/Selection.h"
+
+#include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Support/Annotations.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::prim;
+
+namespace {
+/// The entries of a table at one point of the program.
+struct Entries {
+  /// Both are of known rank.
+  Entries(const Binding &keys, const Binding &values)
+      : keyColumn(asColumn(keys)), valueColumn(asColumn(values)) {}
+
+  const TableColumn &keys() const { return *keyColumn.getIf<TableColumn>(); }
+  const TableColumn &values() const {
+    return *valueColumn.getIf<TableColumn>();
+  }
+  Dim size() const { return keyColumn.getShape()->front(); }
+
+  Entries take(Expander &b, Tensor positions) const {
+    return {keys().take(b, positions), values().take(b, positions)};
+  }
+
+  /// Of the entries with one key, keeps the last.
+  Entries dropRepeats(Expander &b) const {
+    return keys().isDistinct(b) ? *this : take(b, keys().findDistinct(b));
+  }
+
+  Binding keyColumn, valueColumn;
+
+private:
+  static Binding asColumn(const Binding &binding) {
+    return binding.getIf<TableColumn>() ? binding : TableColumn::get(binding);
+  }
+};
+
+/// A `HashTable` is filled anew in each call, and lives in cells; or it is
+/// kept, as two variables that have no value until it is filled. A mutable
+/// table is two variables, or constant if nothing changes it.
+struct Table : Handle {
+  struct FilledOnce {
+    Cell keys, values, isFilled;
+  };
+  struct Changing {
+    Binding keys, values;
+  };
+
+  Table() : Handle(TypeID::get<Table>()) {}
+
+  std::optional<Shape> getShape() const override { return std::nullopt; }
+
+  void invalidate(Expander &b) const override {
+    if (const auto *cells = std::get_if<FilledOnce>(&storage))
+      b.getCells().set(cells->isFilled, Binding());
+  }
+
+  Entries getEmpty(Expander &b) const {
+    return {b.zeros(Dim(0), getStorageType(keyType)),
+            b.zeros(join(Dim(0), valueShape), getStorageType(valueType))};
+  }
+
+  Cond isFilled(Expander &b) const {
+    if (const auto *variables = std::get_if<Changing>(&storage))
+      return Variable(b, variables->keys).isInitialized();
+    const auto *cells = std::get_if<FilledOnce>(&storage);
+    return cells ? asCond(b.getCells().get(cells->isFilled).read(b)) : true;
+  }
+
+  Entries load(Expander &b) const;
+
+  std::string name;
+  Type keyType, valueType;
+  Shape valueShape;
+  bool isMutable = false;
+  std::variant<FilledOnce, Changing, Entries> storage;
+
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Table)
+};
+} // namespace
+
+Entries Table::load(Expander &b) const {
+  if (const auto *constant = std::get_if<Entries>(&storage))
+    return *constant;
+  if (const auto *cells = std::get_if<FilledOnce>(&storage)) {
+    Binding keys = b.getCells().get(cells->keys);
+    Binding values = b.getCells().get(cells->values);
+    if (keys.isKnown() && values.isKnown())
+      return {keys, values};
+    b.unsupported("needs to know the rank of the table's entries");
+    return getEmpty(b);
+  }
+  Variable keys(b, std::get<Changing>(storage).keys);
+  Variable values(b, std::get<Changing>(storage).values);
+  TensorList loaded = b.ifThenElse(
+      keys.isInitialized(),
+      [&] { return TensorList{keys.load(), values.load()}; },
+      [&] {
+        Entries empty = getEmpty(b);
+        return TensorList{empty.keys().read(b), empty.values().read(b)};
+      });
+  if (b.hasFailed())
+    return getEmpty(b);
+  return {loaded[0], ensureShape(loaded[1], join(loaded[0].dim(0), valueShape),
+                                 "the values of table '" + name + "'")};
+}
+
+//===----------------------------------------------------------------------===//
+// Declaring
+//===----------------------------------------------------------------------===//
+
+/// Returns a table with no storage yet, or fails and returns null.
+static std::shared_ptr<Table> declareTable(Expander &b, auto op) {
+  auto table = std::make_shared<Table>();
+  table->name = op.getSharedName();
+  table->keyType = op.getKeyDtype();
+  table->valueType = op.getValueDtype();
+  for (Type type : {table->keyType, table->valueType})
+    if (!getDataType(type) || isa<ResourceType, VariantType>(type))
+      b.unsupported("a table can hold only numbers and strings");
+  return b.hasFailed() ? nullptr : table;
+}
+
+static Binding expand(Expander &b, OneOf<HashTableOp, HashTableV2Op> auto op) {
+  std::shared_ptr<Table> table = declareTable(b, op);
+  if (!table)
+    return b.giveUp();
+  if (op->hasAttr(kKeptAttr)) {
+    auto declare = [&](StringRef name, Type type) {
+      return declareVariable(b, name,
+                             RankedTensorType::get(ShapedType::kDynamic, type),
+                             /*isReference=*/false);
+    };
+    auto [keysName, valuesName] = getTableVariables(table->name);
+    table->storage = Table::Changing{declare(keysName, table->keyType),
+                                     declare(valuesName, table->valueType)};
+    return {std::move(table)};
+  }
+  auto getCell = [&](StringRef part, Binding initial) {
+    return b.getCells().getShared(
+        llvm::join_items(":", "table", part, getDataTypeName(table->keyType),
+                         getDataTypeName(table->valueType), table->name),
+        std::move(initial));
+  };
+  Entries empty = table->getEmpty(b);
+  table->storage = Table::FilledOnce{
+      getCell("keys", empty.keyColumn), getCell("values", empty.valueColumn),
+      getCell("filled", b.scalar(0, b.boolType()))};
+  return {std::move(table)};
+}
+
+/// Returns a column of `type` with no entries.
+static ElementsAttr getEmptyColumn(RankedTensorType type) {
+  SmallVector<int64_t> shape(type.getShape());
+  shape.front() = 0;
+  if (isa<StringType>(type.getElementType()))
+    return DenseElementsAttr::get(type.clone(shape), ArrayRef<StringRef>());
+  return DenseElementsAttr::getFromRawBuffer(
+      type.clone(shape, getStorageType(type.getElementType())), {});
+}
+
+static Binding declareMutable(Expander &b, auto op, ArrayRef<int64_t> sizes) {
+  std::shared_ptr<Table> table = declareTable(b, op);
+  if (!table)
+    return b.giveUp();
+  table->valueShape = toShape(sizes);
+  table->isMutable = true;
+  SmallVector<int64_t> shape = {ShapedType::kDynamic};
+  auto keysType = RankedTensorType::get(shape, table->keyType);
+  llvm::append_range(shape, sizes);
+  auto valuesType = RankedTensorType::get(shape, table->valueType);
+
+  auto [keysName, valuesName] = getTableVariables(table->name);
+  VariableInfo keysInfo = b.getVariables().lookup(keysName);
+  VariableInfo valuesInfo = b.getVariables().lookup(valuesName);
+  // A reference variable that nothing writes is its stored value.
+  bool isConstant = !keysInfo.isState && !valuesInfo.isState;
+  Binding keys = declareVariable(b, keysName, keysType, isConstant,
+                                 getEmptyColumn(keysType));
+  Binding values = declareVariable(b, valuesName, valuesType, isConstant,
+                                   getEmptyColumn(valuesType));
+  if (b.hasFailed())
+    return b.giveUp();
+  if (!isConstant)
+    table->storage = Table::Changing{keys, values};
+  else if (!keysInfo.stored || !valuesInfo.stored)
+    table->storage = table->getEmpty(b);
+  else if (b.check(keys.getShape()->front() == values.getShape()->front(),
+                   "the stored keys and values differ in number"))
+    table->storage = Entries(keys, values);
+  return {std::move(table)};
+}
+
+static Binding expand(Expander &b,
+                      OneOf<MutableHashTableOp, MutableHashTableV2Op> auto op) {
+  return declareMutable(b, op, {});
+}
+
+static Binding expand(
+    Expander &b,
+    OneOf<MutableHashTableOfTensorsOp, MutableHashTableOfTensorsV2Op> auto op) {
+  ArrayRef<int64_t> sizes = op.getValueShape().getSizes();
+  if (sizes.size() != 1 || ShapedType::isDynamic(sizes.front()))
+    return b.fail("value_shape must be that of a vector of known size");
+  return declareMutable(b, op, sizes);
+}
+
+/// Returns the table that `handle` stands for, after checking it against the
+/// types of `keys` and `values` where given. Fails and returns null otherwise.
+static const Table *getTable(Expander &b, const Binding &handle,
+                             Value keys = {}, Value values = {}) {
+  const auto *table = handle.getIf<Table>();
+  if (!table) {
+    b.unsupported("needs to know at compile time which table it is given");
+    return nullptr;
+  }
+  for (auto [given, own, role] : {std::tuple(keys, table->keyType, "keys"),
+                                  {values, table->valueType, "values"}})
+    if (given && getElementTypeOrSelf(given) != own)
+      b.fail("the {0} of table '{1}' are {2}, not {3}", role, table->name,
+             getDataTypeName(own),
+             getDataTypeName(getElementTypeOrSelf(given)));
+  return b.hasFailed() ? nullptr : table;
+}
+
+//===----------------------------------------------------------------------===//
+// Writing
+//===----------------------------------------------------------------------===//
+
+/// Checks that there is a value for each key, and lines them up.
+static Entries getEntries(Expander &b, const Table &table, Binding keys,
+                          Binding values) {
+  std::optional<Shape> shape = keys.getShape(), own = values.getShape();
+  if (!shape || !own)
+    b.unsupported("needs the ranks of the keys and the values");
+  else
+    b.check(sameShape(*own, join(*shape, table.valueShape)),
+            "there are keys of shape {0}, but values of shape {1}", *shape,
+            *own);
+  if (b.hasFailed())
+    return table.getEmpty(b);
+  if (shape->size() == 1)
+    return {keys, values};
+  return {flatten(keys.read(b)),
+          reshape(values.read(b), join(product(*shape), table.valueShape))};
+}
+
+static void storeColumns(Expander &b, const Table &table, Tensor keys,
+                         Tensor values) {
+  const auto &variables = std::get<Table::Changing>(table.storage);
+  Variable(b, variables.keys).store(keys);
+  Variable(b, variables.values).store(values);
+}
+
+/// A table that is kept stays as it was first filled.
+static void fillKept(Expander &b, const Table &table, const Entries &entries,
+                     Cond wasFilled) {
+  auto read = [&](const Entries &source) {
+    return TensorList{source.keys().read(b), source.values().read(b)};
+  };
+  Entries old = table.load(b);
+  TensorList columns = b.ifThenElse(
+      wasFilled, [&] { return read(old); }, [&] { return read(entries); });
+  if (!b.hasFailed())
+    storeColumns(b, table, columns[0], columns[1]);
+}
+
+static void fillOnce(Expander &b, const Table &table, const Entries &entries) {
+  b.check(entries.size() > 0, "table '{0}' is given no entries", table.name);
+  Cond wasFilled = table.isFilled(b);
+  if (!wasFilled.isFalse())
+    b.check(!wasFilled || table.load(b).size() == entries.size(),
+            "table '{0}' has already been initialised with other entries",
+            table.name);
+  if (wasFilled.isTrue() || b.hasFailed())
+    return;
+  if (!entries.keys().isDistinct(b)) {
+    auto [repeats, last] = entries.keys().findRepeats(b);
+    b.checkAll(
+        entries.values().take(b, repeats) == entries.values().take(b, last),
+        "table '{0}' is given different values for the same key", table.name);
+  }
+  const auto *cells = std::get_if<Table::FilledOnce>(&table.storage);
+  if (!cells)
+    return fillKept(b, table, entries, wasFilled);
+  b.getCells().set(cells->keys, entries.keyColumn);
+  b.getCells().set(cells->values, entries.valueColumn);
+  b.getCells().set(cells->isFilled, b.scalar(1, b.boolType()));
+}
+
+static Results store(Expander &b, const Table &table, const Entries &entries) {
+  if (!table.isMutable ||
+      !std::holds_alternative<Table::Changing>(table.storage))
+    return b.fail("table '{0}' cannot be changed", table.name);
+  storeColumns(b, table, entries.keys().read(b), entries.values().read(b));
+  return {};
+}
+
+static Results expand(Expander &b,
+                      OneOf<InitializeTableOp, InitializeTableV2Op,
+                            LookupTableImportOp, LookupTableImportV2Op> auto op,
+                      Binding handle, Binding keys, Binding values) {
+  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  if (!table)
+    return b.giveUp();
+  Entries entries = getEntries(b, *table, keys, values);
+  if (table->isMutable)
+    return store(b, *table, entries.dropRepeats(b));
+  fillOnce(b, *table, entries);
+  return {};
+}
+
+static Results expand(Expander &b,
+                      OneOf<LookupTableInsertOp, LookupTableInsertV2Op> auto op,
+                      Binding handle, Tensor keys, Tensor values) {
+  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  if (!table)
+    return b.giveUp();
+  Entries old = table->load(b), added = getEntries(b, *table, keys, values);
+  Entries all(concat({old.keys().read(b), added.keys().read(b)}, 0),
+              concat({old.values().read(b), added.values().read(b)}, 0));
+  return store(b, *table, all.dropRepeats(b));
+}
+
+static Results expand(Expander &b, LookupTableRemoveV2Op op, Binding handle,
+                      Tensor keys) {
+  const Table *table = getTable(b, handle, op.getKeys());
+  if (!table)
+    return b.giveUp();
+  Entries old = table->load(b);
+  Tensor isKept = TableColumn(flatten(keys)).find(b, old.keys().read(b)) < 0;
+  return store(b, *table, old.take(b, findTrue(isKept)));
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+static Entries loadFilled(Expander &b, const Table &table) {
+  b.check(table.isFilled(b),
+          "table '{0}' is not initialised: nothing fills it before this node",
+          table.name);
+  return table.load(b);
+}
+
+static Tensor expand(Expander &b,
+                     OneOf<LookupTableFindOp, LookupTableFindV2Op> auto op,
+                     Binding handle, Tensor keys, Tensor fallback) {
+  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  if (!table)
+    return b.giveUp();
+  Entries entries = loadFilled(b, *table);
+  Tensor positions = entries.keys().find(b, keys);
+  Tensor found = entries.values().take(b, positions);
+  if (!table->valueShape.empty())
+    positions = expandDims(positions, positions.rank());
+  return select(positions >= 0, found, broadcastTo(fallback, found.shape()));
+}
+
+static Tensor expand(Expander &b,
+                     OneOf<LookupTableSizeOp, LookupTableSizeV2Op> auto,
+                     Binding handle) {
+  const Table *table = getTable(b, handle);
+  if (!table)
+    return b.giveUp();
+  Entries entries = table->load(b);
+  Dim repeats =
+      table->isMutable ? 0 : entries.keys().findRepeats(b).first.size();
+  return b.scalar(entries.size() - repeats, b.i64());
+}
+
+static Results expand(Expander &b,
+                      OneOf<LookupTableExportOp, LookupTableExportV2Op> auto op,
+                      Binding handle) {
+  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  if (!table)
+    return b.giveUp();
+  Entries entries = loadFilled(b, *table).dropRepeats(b);
+  return {entries.keys().read(b), entries.values().read(b)};
+}
+
+#include "TFImport/Conversion/TFImpToPrim/Tables.inc"

@@ -1,0 +1,14 @@
+# Operations of several primitives, for any front end to build on.
+add_tfimp_library(TFImportPrimLibrary DECLARATIVE
+  Activations.cpp
+  Axes.cpp
+  Channels.cpp
+  Einsum.cpp
+  Selection.cpp
+  Slicing.cpp
+  Softmax.cpp
+  Windows.cpp
+
+  LINK_LIBS
+  TFImportPrimBuilder
+  )

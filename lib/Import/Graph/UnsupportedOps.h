@@ -1,0 +1,28 @@
+//===- UnsupportedOps.h - Finds the ops that cannot be imported -*- C++ -*-===//
+
+#ifndef TFIMPORT_LIB_IMPORT_GRAPH_UNSUPPORTEDOPS_H
+#define TFIMPORT_LIB_IMPORT_GRAPH_UNSUPPORTEDOPS_H
+
+#include "Library.h"
+
+#include <map>
+
+namespace mlir::tfimp {
+
+bool isSupported(const Node &node, const Library &library,
+                 MLIRContext *context);
+
+/// Nodes, by their ops.
+using NodesByOp = std::map<StringRef, SmallVector<const Node *>>;
+
+/// Returns the nodes that can run in `trees` and in what they call.
+FailureOr<NodesByOp> collectNodes(ArrayRef<const StepTree *> trees,
+                                  Library &library);
+
+/// Reports all the unsupported ops that `trees` need, in one error.
+LogicalResult checkSupport(ArrayRef<const StepTree *> trees, Library &library,
+                           MLIRContext *context);
+
+} // namespace mlir::tfimp
+
+#endif // TFIMPORT_LIB_IMPORT_GRAPH_UNSUPPORTEDOPS_H

@@ -1,0 +1,3 @@
+add_tfimp_library(TFImportSupport DECLARATIVE
+  Annotations.cpp
+  )
