@@ -96,23 +96,25 @@ void Profile::endStep(const tfimp_step &step) {
   row.times.back() += time.count();
   ++row.runs;
   row.flops += step.flops;
+  if (hasSchedules)
+    row.schedule = step.schedule;
   stepStart = Clock::now();
 }
 
 std::string Profile::print(int32_t threads, FILE *stream) const {
   struct Line {
     double seconds, flops, runs;
-    const char *node, *symbol;
+    const char *node, *symbol, *schedule;
   };
   std::vector<Line> lines;
-  Line total = {0, 0, 0, "", "total"};
+  Line total = {0, 0, 0, "", "total", ""};
   for (const auto &[key, row] : rows) {
     std::vector<double> times = row.times;
     times.resize(calls);
     std::ranges::sort(times);
-    const Line &line =
-        lines.emplace_back(times[calls / 2], row.flops / calls,
-                           double(row.runs) / calls, key.first, key.second);
+    const Line &line = lines.emplace_back(times[calls / 2], row.flops / calls,
+                                          double(row.runs) / calls, key.first,
+                                          key.second, row.schedule);
     total.seconds += line.seconds;
     total.flops += line.flops;
     total.runs += line.runs;
@@ -122,7 +124,7 @@ std::string Profile::print(int32_t threads, FILE *stream) const {
 
   double peak = measurePeak(threads);
   fprintf(stream, "%10s %6s %8s %8s %6s  %-16s %s\n", "ms", "time", "GFLOP/s",
-          "of peak", "runs", "kernel", "node");
+          "of peak", "runs", "kernel", "node [schedule]");
   for (const Line &line : lines) {
     fprintf(stream, "%10.4f %5.1f%% ", line.seconds * 1e3,
             total.seconds > 0 ? 100 * line.seconds / total.seconds : 0);
@@ -131,7 +133,10 @@ std::string Profile::print(int32_t threads, FILE *stream) const {
               100 * line.flops / line.seconds / peak);
     else
       fprintf(stream, "%8s %8s ", "", "");
-    fprintf(stream, "%6.0f  %-16s %s\n", line.runs, line.symbol, line.node);
+    fprintf(stream, "%6.0f  %-16s %s", line.runs, line.symbol, line.node);
+    if (*line.schedule)
+      fprintf(stream, " [%s]", line.schedule);
+    fputc('\n', stream);
   }
   return "\"flops\": " + std::to_string(int64_t(total.flops)) +
          ", \"peak_gflops\": " + std::to_string(peak / 1e9);

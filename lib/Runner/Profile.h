@@ -17,6 +17,9 @@ namespace tfimport::runner {
 /// before it.
 class Profile {
 public:
+  explicit Profile(const tfimp_model &model)
+      : hasSchedules(model.version >= 2) {}
+
   /// Makes `options` report the steps of the call that is about to start.
   void startCall(tfimp_run_options &options);
 
@@ -33,12 +36,14 @@ private:
     std::vector<double> times;
     int64_t runs = 0;
     double flops = 0;
+    const char *schedule = "";
   };
 
   void endStep(const tfimp_step &step);
 
   /// By node and symbol. The model holds each text once.
   std::map<std::pair<const char *, const char *>, Row> rows;
+  bool hasSchedules;
   int64_t calls = 0;
   Clock::time_point stepStart;
 };

@@ -309,7 +309,7 @@ Failure runner::run(const RunOptions &options) {
   if (!options.repeat && !options.profile)
     return {};
 
-  Profile profile;
+  Profile profile(*model);
   auto timedCall = [&] {
     if (options.profile)
       profile.startCall(runOptions);

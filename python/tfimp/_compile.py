@@ -113,7 +113,7 @@ def build(
     with tempfile.TemporaryDirectory(prefix="tfimp-") as folder:
         library = os.path.join(folder, "model.so") if path is None else os.fspath(path)
         try:
-            run_compiler(files, [*flags, "-o", library])
+            run_compiler(files, [*flags, "--quiet", "-o", library])
         except CompileError as error:
             if path is None:
                 # The folder is about to be removed.

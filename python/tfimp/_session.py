@@ -98,10 +98,17 @@ class Session:
             self._options["custom_ops"] = _copy_files(options.get("custom_ops"), folder)
             self._remove_files = weakref.finalize(self, stack.pop_all().close)
 
-    def run(self, fetches: Any, feed_dict: Mapping[Any, ArrayLike] | None = None) -> Any:
+    def run(
+        self,
+        fetches: Any,
+        feed_dict: Mapping[Any, ArrayLike] | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> Any:
         """Returns the values of `fetches`: a name, or lists, tuples and dictionaries of names.
 
-        A node that has no outputs, or is written as `^node`, is run and gives None.
+        A node that has no outputs, or is written as `^node`, is run and gives None. `timeout` is as
+        for `Model.run`, and does not count the time to compile.
         """
         feeds = {_get_name(key): value for key, value in (feed_dict or {}).items()}
         names: set[str] = set()
@@ -109,8 +116,15 @@ class Session:
         results = {}
         if names:
             model = self._get_model(names, {name: np.ndim(x) for name, x in feeds.items()})
-            results = model.run({name: _cast(x, model.inputs[name]) for name, x in feeds.items()})
+            values = {name: _cast(x, model.inputs[name]) for name, x in feeds.items()}
+            results = model.run(values, timeout=timeout)
         return _map_fetches(lambda name: results[name][()] if name in results else None, fetches)
+
+    def cancel(self) -> None:
+        """Makes the runs that other threads have compiled and begun fail, as a `Model` does."""
+        # The lock would wait for a compilation.
+        for model in list((self._models or {}).values()):
+            model.cancel()
 
     def get_variable(self, name: str) -> Array:
         """Returns a copy of a variable's value."""

@@ -80,7 +80,8 @@ void tfimpBlame(Call *call, const char *node);
 
 /// Tell a profiler of the work that a step does, and then that it has ended.
 void tfimpCountFlops(Call *call, int64_t flops);
-void tfimpEndStep(Call *call, const char *node, const char *symbol);
+void tfimpEndStep(Call *call, const char *node, const char *symbol,
+                  const char *schedule);
 
 /// Runs `task` on disjoint ranges that cover `[0, count)`, and waits for them.
 /// It gives up if the call is interrupted, or if there is no memory for each

@@ -157,6 +157,8 @@ typedef struct tfimp_step {
   const char *node;   /* the node that does most of its work, or "" */
   const char *symbol; /* the function that ran */
   int64_t flops;      /* the operations of its sums of products, or 0 */
+  /* Since version 2: the kind of loops that a kernel has, for people, or "". */
+  const char *schedule;
 } tfimp_step;
 
 typedef struct tfimp_run_options {

@@ -143,6 +143,19 @@ struct BufferizePass : tfimp::impl::BufferizePassBase<BufferizePass> {
 };
 } // namespace
 
+/// The memory plan goes by the calls, and the loops by their kernels.
+static LogicalResult checkPlaces(ModuleOp module, const SymbolTable &symbols) {
+  WalkResult result = module.walk([&](func::CallOp call) -> WalkResult {
+    Operation *callee = symbols.lookup(call.getCallee());
+    if (call->hasAttr(kOnDeviceAttr) == callee->hasAttr(kOnDeviceAttr))
+      return WalkResult::advance();
+    return call.emitError("expected '")
+           << kOnDeviceAttr << "' on both this call and @" << call.getCallee()
+           << ", or on neither; run --tfimp-place-tensors";
+  });
+  return failure(result.wasInterrupted());
+}
+
 void BufferizePass::runOnOperation() {
   ModuleOp module = getOperation();
   if (failed(checkLinalgStage(module, /*kernelsAreFormed=*/true)))
@@ -150,6 +163,9 @@ void BufferizePass::runOnOperation() {
 
   Builder b(module);
   ModuleSymbols symbols(module);
+  if (failed(checkPlaces(module, symbols.table)))
+    return signalPassFailure();
+
   auto variables = llvm::to_vector(module.getOps<ml_program::GlobalOp>());
   DenseSet<StringAttr> used;
   module.walk([&](Operation *op) {

@@ -10,6 +10,7 @@
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -261,9 +262,13 @@ static void simplifyTrivialBody(RewriterBase &rewriter, GenericOp op) {
                                op.getLoc(), op.getType(0), input->get()));
 }
 
+static bool isZero(Value value) {
+  return matchPattern(value, m_AnyZeroFloat()) || matchPattern(value, m_Zero());
+}
+
 static bool isZeros(Value tensor) {
   auto fill = tensor.getDefiningOp<linalg::FillOp>();
-  return fill && matchPattern(fill.value(), m_AnyZeroFloat());
+  return fill && isZero(fill.value());
 }
 
 /// Adds the accumulator of a sum of products, often a bias, in its epilogue.
@@ -277,7 +282,7 @@ static void detachAccumulator(RewriterBase &rewriter, GenericOp op) {
       rewriter, loc, rewriter.getZeroAttr(getElementTypeOrSelf(init)));
   op.setDpsInitOperand(
       0, linalg::FillOp::create(rewriter, loc, zero, empty).result());
-  if (matchPattern(init, m_AnyZeroFloat()))
+  if (isZero(init))
     return;
 
   rewriter.setInsertionPointAfter(op);
@@ -285,7 +290,7 @@ static void detachAccumulator(RewriterBase &rewriter, GenericOp op) {
   Value total = buildElementwise(
       rewriter, loc, {sum, init}, empty,
       [&](OpBuilder &builder, ValueRange elements) -> Value {
-        return arith::AddFOp::create(builder, loc, elements[0], elements[1]);
+        return ArithBuilder(builder, loc).add(elements[0], elements[1]);
       });
   sum.replaceAllUsesExcept(total, total.getDefiningOp());
 }

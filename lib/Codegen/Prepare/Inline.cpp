@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Steps.h"
-#include "TFImport/Codegen/Analysis/Kernels.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/IR/IRMapping.h"

@@ -1,8 +1,8 @@
 //===- PrepareLinalg.cpp - From any linalg to the core forms --------------===//
 
 #include "Steps.h"
-#include "TFImport/Codegen/Analysis/Kernels.h"
 #include "TFImport/Codegen/Prepare/Passes.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/Prim/PrimDialect.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"

@@ -6,6 +6,7 @@
 
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Support/Annotations.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
@@ -82,6 +83,8 @@ private:
   /// The kernels with a parallel loop, which an interruption cuts short.
   llvm::StringSet<> interruptibleKernels;
   DenseMap<Operation *, SmallVector<int64_t>> scratchLayouts;
+  /// What a profiler is told of each kernel's schedule.
+  llvm::StringMap<std::string> schedules;
 };
 } // namespace
 
@@ -103,6 +106,7 @@ void HostLowering::run() {
   for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
     if (function.isExternal())
       continue;
+    schedules[function.getName()] = describeSchedule(function);
     functions.push_back(convertFunction(function, converter));
     Block::iterator next = std::next(function->getIterator());
     symbols.erase(function);
@@ -320,7 +324,8 @@ Value HostLowering::lower(host::InvokeOp op) {
 
 Value HostLowering::endStep(StringRef symbol) {
   return b.call("tfimpEndStep", nullptr,
-                {b.getText(describeNode(b.getLoc())), b.getText(symbol)});
+                {b.getText(describeNode(b.getLoc())), b.getText(symbol),
+                 b.getText(schedules.lookup(symbol))});
 }
 
 Value HostLowering::poll() {

@@ -47,8 +47,9 @@ void runtime::tfimpCountFlops(Call *call, int64_t flops) {
   call->flops = flops;
 }
 
-void runtime::tfimpEndStep(Call *call, const char *node, const char *symbol) {
-  tfimp_step step = {node, symbol, std::exchange(call->flops, 0)};
+void runtime::tfimpEndStep(Call *call, const char *node, const char *symbol,
+                           const char *schedule) {
+  tfimp_step step = {node, symbol, std::exchange(call->flops, 0), schedule};
   if (call->options.after_step)
     call->options.after_step(call->options.context, &step);
 }

@@ -1,4 +1,4 @@
-// RUN: %opt %s --tfimp-form-kernels=gpu --tfimp-bufferize --tfimp-gpu-select-schedules \
+// RUN: %opt %s --tfimp-form-kernels=gpu --tfimp-place-tensors --tfimp-bufferize --tfimp-gpu-select-schedules \
 // RUN:   --tfimp-gpu-emit-kernels | FileCheck %s
 
 // RUN: not %opt %s --tfimp-form-kernels=gpu --tfimp-gpu-emit-kernels 2>&1 \

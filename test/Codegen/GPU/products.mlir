@@ -1,5 +1,5 @@
 // DEFINE: %{options} =
-// DEFINE: %{emit} = %opt %s --split-input-file --tfimp-form-kernels=gpu --tfimp-bufferize \
+// DEFINE: %{emit} = %opt %s --split-input-file --tfimp-form-kernels=gpu --tfimp-place-tensors --tfimp-bufferize \
 // DEFINE:   --tfimp-gpu-select-schedules=%{options} --tfimp-gpu-emit-kernels
 // RUN: %{emit} | FileCheck %s --check-prefixes=CHECK,EXACT
 // REDEFINE: %{options} = allow-tf32

@@ -1,4 +1,4 @@
-// RUN: %opt %s --split-input-file --tfimp-form-kernels=gpu --tfimp-bufferize \
+// RUN: %opt %s --split-input-file --tfimp-form-kernels=gpu --tfimp-place-tensors --tfimp-bufferize \
 // RUN:   --tfimp-gpu-select-schedules --tfimp-gpu-emit-kernels | FileCheck %s
 
 // With many rows, a warp for each is enough.

@@ -1,6 +1,10 @@
 // RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates | FileCheck %s
-// RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates --tfimp-bufferize \
-// RUN:   --tfimp-gpu-select-schedules --tfimp-gpu-emit-kernels | FileCheck %s --check-prefix=EMIT
+// RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates --tfimp-place-tensors \
+// RUN:   --tfimp-bufferize --tfimp-gpu-select-schedules --tfimp-gpu-emit-kernels | FileCheck %s --check-prefix=EMIT
+
+// RUN: not %opt %s --split-input-file --tfimp-gpu-outline-updates --tfimp-bufferize 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=UNPLACED
+// UNPLACED: expected 'kernel.on_device' on both this call and @{{.*}}; run --tfimp-place-tensors
 
 // CHECK-LABEL: func.func @scatter
 //   CHECK-NOT:   scf.for

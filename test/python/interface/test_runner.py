@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import tfimp
 from numpy.testing import assert_array_equal
 
@@ -147,8 +148,21 @@ def test_profile_counts_the_work_of_each_node():
     assert header.split()[:3] == ["ms", "time", "GFLOP/s"]
     assert any("(Conv2D)" in step and step.count("%") == 2 for step in steps)
     assert any("(Softmax)" in step and step.count("%") == 1 for step in steps)
+    assert any(step.endswith("(Conv2D) [contraction]") for step in steps)
     assert total.split()[-2:] == [str(len(steps)), "total"]
     assert json.loads(profile(3)[-1])["flops"] == 3 * json.loads(figures)["flops"] > 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_profile_shows_a_fall_to_general_loops():
+    @tf.function(input_signature=[tf.TensorSpec([64, 64], tf.int64)])
+    def square(x):
+        return x @ x
+
+    tfimp.compile(square, path="square.so")
+    np.save("x.npy", np.ones((64, 64), np.int64))
+    printed = run("square.so", "--input=x=x.npy", "--output=output_0=y.npy", "--profile")
+    assert "[reduction, in general loops: there are no tiles for this reduction of i64]" in printed
 
 
 GOOD = to_npy(np.zeros((1, 2, 3), np.int32))

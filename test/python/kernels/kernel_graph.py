@@ -137,6 +137,12 @@ class Graph:
         assert self.schedules, "a test of kernels must say which schedules it tests"
         kinds = dict(re.findall(r"func\.func private (@\w+).*?#kernel\.[cg]pu\.(\w+)", text))
         launches = re.findall(r"host\.launch (@\w+).*?loc(.*)", text)
+        aliases = dict(re.findall(r"^(#loc\d*) = (.*)", text, re.MULTILINE))
+
+        def expand(place):
+            return re.sub(r"#loc\d*", lambda alias: expand(aliases[alias[0]]), place)
+
+        launches = [(kernel, expand(place)) for kernel, place in launches]
         for name, expected in self.schedules.items():
             found = [kinds[kernel] for kernel, place in launches if f'"{name}"' in place]
             assert expected[cpu == EMULATOR] in found, (name, found)
@@ -164,7 +170,7 @@ class Graph:
             *(f"--output={name}" for name in self.outputs),
         )
         machine = f"--target={cpu}" if cpu == EMULATOR else f"--cpu={cpu}"
-        emit = ["--emit=schedules", "--mlir-print-local-scope", "--quiet"]
+        emit = ["--emit=schedules", "--quiet"]
         text = subprocess.check_output([COMPILER, path, machine, *flags, *emit], text=True)
         text = edit(text)
         self.check_schedules(text, cpu)

@@ -3,6 +3,7 @@
 import collections
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -211,3 +212,17 @@ def test_a_table_keeps_what_a_run_fills_it_with(source):
     if source != "fed constant":
         with pytest.raises(tfimp.RunError, match="not initialised"):
             tfimp.Session(graph).run(found)
+
+
+def test_a_run_can_be_ended_early():
+    with tf.Graph().as_default() as graph:
+        step = v1.placeholder(tf.float32, [])
+        (total,) = tf.while_loop(lambda x: x < 3, lambda x: [x + step], [0.0])
+    with tfimp.Session(graph) as session, ThreadPoolExecutor(1) as pool:
+        with pytest.raises(tfimp.DeadlineExceededError):
+            session.run(total, {step: 0}, timeout=0.02)
+        endless = pool.submit(session.run, total, {step: 0})
+        while not wait([endless], timeout=0.01).done:
+            session.cancel()
+        assert isinstance(endless.exception(), tfimp.CancelledError)
+        assert session.run(total, {step: 2}) == 4

@@ -46,6 +46,18 @@ func.func @matmul_integers(%a: tensor<3x6xi32>, %b: tensor<6x4xi32>, %init: tens
   return %y : tensor<3x4xi32>
 }
 
+func.func @reduce_maxnum(%x: tensor<3x70xf32>, %init: tensor<3xf32>) -> tensor<3xf32> {
+  %y = linalg.reduce { arith.maxnumf } ins(%x : tensor<3x70xf32>) outs(%init : tensor<3xf32>)
+      dimensions = [1]
+  return %y : tensor<3xf32>
+}
+
+func.func @reduce_xor(%x: tensor<3x70xi32>, %init: tensor<3xi32>) -> tensor<3xi32> {
+  %y = linalg.reduce { arith.xori } ins(%x : tensor<3x70xi32>) outs(%init : tensor<3xi32>)
+      dimensions = [1]
+  return %y : tensor<3xi32>
+}
+
 func.func @matmul_transposed(%a: tensor<33x7xf32>, %init: tensor<7x19xf32>) -> tensor<7x19xf32> {
   %b = arith.constant random<19x33xf32>
   %y = linalg.matmul indexing_maps = [
