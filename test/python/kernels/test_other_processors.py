@@ -6,6 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import ml_dtypes  # noqa: F401 (it teaches NumPy the name "bfloat16")
 import numpy as np
 import pytest
 from kernel_graph import COMPILER, DTYPES, Graph
