@@ -75,11 +75,11 @@ FailureOr<Results> tfimp::importCall(OpBuilder &builder, const Node &node,
   CallImporter importer{builder, node, state, *callees};
   StringRef op = node.op;
   if (!state.model.graph.functions.contains(op)) {
-    if (op.ends_with("If"))
+    if (llvm::is_contained(IfOp::kNodeOps, op))
       return importer.importBranches(IfOp::getOperationName(), operands);
-    if (op.ends_with("Case"))
+    if (llvm::is_contained(CaseOp::kNodeOps, op))
       return importer.importBranches(CaseOp::getOperationName(), operands);
-    if (op.ends_with("While"))
+    if (llvm::is_contained(WhileOp::kNodeOps, op))
       return importer.importLoop(operands);
   }
   return importer.call(callees->front(), operands);

@@ -6,6 +6,7 @@
 #include "Emitter.h"
 #include "Nodes.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Support/Annotations.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -44,14 +45,18 @@ static ScopedDiagnosticHandler explainErrors(StringRef function,
           }};
 }
 
+template <typename Op, typename... Others>
+static ArrayRef<StringRef> findFunctionAttrs(StringRef op) {
+  if (llvm::is_contained(Op::kNodeOps, op))
+    return Op::kFunctionAttrs;
+  if constexpr (sizeof...(Others) > 0)
+    return findFunctionAttrs<Others...>(op);
+  return {};
+}
+
 /// Returns the attributes in which `op` names functions.
-static SmallVector<StringRef, 2> getFunctionAttrs(StringRef op) {
-  return StringSwitch<SmallVector<StringRef, 2>>(op)
-      .Cases({"PartitionedCall", "StatefulPartitionedCall"}, {"f"})
-      .Cases({"If", "StatelessIf"}, {"then_branch", "else_branch"})
-      .Cases({"Case", "StatelessCase"}, {"branches"})
-      .Cases({"While", "StatelessWhile"}, {"cond", "body"})
-      .Default({});
+static ArrayRef<StringRef> getFunctionAttrs(StringRef op) {
+  return findFunctionAttrs<CallOp, IfOp, CaseOp, WhileOp>(op);
 }
 
 bool Library::isCall(const Node &node) const {
@@ -118,7 +123,8 @@ Library::getCallees(const Node &node) const {
     if (!attr)
       return emitError(context, node) << "lacks the attribute '" << name << "'";
     const auto *list = attr->as<AttrList>();
-    bool isList = name == "branches" && list && !list->empty();
+    bool isList =
+        llvm::is_contained(CaseOp::kNodeOps, node.op) && list && !list->empty();
     for (const Attr &item : isList ? ArrayRef(*list) : ArrayRef(*attr)) {
       if (item.as<AttrParameter>())
         callees.push_back({});

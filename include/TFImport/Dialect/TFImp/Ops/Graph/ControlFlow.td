@@ -9,14 +9,28 @@
 include "TFImport/Dialect/TFImp/TFImpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 
-class TFImp_RegionOp<string name, string opSummary>
-    : Op<TFImp_Dialect, name, [RecursiveMemoryEffects, SingleBlock]> {
+// An op that the functional `nodeOps` become. They name their functions in the
+// attributes `functionAttrs`, in the order of its regions.
+class TFImp_FunctionalOp<string name, list<string> nodeOps,
+                         list<string> functionAttrs, list<Trait> traits>
+    : Op<TFImp_Dialect, name, traits> {
+  let extraClassDeclaration =
+      "static constexpr ::llvm::StringRef kNodeOps[] = {\"" #
+          !interleave(nodeOps, "\", \"") # "\"};\n" #
+      "static constexpr ::llvm::StringRef kFunctionAttrs[] = {\"" #
+          !interleave(functionAttrs, "\", \"") # "\"};";
+}
+
+class TFImp_RegionOp<string name, string opSummary, list<string> functionAttrs>
+    : TFImp_FunctionalOp<name, [name, "Stateless" # name], functionAttrs,
+                         [RecursiveMemoryEffects, SingleBlock]> {
   let summary = opSummary;
   let results = (outs Variadic<AnyTensor>:$outputs);
   let hasRegionVerifier = 1;
 }
 
-def IfOp : TFImp_RegionOp<"If", "Runs one of two regions"> {
+def IfOp : TFImp_RegionOp<"If", "Runs one of two regions",
+                          ["then_branch", "else_branch"]> {
   let arguments = (ins Scalar<Bool>:$condition);
   let regions = (region SizedRegion<1>:$thenRegion, SizedRegion<1>:$elseRegion);
   let assemblyFormat = [{
@@ -25,7 +39,7 @@ def IfOp : TFImp_RegionOp<"If", "Runs one of two regions"> {
   }];
 }
 
-def CaseOp : TFImp_RegionOp<"Case", "Runs one of several regions"> {
+def CaseOp : TFImp_RegionOp<"Case", "Runs one of several regions", ["branches"]> {
   let description = "An index that is out of range runs the last region.";
   let arguments = (ins Scalar<Int32>:$index);
   let regions = (region VariadicRegion<SizedRegion<1>>:$branches);
@@ -34,7 +48,7 @@ def CaseOp : TFImp_RegionOp<"Case", "Runs one of several regions"> {
   }];
 }
 
-def WhileOp : TFImp_RegionOp<"While", "Repeats a region"> {
+def WhileOp : TFImp_RegionOp<"While", "Repeats a region", ["cond", "body"]> {
   let description = [{
     Both regions take the loop's variables as arguments. The first yields a
     scalar bool; while that is true, the second yields the variables' next
@@ -65,8 +79,9 @@ def ToBoolOp : TFImp_Op<"ToBool", "Whether a tensor counts as true"> {
   let hasFolder = 1;
 }
 
-def CallOp : Op<TFImp_Dialect, "Call",
-                [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+def CallOp : TFImp_FunctionalOp<"Call",
+    ["PartitionedCall", "StatefulPartitionedCall"], ["f"],
+    [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Calls a function of the graph's library";
   let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyTensor>:$inputs);
   let results = (outs Variadic<AnyTensor>:$outputs);
