@@ -6,12 +6,16 @@ find_path(TFIMP_ICU_HEADERS unicode/ucnv.h REQUIRED)
 find_path(TFIMP_NANOPB_HEADERS pb_decode.h REQUIRED)
 find_path(TFIMP_SIPHASH_HEADERS highwayhash/sip_hash.h REQUIRED)
 
+tfimp_tablegen(Runtime/Functions.td Runtime/Functions.h.inc -gen-runtime-decls
+               TOOL tfimp-tblgen)
+
 # Every archive of every platform.
 add_custom_target(tfimp-runtime)
 
 # add_runtime_library(name STATIC|OBJECT sources...) is code for models to hold.
 function(add_runtime_library name kind)
   add_library(${name} ${kind} ${ARGN})
+  add_dependencies(${name} tablegen_Runtime_Functions_h_inc)
   target_compile_options(${name} PRIVATE
     -O2 -g0 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
     -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-addrsig -fno-ident

@@ -46,7 +46,7 @@ set(Hosted_sources
   Hosted/Tensor.cpp
   Hosted/ThreadPool.cpp
   )
-# Each file of Ops holds runtime functions; no list of them is kept.
+# Each file of Ops holds functions of Functions.td; no list of the files is kept.
 file(GLOB Ops_sources CONFIGURE_DEPENDS Ops/*.cpp)
 # RE2 reports a lack of memory by throwing.
 set_source_files_properties(Ops/Regex.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)

@@ -4,6 +4,7 @@
 
 #include "Runner/Npz.h"
 #include "Runtime/Hosted/HostedCall.h"
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -11,13 +12,6 @@
 
 using namespace tfimport;
 using namespace tfimport::runtime;
-
-extern "C" {
-using Function = std::remove_pointer_t<RuntimeFunction>;
-// NOLINTNEXTLINE(readability-identifier-naming): they are functions.
-Function tfimpReadWavHeader, tfimpExampleLocate, tfimpExampleRagged,
-    tfimpExampleDense;
-}
 
 static void require(bool condition) {
   if (!condition)
@@ -57,9 +51,10 @@ public:
       require(internString(&call, texts[i], getElements<int64_t>(tensor)[i]));
     return tensor;
   }
-  bool run(RuntimeFunction function, const std::vector<TensorView> &operands,
-           const std::vector<TensorView> &results) {
-    return function(&call, operands.data(), results.data());
+  template <typename Operands, typename Results>
+  bool run(bool (*function)(Call *, const Operands &, const Results &),
+           const Operands &operands, const Results &results) {
+    return function(&call, operands, results);
   }
 
 private:
@@ -98,16 +93,13 @@ static void fuzzExample(std::string_view input) {
              {places, totals, c.add(DataType::Int64, {kKeys})}))
     return;
   for (int64_t k = 0; k < kKeys; ++k) {
-    std::vector<TensorView> feature = {examples,
-                                       keys,
-                                       types,
-                                       places,
-                                       c.addIntegers({k}),
-                                       c.add(kTypes[k], {kWidth})};
-    require(c.run(tfimpExampleRagged, feature,
+    TensorView index = c.addIntegers({k});
+    require(c.run(tfimpExampleRagged, {examples, keys, types, places, index},
                   {c.add(DataType::Int64, {kRows + 1}),
                    c.add(kTypes[k], {getInteger(totals, k)})}));
-    c.run(tfimpExampleDense, feature, {c.add(kTypes[k], {kRows, kWidth})});
+    c.run(tfimpExampleDense,
+          {examples, keys, types, places, index, c.add(kTypes[k], {kWidth})},
+          {c.add(kTypes[k], {kRows, kWidth})});
   }
 }
 

@@ -1,4 +1,4 @@
-add_executable(tfimp-tblgen Descriptions.cpp tfimp-tblgen.cpp)
+add_executable(tfimp-tblgen Descriptions.cpp RuntimeFunctions.cpp tfimp-tblgen.cpp)
 target_include_directories(tfimp-tblgen SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS})
 target_compile_options(tfimp-tblgen PRIVATE -O0)
 target_link_libraries(tfimp-tblgen PRIVATE MLIRTableGen LLVMTableGen LLVMSupport)

@@ -32,11 +32,6 @@ struct TensorView {
 /// their element.
 using EntryPoint = bool (*)(Call *call, const TensorView *inputs);
 
-/// An algorithm that is not a loop nest. It fills `results`, which the caller
-/// has allocated, or calls `tfimpFail` and returns false.
-using RuntimeFunction = bool (*)(Call *call, const TensorView *operands,
-                                 const TensorView *results);
-
 /// Runs the items `[begin, end)` of a parallel loop. No other thread is using
 /// the memory at `scratch`.
 using Task = void (*)(void *closure, void *scratch, int64_t begin, int64_t end);

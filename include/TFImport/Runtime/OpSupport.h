@@ -1,12 +1,13 @@
 //===- OpSupport.h - For authors of runtime functions -----------*- C++ -*-===//
 //
-// Each file in lib/Runtime/Ops defines `RuntimeFunction`s, and a model links
-// those that it calls:
+// Each file in lib/Runtime/Ops defines functions of Functions.td, and a model
+// links those that it calls. Functions.h declares them:
 //
-//   extern "C" bool tfimpNormalize(Call *call, const TensorView *operands,
-//                                  const TensorView *results) {
-//     return dispatch(call, operands[0].type, Floats(), [&]<typename T>() {
-//       std::span<const T> x = getElements<const T>(operands[0]);
+//   extern "C" bool tfimpNormalize(Call *call,
+//                                  const NormalizeOperands &operands,
+//                                  const NormalizeResults &results) {
+//     return dispatch(call, operands.x.type, Floats(), [&]<typename T>() {
+//       std::span<const T> x = getElements<const T>(operands.x);
 //       if (x.empty())
 //         return fail(call, "expected at least one element");
 //       ...

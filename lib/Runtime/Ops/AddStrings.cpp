@@ -1,17 +1,17 @@
 //===- AddStrings.cpp - Joins strings in pairs ----------------------------===//
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
 
 using namespace tfimport::runtime;
 
-/// Joins the elements of two tensors of one shape.
-extern "C" bool tfimpAddStrings(Call *call, const TensorView *operands,
-                                const TensorView *results) {
-  std::span<const int64_t> heads = getElements<const int64_t>(operands[0]);
-  std::span<const int64_t> tails = getElements<const int64_t>(operands[1]);
-  std::span<int64_t> joined = getElements<int64_t>(results[0]);
+extern "C" bool tfimpAddStrings(Call *call, const AddStringsOperands &operands,
+                                const AddStringsResults &results) {
+  std::span<const int64_t> heads = getElements<const int64_t>(operands.heads);
+  std::span<const int64_t> tails = getElements<const int64_t>(operands.tails);
+  std::span<int64_t> joined = getElements<int64_t>(results.joined);
   for (size_t i = 0; i < joined.size(); ++i) {
     std::string_view head = getString(call, heads[i]);
     std::string_view tail = getString(call, tails[i]);

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -143,17 +144,18 @@ static bool checkIndices(Call *call, std::span<const int64_t> indices,
 }
 
 template <typename T>
-static bool computeLosses(Call *call, const TensorView *operands,
-                          const TensorView *results) {
-  auto logits = getElements<const T>(operands[0]);
-  auto indices = getElements<const int64_t>(operands[1]);
-  auto labels = getElements<const int32_t>(operands[2]);
-  auto lengths = getElements<const int32_t>(operands[3]);
-  auto flags = getElements<const bool>(operands[4]);
+static bool computeLosses(Call *call, const CTCLossOperands &operands,
+                          const CTCLossResults &results) {
+  auto logits = getElements<const T>(operands.logits);
+  auto indices = getElements<const int64_t>(operands.labelIndices);
+  auto labels = getElements<const int32_t>(operands.labels);
+  auto lengths = getElements<const int32_t>(operands.lengths);
+  auto flags = getElements<const bool>(operands.flags);
   Options options{flags[0], flags[1], flags[2]};
-  auto losses = getElements<T>(results[0]);
-  auto gradient = getElements<T>(results[1]);
-  int64_t maxSteps = getDim(operands[0], 0), classes = getDim(operands[0], 2);
+  auto losses = getElements<T>(results.losses);
+  auto gradient = getElements<T>(results.gradient);
+  int64_t maxSteps = getDim(operands.logits, 0),
+          classes = getDim(operands.logits, 2);
   int64_t batch = lengths.size();
 
   Scratch scratch(call);
@@ -194,9 +196,9 @@ static bool computeLosses(Call *call, const TensorView *operands,
   return true;
 }
 
-extern "C" bool tfimpCTCLoss(Call *call, const TensorView *operands,
-                             const TensorView *results) {
-  return dispatch(call, operands[0].type, Floats(), [&]<typename T>() {
+extern "C" bool tfimpCTCLoss(Call *call, const CTCLossOperands &operands,
+                             const CTCLossResults &results) {
+  return dispatch(call, operands.logits.type, Floats(), [&]<typename T>() {
     return computeLosses<T>(call, operands, results);
   });
 }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TFImport/Runtime/ABI.h"
+#include "TFImport/Runtime/Functions.h"
 
 #include <unicode/utypes.h>
 
@@ -20,11 +20,9 @@ using namespace tfimport::runtime;
 TFIMP_DEFINE_TABLES(U_ICUDATA_ENTRY_POINT);
 #endif
 
-extern "C" bool tfimpUnicodeDecode(Call *call, const TensorView *operands,
-                                   const TensorView *results);
-
-extern "C" bool tfimpUnicodeDecodeCharset(Call *call,
-                                          const TensorView *operands,
-                                          const TensorView *results) {
+extern "C" bool
+tfimpUnicodeDecodeCharset(Call *call,
+                          const UnicodeDecodeCharsetOperands &operands,
+                          const UnicodeDecodeCharsetResults &results) {
   return tfimpUnicodeDecode(call, operands, results);
 }

@@ -78,21 +78,21 @@ static bool setOutput(OpCall &op, int32_t index, const tfimp_tensor &value) {
   return true;
 }
 
-/// Describes the tensors to the user's function. See `tfimpRunCustomOp`.
-static bool describeTensors(OpCall &op, const TensorView *operands,
-                            const TensorView *results) {
+/// Describes the tensors to the user's function.
+static bool describeTensors(OpCall &op, const RunOpHandlerOperands &operands,
+                            const RunOpHandlerResults &results) {
   Workspace &workspace = *op.workspace;
   Error &error = op.call->error;
-  auto types = getElements<const int64_t>(operands[1]);
+  auto types = getElements<const int64_t>(operands.types);
   if (!workspace.tensors.growTo(types.size(), error) ||
       !workspace.copies.growTo(types.size(), error))
     return false;
   for (size_t i = 0; i < types.size(); ++i) {
-    TensorView view = operands[3 + i];
+    TensorView view = operands.tensors[i];
     tfimp_tensor &tensor = workspace.tensors[i];
     Tensor &copy = workspace.copies[i];
     if (i >= workspace.firstOutput) {
-      const TensorView &result = results[i - workspace.firstOutput];
+      const TensorView &result = results.tensors[i - workspace.firstOutput];
       tensor = tfimp_input(nullptr, types[i], getNumElements(view),
                            static_cast<const int64_t *>(view.data));
       if (!isKept(tensor)) {
@@ -117,27 +117,25 @@ static bool describeTensors(OpCall &op, const TensorView *operands,
   return true;
 }
 
-/// Runs `function`, or else the instance's handler. Takes the names of the op
-/// and its attributes; the `DataType` of each input, attribute and result; the
-/// number of inputs; the inputs and attributes; and each result's shape, with
-/// -1 for a size that the op decides.
-extern "C" bool tfimpRunCustomOp(Call *call, const TensorView *operands,
-                                 const TensorView *results,
+/// Runs `function`, or else the instance's handler.
+extern "C" bool tfimpRunCustomOp(Call *call,
+                                 const RunOpHandlerOperands &operands,
+                                 const RunOpHandlerResults &results,
                                  tfimp_op_function function) {
-  Strings names(call, operands[0]);
+  Strings names(call, operands.names);
   auto *workspace = getHosted(call).customOps.get<Workspace>(call->error);
   if (!workspace ||
       !workspace->attributeNames.growTo(names.size(), call->error))
     return false;
   OpCall op = {{.op = names[0].data(),
                 .attribute_names = workspace->attributeNames.begin(),
-                .input_count = int32_t(getInteger(operands[2])),
+                .input_count = int32_t(getInteger(operands.inputCount)),
                 .attribute_count = int32_t(names.size() - 1),
                 .data = function ? nullptr : getHosted(call).opHandlerData},
                call,
                workspace};
   workspace->firstOutput = op.input_count + op.attribute_count;
-  op.output_count = getNumElements(operands[1]) - workspace->firstOutput;
+  op.output_count = getNumElements(operands.types) - workspace->firstOutput;
   for (int32_t i = 0; i < op.attribute_count; ++i)
     workspace->attributeNames[i] = names[i + 1].data();
   op.set_output = [](tfimp_op_call *base, int32_t index,
@@ -171,8 +169,9 @@ extern "C" bool tfimpRunCustomOp(Call *call, const TensorView *operands,
   return true;
 }
 
-extern "C" bool tfimpRunOpHandler(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
+extern "C" bool tfimpRunOpHandler(Call *call,
+                                  const RunOpHandlerOperands &operands,
+                                  const RunOpHandlerResults &results) {
   return tfimpRunCustomOp(call, operands, results, nullptr);
 }
 
@@ -181,25 +180,24 @@ static const TensorView &getKept(Call *call, const TensorView &index) {
   return workspace.copies[workspace.firstOutput + getInteger(index)].getView();
 }
 
-/// Takes the number of a result that the last op has kept.
-extern "C" bool tfimpGetKeptShape(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
-  std::ranges::copy(getShape(getKept(call, operands[0])),
-                    getElements<int64_t>(results[0]).begin());
+extern "C" bool tfimpGetKeptShape(Call *call,
+                                  const GetKeptShapeOperands &operands,
+                                  const GetKeptShapeResults &results) {
+  std::ranges::copy(getShape(getKept(call, operands.index)),
+                    getElements<int64_t>(results.shape).begin());
   return true;
 }
 
-/// Takes the number of a result that the last op has kept.
-extern "C" bool tfimpTakeKept(Call *call, const TensorView *operands,
-                              const TensorView *results) {
-  const TensorView &kept = getKept(call, operands[0]);
+extern "C" bool tfimpTakeKept(Call *call, const TakeKeptOperands &operands,
+                              const TakeKeptResults &results) {
+  const TensorView &kept = getKept(call, operands.index);
   if (kept.type != DataType::String) {
     std::copy_n(static_cast<const char *>(kept.data),
                 getByteSize(kept, StringForm::Bytes),
-                static_cast<char *>(results[0].data));
+                static_cast<char *>(results.value.data));
     return true;
   }
-  int64_t *handle = getElements<int64_t>(results[0]).data();
+  int64_t *handle = getElements<int64_t>(results.value).data();
   for (tfimp_string text : getElements<const tfimp_string>(kept))
     if (!internString(call, {text.data, text.size}, *handle++))
       return false;

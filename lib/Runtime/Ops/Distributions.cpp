@@ -39,15 +39,15 @@ private:
 };
 } // namespace
 
-/// Makes a sampler of `draw(variates, parameter)`. The parameters are the third
-/// operand, and vary along the last axes of the samples.
+/// Makes a sampler of `draw(variates, parameter)`. The parameters vary along
+/// the last axes of the samples.
 template <typename Draw>
-static bool drawForEach(Call *call, const TensorView *operands,
-                        const TensorView *results, Draw draw) {
-  Philox start(operands);
-  auto parameters = getElements<const double>(operands[2]);
-  auto samples = getElements<double>(results[0]);
-  start.reserve(results, samples.size() * Philox::kBlocksPerSample);
+static bool drawForEach(Call *call, const auto &operands, const auto &results,
+                        Draw draw) {
+  Philox start(operands.key, operands.counter);
+  auto parameters = getElements<const double>(operands.parameters);
+  auto samples = getElements<double>(results.samples);
+  start.reserve(results.counter, samples.size() * Philox::kBlocksPerSample);
   sampleInParallel(call, samples.size(), [&](int64_t begin, int64_t end) {
     // In the stream, the samples of one parameter are next to each other.
     int64_t rows = samples.size() / parameters.size();
@@ -81,8 +81,9 @@ static double drawGamma(Variates &variates, double alpha) {
   }
 }
 
-extern "C" bool tfimpRandomGamma(Call *call, const TensorView *operands,
-                                 const TensorView *results) {
+extern "C" bool tfimpRandomGamma(Call *call,
+                                 const RandomGammaOperands &operands,
+                                 const RandomGammaResults &results) {
   return drawForEach(call, operands, results, drawGamma);
 }
 
@@ -120,10 +121,10 @@ static double drawLargePoisson(Variates &variates, double rate,
   }
 }
 
-/// The last operand is the largest sample that the caller can hold.
-extern "C" bool tfimpRandomPoisson(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
-  auto largest = getScalar<double>(operands[3]);
+extern "C" bool tfimpRandomPoisson(Call *call,
+                                   const RandomPoissonOperands &operands,
+                                   const RandomPoissonResults &results) {
+  auto largest = getScalar<double>(operands.largest);
   return drawForEach(
       call, operands, results, [&](Variates &variates, double rate) {
         if (rate < 10)
@@ -144,16 +145,18 @@ static void sumWeights(std::span<const double> logits, double *totals) {
     *totals++ = total += std::isfinite(logit) ? std::exp(logit - highest) : 0;
 }
 
-/// Samples classes for each row of a matrix of logits.
-extern "C" bool tfimpRandomClasses(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
-  Philox random(operands);
-  auto logits = getElements<const double>(operands[2]);
-  auto samples = getElements<int64_t>(results[0]);
-  int64_t classes = getDim(operands[2], 1);
-  uint64_t rows = getDim(results[0], 0), width = getDim(results[0], 1);
+extern "C" bool tfimpRandomClasses(Call *call,
+                                   const RandomClassesOperands &operands,
+                                   const RandomClassesResults &results) {
+  Philox random(operands.key, operands.counter);
+  auto logits = getElements<const double>(operands.logits);
+  auto samples = getElements<int64_t>(results.samples);
+  int64_t classes = getDim(operands.logits, 1);
+  uint64_t rows = getDim(results.samples, 0),
+           width = getDim(results.samples, 1);
   uint64_t paddedWidth = (width + 3) / 4 * 4;
-  random.reserve(results, rows * paddedWidth * 2 * Philox::kBlocksPerSample);
+  random.reserve(results.counter,
+                 rows * paddedWidth * 2 * Philox::kBlocksPerSample);
   if (samples.empty())
     return true;
 

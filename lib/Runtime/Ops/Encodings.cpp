@@ -51,14 +51,14 @@ static bool printEach(Call *call, const TensorView &result, Print print) {
   return true;
 }
 
-/// Takes numbers of 64 bits, or complex ones of 128, and a format for them.
-extern "C" bool tfimpFormatNumbers(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
-  const char *format = Strings(call, operands[1])[0].data();
+extern "C" bool tfimpFormatNumbers(Call *call,
+                                   const FormatNumbersOperands &operands,
+                                   const FormatNumbersResults &results) {
+  const char *format = Strings(call, operands.format)[0].data();
   Types<int64_t, uint64_t, double, std::complex<double>> types;
-  return dispatch(call, operands[0].type, types, [&]<typename T>() {
-    auto numbers = getElements<const T>(operands[0]);
-    return printEach(call, results[0], [&](char *to, size_t size, size_t i) {
+  return dispatch(call, operands.numbers.type, types, [&]<typename T>() {
+    auto numbers = getElements<const T>(operands.numbers);
+    return printEach(call, results.texts, [&](char *to, size_t size, size_t i) {
       if constexpr (std::is_arithmetic_v<T>)
         return snprintf(to, size, format, numbers[i]);
       else
@@ -67,12 +67,12 @@ extern "C" bool tfimpFormatNumbers(Call *call, const TensorView *operands,
   });
 }
 
-/// Takes strings and a format for them.
-extern "C" bool tfimpFormatStrings(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
-  const char *format = Strings(call, operands[1])[0].data();
-  Strings texts(call, operands[0]);
-  return printEach(call, results[0], [&](char *to, size_t size, size_t i) {
+extern "C" bool tfimpFormatStrings(Call *call,
+                                   const FormatStringsOperands &operands,
+                                   const FormatStringsResults &results) {
+  const char *format = Strings(call, operands.format)[0].data();
+  Strings texts(call, operands.texts);
+  return printEach(call, results.texts, [&](char *to, size_t size, size_t i) {
     return snprintf(to, size, format, texts[i].data());
   });
 }
@@ -93,17 +93,19 @@ static bool parseNumber(string_view text, T &number) {
   }
 }
 
-extern "C" bool tfimpParseNumbers(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
+extern "C" bool tfimpParseNumbers(Call *call,
+                                  const ParseNumbersOperands &operands,
+                                  const ParseNumbersResults &results) {
   PlainLocale locale;
-  Strings texts(call, operands[0]);
+  Strings texts(call, operands.texts);
   auto types = Floats() + Indices() + Types<uint32_t, uint64_t>();
-  return dispatch(call, results[0].type, types, [&]<typename T>() {
+  return dispatch(call, results.numbers.type, types, [&]<typename T>() {
     for (int64_t i = 0; i < texts.size(); ++i) {
       string_view text = trim(texts[i]);
-      if (text.empty() || !parseNumber(text, getElements<T>(results[0])[i]))
+      if (text.empty() ||
+          !parseNumber(text, getElements<T>(results.numbers)[i]))
         return fail(call, "cannot convert '%.*s' to %s", getShownLength(text),
-                    text.data(), getInfo(results[0].type).name.data());
+                    text.data(), getInfo(results.numbers.type).name.data());
     }
     return true;
   });
@@ -113,14 +115,13 @@ extern "C" bool tfimpParseNumbers(Call *call, const TensorView *operands,
 // Bytes
 //===----------------------------------------------------------------------===//
 
-/// Takes strings, the byte of each to start at, and the size of the words whose
-/// bytes are reversed. Fills a row for each string, with zeros after its end.
-extern "C" bool tfimpCopyBytes(Call *call, const TensorView *operands,
-                               const TensorView *results) {
-  Strings texts(call, operands[0]);
-  size_t offset = getInteger(operands[1]), word = getInteger(operands[2]);
-  size_t rowBytes = getDim(results[0], -1) * getInfo(results[0].type).bytes;
-  auto *row = static_cast<char *>(results[0].data);
+extern "C" bool tfimpCopyBytes(Call *call, const CopyBytesOperands &operands,
+                               const CopyBytesResults &results) {
+  Strings texts(call, operands.texts);
+  size_t offset = getInteger(operands.offset),
+         word = getInteger(operands.reversedWordBytes);
+  size_t rowBytes = getDim(results.rows, -1) * getInfo(results.rows.type).bytes;
+  auto *row = static_cast<char *>(results.rows.data);
   for (int64_t i = 0; i < texts.size(); ++i, row += rowBytes) {
     std::fill(row + texts[i].copy(row, rowBytes, offset), row + rowBytes, 0);
     for (size_t at = 0; word > 1 && at < rowBytes; at += word)
@@ -132,9 +133,9 @@ extern "C" bool tfimpCopyBytes(Call *call, const TensorView *operands,
 static constexpr string_view kBase64Digits =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
-/// Takes strings, and whether to pad.
-extern "C" bool tfimpEncodeBase64(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
+extern "C" bool tfimpEncodeBase64(Call *call,
+                                  const EncodeBase64Operands &operands,
+                                  const EncodeBase64Results &results) {
   auto encode = [&](string_view text, TextBuilder &builder) {
     uint32_t bits = 0, pending = 0;
     for (unsigned char byte : text) {
@@ -144,15 +145,16 @@ extern "C" bool tfimpEncodeBase64(Call *call, const TensorView *operands,
     }
     if (pending)
       builder.append(kBase64Digits[bits << (6 - pending) & 63]);
-    if (pending && getInteger(operands[1]))
+    if (pending && getInteger(operands.pads))
       builder.append(pending == 2 ? "==" : "=");
     return true;
   };
-  return rewriteStrings(call, operands[0], results[0], encode);
+  return rewriteStrings(call, operands.texts, results.texts, encode);
 }
 
-extern "C" bool tfimpDecodeBase64(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
+extern "C" bool tfimpDecodeBase64(Call *call,
+                                  const DecodeBase64Operands &operands,
+                                  const DecodeBase64Results &results) {
   auto decode = [&](string_view text, TextBuilder &builder) {
     string_view digits = text;
     if (digits.size() % 4 == 0)
@@ -169,27 +171,27 @@ extern "C" bool tfimpDecodeBase64(Call *call, const TensorView *operands,
     return isValid || fail(call, "'%.*s' is not web-safe Base64",
                            getShownLength(text), text.data());
   };
-  return rewriteStrings(call, operands[0], results[0], decode);
+  return rewriteStrings(call, operands.texts, results.texts, decode);
 }
 
 //===----------------------------------------------------------------------===//
 // Hashes
 //===----------------------------------------------------------------------===//
 
-extern "C" bool tfimpFingerprint(Call *call, const TensorView *operands,
-                                 const TensorView *results) {
+extern "C" bool tfimpFingerprint(Call *call,
+                                 const FingerprintOperands &operands,
+                                 const FingerprintResults &results) {
   return measureStrings<uint64_t>(
-      call, operands[0], results[0],
+      call, operands.texts, results.hashes,
       [](string_view text) { return util::Fingerprint64(text); });
 }
 
-/// Takes strings and a key of two words.
-extern "C" bool tfimpSipHash(Call *call, const TensorView *operands,
-                             const TensorView *results) {
-  auto words = getElements<const uint64_t>(operands[1]);
+extern "C" bool tfimpSipHash(Call *call, const SipHashOperands &operands,
+                             const SipHashResults &results) {
+  auto words = getElements<const uint64_t>(operands.key);
   const highwayhash::SipHashState::Key key = {words[0], words[1]};
   return measureStrings<uint64_t>(
-      call, operands[0], results[0], [&](string_view text) {
+      call, operands.texts, results.hashes, [&](string_view text) {
         return highwayhash::SipHash(key, text.data(), text.size());
       });
 }
@@ -209,7 +211,8 @@ static uint64_t getMurmurHash(string_view text) {
   return mix(mix(hash) * kFactor);
 }
 
-extern "C" bool tfimpMurmurHash(Call *call, const TensorView *operands,
-                                const TensorView *results) {
-  return measureStrings<uint64_t>(call, operands[0], results[0], getMurmurHash);
+extern "C" bool tfimpMurmurHash(Call *call, const MurmurHashOperands &operands,
+                                const MurmurHashResults &results) {
+  return measureStrings<uint64_t>(call, operands.texts, results.hashes,
+                                  getMurmurHash);
 }

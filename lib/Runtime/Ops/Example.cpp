@@ -129,14 +129,13 @@ static bool forEachFeature(string_view example, Visit visit) {
 // Runtime functions
 //===----------------------------------------------------------------------===//
 
-/// Takes examples, keys and the `DataType` of each key. Gives the places as
-/// `[key, example]`, and for each key the total and the largest count.
-extern "C" bool tfimpExampleLocate(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
-  Strings examples(call, operands[0]), keys(call, operands[1]);
-  auto *places = static_cast<Place *>(results[0].data);
-  auto totals = getElements<int64_t>(results[1]);
-  auto maxima = getElements<int64_t>(results[2]);
+extern "C" bool tfimpExampleLocate(Call *call,
+                                   const ExampleLocateOperands &operands,
+                                   const ExampleLocateResults &results) {
+  Strings examples(call, operands.examples), keys(call, operands.keys);
+  auto *places = static_cast<Place *>(results.places.data);
+  auto totals = getElements<int64_t>(results.totals);
+  auto maxima = getElements<int64_t>(results.maxima);
   std::ranges::fill(totals, 0);
   std::ranges::fill(maxima, 0);
 
@@ -166,7 +165,7 @@ extern "C" bool tfimpExampleLocate(Call *call, const TensorView *operands,
       auto [type, list] = lists[findBucket(index, keys, keys[k])];
       if (!type)
         continue;
-      auto wanted = DataType(getInteger(operands[2], k));
+      auto wanted = DataType(getInteger(operands.types, k));
       if (type != wanted)
         return fail(call, "feature '%s' of example %" PRId64 " is %s, not %s",
                     keys[k].data(), row, getInfo(*type).name.data(),
@@ -188,13 +187,13 @@ namespace {
 /// One feature of all the examples.
 class Feature {
 public:
-  /// Takes examples, keys, their types, their places, and the key's number.
-  Feature(Call *call, const TensorView *operands)
-      : examples(call, operands[0]), call(call) {
-    int64_t number = getInteger(operands[4]);
-    key = Strings(call, operands[1])[number].data();
-    type = DataType(getInteger(operands[2], number));
-    places = static_cast<Place *>(operands[3].data) + number * examples.size();
+  Feature(Call *call, const auto &operands)
+      : examples(call, operands.examples), call(call) {
+    int64_t number = getInteger(operands.index);
+    key = Strings(call, operands.keys)[number].data();
+    type = DataType(getInteger(operands.types, number));
+    places =
+        static_cast<Place *>(operands.places.data) + number * examples.size();
   }
 
   /// Writes the values of an example to `next`, and moves that on, or fails.
@@ -226,12 +225,12 @@ private:
 };
 } // namespace
 
-/// Takes a `Feature`. Gives the splits of its rows, and its values.
-extern "C" bool tfimpExampleRagged(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
+extern "C" bool tfimpExampleRagged(Call *call,
+                                   const ExampleRaggedOperands &operands,
+                                   const ExampleRaggedResults &results) {
   Feature feature(call, operands);
-  auto splits = getElements<int64_t>(results[0]);
-  auto *next = static_cast<char *>(results[1].data);
+  auto splits = getElements<int64_t>(results.splits);
+  auto *next = static_cast<char *>(results.values.data);
   splits[0] = 0;
   for (int64_t row = 0; row < feature.examples.size(); ++row) {
     splits[row + 1] =
@@ -242,13 +241,13 @@ extern "C" bool tfimpExampleRagged(Call *call, const TensorView *operands,
   return true;
 }
 
-/// Takes a `Feature`, and a default row or no elements. Fills whole rows.
-extern "C" bool tfimpExampleDense(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
+extern "C" bool tfimpExampleDense(Call *call,
+                                  const ExampleDenseOperands &operands,
+                                  const ExampleDenseResults &results) {
   Feature feature(call, operands);
-  const TensorView &fallback = operands[5];
-  int64_t width = getDim(results[0], -1);
-  auto *next = static_cast<char *>(results[0].data);
+  const TensorView &fallback = operands.fallback;
+  int64_t width = getDim(results.rows, -1);
+  auto *next = static_cast<char *>(results.rows.data);
   for (int64_t row = 0; row < feature.examples.size(); ++row) {
     int64_t count = feature.places[row].count;
     if (count == kMissing && getNumElements(fallback) == width)

@@ -2,6 +2,7 @@
 
 #include "../Hosted/AllocationGuard.h"
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -53,11 +54,11 @@ static void transformByChirp(std::span<const Complex> input,
   }
 }
 
-extern "C" bool tfimpFFT(Call *call, const TensorView *operands,
-                         const TensorView *results) {
-  auto input = getElements<const Complex>(operands[0]);
-  auto output = getElements<Complex>(results[0]);
-  int64_t length = getDim(operands[0], -1);
+extern "C" bool tfimpFFT(Call *call, const FFTOperands &operands,
+                         const FFTResults &results) {
+  auto input = getElements<const Complex>(operands.signal);
+  auto output = getElements<Complex>(results.spectrum);
+  int64_t length = getDim(operands.signal, -1);
   if (input.empty())
     return true;
   if (hasOnlySmallFactors(length))

@@ -10,6 +10,7 @@
 
 #include "../Hosted/AllocationGuard.h"
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <Eigen/Core>

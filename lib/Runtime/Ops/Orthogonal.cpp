@@ -11,14 +11,15 @@
 
 using namespace tfimport::runtime;
 
-extern "C" bool tfimpQR(Call *call, const TensorView *operands,
-                        const TensorView *results) {
-  return forEachMatrix(call, operands[0], [&]<typename T>(int64_t index) {
-    MatrixView<T> q = getMatrix<T>(results[0], index);
-    MatrixView<T> r = getMatrix<T>(results[1], index);
+extern "C" bool tfimpQR(Call *call, const QROperands &operands,
+                        const QRResults &results) {
+  return forEachMatrix(call, operands.matrices, [&]<typename T>(int64_t index) {
+    MatrixView<T> q = getMatrix<T>(results.q, index);
+    MatrixView<T> r = getMatrix<T>(results.r, index);
     Matrix<T> vectors = Matrix<T>::Identity(q.rows(), q.cols());
     if (r.size() > 0) {
-      Eigen::HouseholderQR<Matrix<T>> qr(getMatrix<T>(operands[0], index));
+      Eigen::HouseholderQR<Matrix<T>> qr(
+          getMatrix<T>(operands.matrices, index));
       vectors.applyOnTheLeft(qr.householderQ());
       r = qr.matrixQR()
               .topRows(r.rows())
@@ -28,15 +29,15 @@ extern "C" bool tfimpQR(Call *call, const TensorView *operands,
   });
 }
 
-extern "C" bool tfimpSVD(Call *call, const TensorView *operands,
-                         const TensorView *results) {
-  return forEachMatrix(call, operands[0], [&]<typename T>(int64_t index) {
-    int64_t count = getDim(results[0], -1);
-    MatrixView<T> values(getElements<T>(results[0]).data() + index * count,
+extern "C" bool tfimpSVD(Call *call, const SVDOperands &operands,
+                         const SVDResults &results) {
+  return forEachMatrix(call, operands.matrices, [&]<typename T>(int64_t index) {
+    int64_t count = getDim(results.values, -1);
+    MatrixView<T> values(getElements<T>(results.values).data() + index * count,
                          count, 1);
-    MatrixView<T> u = getMatrix<T>(results[1], index);
-    MatrixView<T> v = getMatrix<T>(results[2], index);
-    Matrix<T> input = getMatrix<T>(operands[0], index);
+    MatrixView<T> u = getMatrix<T>(results.u, index);
+    MatrixView<T> v = getMatrix<T>(results.v, index);
+    Matrix<T> input = getMatrix<T>(operands.matrices, index);
     if (count == 0) {
       u.setIdentity();
       v.setIdentity();

@@ -1,15 +1,14 @@
 //===- Philox.h - The generator of random numbers ---------------*- C++ -*-===//
 //
-// A sampler is a runtime function whose operands start with a generator's key
-// and counter. Its results are the samples, and the counter for the next call.
-// Which numbers each sample takes, and how far the counter moves, is as in
-// TensorFlow's CPU kernels, so that equal seeds give equal samples.
+// Which numbers each sample takes, and how far a sampler moves the counter, is
+// as in TensorFlow's CPU kernels, so that equal seeds give equal samples.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef TFIMPORT_LIB_RUNTIME_OPS_PHILOX_H
 #define TFIMPORT_LIB_RUNTIME_OPS_PHILOX_H
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -32,9 +31,9 @@ public:
       : key(key), counter(Counter(counterHigh) << 64 | counterLow) {}
 
   /// The generator that a sampler is given.
-  explicit Philox(const TensorView *operands)
-      : Philox(getScalar<uint64_t>(operands[0]), getInteger(operands[1], 0),
-               getInteger(operands[1], 1)) {}
+  Philox(const TensorView &key, const TensorView &counter)
+      : Philox(getScalar<uint64_t>(key), getInteger(counter, 0),
+               getInteger(counter, 1)) {}
 
   /// Returns the generator that starts `blocks` later.
   Philox after(uint64_t blocks) const {
@@ -43,9 +42,9 @@ public:
   }
 
   /// Gives a sampler's caller the counter that follows `blocks`.
-  void reserve(const TensorView *results, uint64_t blocks) const {
+  void reserve(const TensorView &result, uint64_t blocks) const {
     Counter later = counter + blocks;
-    std::span<uint64_t> halves = getElements<uint64_t>(results[1]);
+    std::span<uint64_t> halves = getElements<uint64_t>(result);
     halves[0] = later;
     halves[1] = later >> 64;
   }

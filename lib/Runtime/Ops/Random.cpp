@@ -6,13 +6,12 @@
 
 using namespace tfimport::runtime;
 
-/// Turns a seed of two integers, however weak, into a key and a counter.
-extern "C" bool tfimpMixSeed(Call *, const TensorView *operands,
-                             const TensorView *results) {
-  Philox mixer(0x02461E293EC8F720, getInteger(operands[0], 0),
-               getInteger(operands[0], 1));
-  getElements<uint64_t>(results[0])[0] = mixer.drawBits<uint64_t>();
-  std::span<uint64_t> counter = getElements<uint64_t>(results[1]);
+extern "C" bool tfimpMixSeed(Call *, const MixSeedOperands &operands,
+                             const MixSeedResults &results) {
+  Philox mixer(0x02461E293EC8F720, getInteger(operands.seed, 0),
+               getInteger(operands.seed, 1));
+  getElements<uint64_t>(results.key)[0] = mixer.drawBits<uint64_t>();
+  std::span<uint64_t> counter = getElements<uint64_t>(results.counter);
   counter[0] = 0;
   counter[1] = mixer.drawBits<uint64_t>();
   return true;
@@ -25,12 +24,12 @@ using Group =
 
 /// Makes a sampler of `drawGroup`, which may use `blocksPerGroup` blocks.
 template <typename T, uint64_t blocksPerGroup = 1, typename Draw>
-static bool drawGroups(Call *call, const TensorView *operands,
-                       const TensorView *results, Draw drawGroup) {
+static bool drawGroups(Call *call, const auto &operands, const auto &results,
+                       Draw drawGroup) {
   constexpr int64_t kSize = Group<T>().size();
-  Philox start(operands);
-  std::span<T> samples = getElements<T>(results[0]);
-  start.reserve(results, samples.size() * Philox::kBlocksPerSample);
+  Philox start(operands.key, operands.counter);
+  std::span<T> samples = getElements<T>(results.samples);
+  start.reserve(results.counter, samples.size() * Philox::kBlocksPerSample);
   sampleInParallel(call, samples.size(), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; i += kSize) {
       Group<T> group = drawGroup(start.after(i / kSize * blocksPerGroup));
@@ -43,10 +42,10 @@ static bool drawGroups(Call *call, const TensorView *operands,
   return true;
 }
 
-extern "C" bool tfimpRandomBits(Call *call, const TensorView *operands,
-                                const TensorView *results) {
+extern "C" bool tfimpRandomBits(Call *call, const RandomBitsOperands &operands,
+                                const RandomBitsResults &results) {
   using Words = Types<uint32_t, uint64_t>;
-  return dispatch(call, results[0].type, Words(), [&]<typename T>() {
+  return dispatch(call, results.samples.type, Words(), [&]<typename T>() {
     return drawGroups<T>(call, operands, results, [](Philox random) {
       Group<T> group;
       for (T &bits : group)
@@ -67,18 +66,20 @@ static Group<T> drawNormalsWithin(Philox random, T limit) {
   return group;
 }
 
-extern "C" bool tfimpRandomNormal(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
-  return dispatch(call, results[0].type, Floats(), [&]<typename T>() {
+extern "C" bool tfimpRandomNormal(Call *call,
+                                  const RandomNormalOperands &operands,
+                                  const RandomNormalResults &results) {
+  return dispatch(call, results.samples.type, Floats(), [&]<typename T>() {
     return drawGroups<T>(call, operands, results, [](Philox random) {
       return drawNormalsWithin<T>(random, INFINITY);
     });
   });
 }
 
-extern "C" bool tfimpTruncatedNormal(Call *call, const TensorView *operands,
-                                     const TensorView *results) {
-  return dispatch(call, results[0].type, Floats(), [&]<typename T>() {
+extern "C" bool tfimpTruncatedNormal(Call *call,
+                                     const TruncatedNormalOperands &operands,
+                                     const TruncatedNormalResults &results) {
+  return dispatch(call, results.samples.type, Floats(), [&]<typename T>() {
     constexpr uint64_t kBlocksPerGroup = Group<T>().size() * 64;
     return drawGroups<T, kBlocksPerGroup>(
         call, operands, results,
@@ -86,13 +87,13 @@ extern "C" bool tfimpTruncatedNormal(Call *call, const TensorView *operands,
   });
 }
 
-/// Samples a permutation, by the Fisher-Yates shuffle.
-extern "C" bool tfimpRandomOrder(Call *, const TensorView *operands,
-                                 const TensorView *results) {
-  Philox random(operands);
-  std::span<int64_t> order = getElements<int64_t>(results[0]);
+/// The Fisher-Yates shuffle.
+extern "C" bool tfimpRandomOrder(Call *, const RandomOrderOperands &operands,
+                                 const RandomOrderResults &results) {
+  Philox random(operands.key, operands.counter);
+  std::span<int64_t> order = getElements<int64_t>(results.samples);
   size_t swaps = order.empty() ? 0 : order.size() - 1;
-  random.reserve(results,
+  random.reserve(results.counter,
                  (swaps + Philox::kWordsPerBlock - 1) / Philox::kWordsPerBlock);
   std::iota(order.begin(), order.end(), 0);
   for (size_t i = 0; i < swaps; ++i)
@@ -100,14 +101,13 @@ extern "C" bool tfimpRandomOrder(Call *, const TensorView *operands,
   return true;
 }
 
-/// Samples a row and a column, each from 0 to its limit in the last operand.
-extern "C" bool tfimpRandomCorner(Call *, const TensorView *operands,
-                                  const TensorView *results) {
-  Philox random(operands);
-  random.reserve(results, 1);
+extern "C" bool tfimpRandomCorner(Call *, const RandomCornerOperands &operands,
+                                  const RandomCornerResults &results) {
+  Philox random(operands.key, operands.counter);
+  random.reserve(results.counter, 1);
   for (int axis : {1, 0}) {
-    int64_t limit = getInteger(operands[2], axis);
-    getElements<int64_t>(results[0])[axis] =
+    int64_t limit = getInteger(operands.limits, axis);
+    getElements<int64_t>(results.samples)[axis] =
         limit > 0 ? random.drawBits() % (limit + 1) : 0;
   }
   return true;

@@ -71,31 +71,32 @@ appendReplaced(TextBuilder &builder, std::string_view text, const RE2 &regex,
   builder.append({copy.data(), copy.size()});
 }
 
-/// Takes strings, a pattern, its replacement, and whether to replace all the
-/// matches or only the first.
-extern "C" bool tfimpRegexReplace(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
+extern "C" bool tfimpRegexReplace(Call *call,
+                                  const RegexReplaceOperands &operands,
+                                  const RegexReplaceResults &results) {
   return catchOutOfMemory(call, [&] {
-    const RE2 *regex = getRegex(call, operands[1]);
-    re2::StringPiece replacement = toPiece(Strings(call, operands[2])[0]);
-    bool isGlobal = getInteger(operands[3]);
+    const RE2 *regex = getRegex(call, operands.pattern);
+    re2::StringPiece replacement =
+        toPiece(Strings(call, operands.replacement)[0]);
+    bool isGlobal = getInteger(operands.isGlobal);
     auto replace = [&](std::string_view text, TextBuilder &builder) {
       appendReplaced(builder, text, *regex, replacement, isGlobal);
       return true;
     };
-    return regex && rewriteStrings(call, operands[0], results[0], replace);
+    return regex &&
+           rewriteStrings(call, operands.texts, results.texts, replace);
   });
 }
 
-/// Takes strings and a pattern.
-extern "C" bool tfimpRegexFullMatch(Call *call, const TensorView *operands,
-                                    const TensorView *results) {
+extern "C" bool tfimpRegexFullMatch(Call *call,
+                                    const RegexFullMatchOperands &operands,
+                                    const RegexFullMatchResults &results) {
   return catchOutOfMemory(call, [&] {
-    const RE2 *regex = getRegex(call, operands[1]);
+    const RE2 *regex = getRegex(call, operands.pattern);
     auto matches = [&](std::string_view text) {
       return RE2::FullMatch(toPiece(text), *regex);
     };
     return regex &&
-           measureStrings<bool>(call, operands[0], results[0], matches);
+           measureStrings<bool>(call, operands.texts, results.matches, matches);
   });
 }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -23,11 +24,11 @@ static int64_t countRows(const TensorView &tensor) {
   return getNumElements(tensor) / std::max<int64_t>(getDim(tensor, -1), 1);
 }
 
-extern "C" bool tfimpFindHighest(Call *, const TensorView *operands,
-                                 const TensorView *results) {
-  for (int64_t row = 0; row < countRows(results[0]); ++row) {
-    Keys keys = getRow(operands[0], row);
-    std::span<int64_t> highest = getRow(results[0], row);
+extern "C" bool tfimpFindHighest(Call *, const FindHighestOperands &operands,
+                                 const FindHighestResults &results) {
+  for (int64_t row = 0; row < countRows(results.positions); ++row) {
+    Keys keys = getRow(operands.keys, row);
+    std::span<int64_t> highest = getRow(results.positions, row);
     auto precedes = [&](int64_t x, int64_t y) {
       return keys[x] != keys[y] ? keys[x] > keys[y] : x < y;
     };
@@ -46,13 +47,13 @@ extern "C" bool tfimpFindHighest(Call *, const TensorView *operands,
   return true;
 }
 
-/// The second result is room to work in.
-extern "C" bool tfimpFindFirstEqual(Call *, const TensorView *operands,
-                                    const TensorView *results) {
-  auto first = getElements<int64_t>(results[0]);
-  int64_t *order = getElements<int64_t>(results[1]).data();
+extern "C" bool tfimpFindFirstEqual(Call *,
+                                    const FindFirstEqualOperands &operands,
+                                    const FindFirstEqualResults &results) {
+  auto first = getElements<int64_t>(results.firsts);
+  int64_t *order = getElements<int64_t>(results.order).data();
   auto compare = [&](int64_t x, int64_t y) {
-    Keys left = getRow(operands[0], x), right = getRow(operands[0], y);
+    Keys left = getRow(operands.keys, x), right = getRow(operands.keys, y);
     return std::lexicographical_compare_three_way(left.begin(), left.end(),
                                                   right.begin(), right.end());
   };
@@ -69,23 +70,23 @@ extern "C" bool tfimpFindFirstEqual(Call *, const TensorView *operands,
 }
 
 template <typename Search>
-static bool searchRows(const TensorView *operands, const TensorView &result,
+static bool searchRows(const auto &operands, const TensorView &result,
                        Search search) {
   for (int64_t row = 0; row < countRows(result); ++row) {
-    Keys sorted = getRow(operands[0], row);
+    Keys sorted = getRow(operands.sorted, row);
     std::ranges::transform(
-        getRow(operands[1], row), getRow(result, row).begin(),
+        getRow(operands.keys, row), getRow(result, row).begin(),
         [&](int64_t key) { return search(sorted, key) - sorted.begin(); });
   }
   return true;
 }
 
-extern "C" bool tfimpLowerBound(Call *, const TensorView *operands,
-                                const TensorView *results) {
-  return searchRows(operands, results[0], std::ranges::lower_bound);
+extern "C" bool tfimpLowerBound(Call *, const LowerBoundOperands &operands,
+                                const LowerBoundResults &results) {
+  return searchRows(operands, results.positions, std::ranges::lower_bound);
 }
 
-extern "C" bool tfimpUpperBound(Call *, const TensorView *operands,
-                                const TensorView *results) {
-  return searchRows(operands, results[0], std::ranges::upper_bound);
+extern "C" bool tfimpUpperBound(Call *, const UpperBoundOperands &operands,
+                                const UpperBoundResults &results) {
+  return searchRows(operands, results.positions, std::ranges::upper_bound);
 }

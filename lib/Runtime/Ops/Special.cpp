@@ -1,25 +1,20 @@
 //===- Special.cpp - Special functions that iterate until they converge ---===//
-//
-// The operands of each have the shape and the type of its result.
-//
-//===----------------------------------------------------------------------===//
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <unsupported/Eigen/SpecialFunctions>
 
 using namespace tfimport::runtime;
 
-/// Applies `function` to the elements of the operands numbered `Operands`.
-template <size_t... Operands>
-static bool map(Call *call, const TensorView *operands,
-                const TensorView &result, auto function) {
+/// Applies `function` to the elements of `operands`.
+static bool map(Call *call, const TensorView &result, auto function,
+                const auto &...operands) {
   return dispatch(call, result.type, Floats(), [&]<typename T>() {
     std::span<T> values = getElements<T>(result);
     parallelFor(call, values.size(), [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i)
-        values[i] =
-            function(static_cast<const T *>(operands[Operands].data)[i]...);
+        values[i] = function(static_cast<const T *>(operands.data)[i]...);
     });
     return true;
   });
@@ -47,33 +42,41 @@ static T polygamma(T order, T x) {
          zeta(order + 1, x);
 }
 
-extern "C" bool tfimpIgamma(Call *call, const TensorView *operands,
-                            const TensorView *results) {
-  return map<0, 1>(call, operands, results[0],
-                   [](auto a, auto x) { return Eigen::numext::igamma(a, x); });
+extern "C" bool tfimpIgamma(Call *call, const IgammaOperands &operands,
+                            const IgammaResults &results) {
+  return map(
+      call, results.values,
+      [](auto a, auto x) { return Eigen::numext::igamma(a, x); }, operands.a,
+      operands.x);
 }
 
-extern "C" bool tfimpIgammac(Call *call, const TensorView *operands,
-                             const TensorView *results) {
-  return map<0, 1>(call, operands, results[0],
-                   [](auto a, auto x) { return Eigen::numext::igammac(a, x); });
+extern "C" bool tfimpIgammac(Call *call, const IgammacOperands &operands,
+                             const IgammacResults &results) {
+  return map(
+      call, results.values,
+      [](auto a, auto x) { return Eigen::numext::igammac(a, x); }, operands.a,
+      operands.x);
 }
 
-extern "C" bool tfimpBetainc(Call *call, const TensorView *operands,
-                             const TensorView *results) {
-  return map<0, 1, 2>(call, operands, results[0], [](auto a, auto b, auto x) {
-    return Eigen::numext::betainc(a, b, x);
-  });
+extern "C" bool tfimpBetainc(Call *call, const BetaincOperands &operands,
+                             const BetaincResults &results) {
+  return map(
+      call, results.values,
+      [](auto a, auto b, auto x) { return Eigen::numext::betainc(a, b, x); },
+      operands.a, operands.b, operands.x);
 }
 
-extern "C" bool tfimpZeta(Call *call, const TensorView *operands,
-                          const TensorView *results) {
-  return map<0, 1>(call, operands, results[0],
-                   [](auto x, auto q) { return zeta(x, q); });
+extern "C" bool tfimpZeta(Call *call, const ZetaOperands &operands,
+                          const ZetaResults &results) {
+  return map(
+      call, results.values, [](auto x, auto q) { return zeta(x, q); },
+      operands.x, operands.q);
 }
 
-extern "C" bool tfimpPolygamma(Call *call, const TensorView *operands,
-                               const TensorView *results) {
-  return map<0, 1>(call, operands, results[0],
-                   [](auto order, auto x) { return polygamma(order, x); });
+extern "C" bool tfimpPolygamma(Call *call, const PolygammaOperands &operands,
+                               const PolygammaResults &results) {
+  return map(
+      call, results.values,
+      [](auto order, auto x) { return polygamma(order, x); }, operands.order,
+      operands.x);
 }

@@ -22,18 +22,17 @@ static void appendJoined(TextBuilder &builder, int64_t begin, int64_t end,
   }
 }
 
-/// Takes strings, the splits of their rows, a separator, and whether to skip
-/// the empty strings that a row starts with.
-extern "C" bool tfimpJoinRows(Call *call, const TensorView *operands,
-                              const TensorView *results) {
-  Strings parts(call, operands[0]);
-  auto splits = getElements<const int64_t>(operands[1]);
-  string_view separator = Strings(call, operands[2])[0];
-  auto joined = getElements<int64_t>(results[0]);
+extern "C" bool tfimpJoinRows(Call *call, const JoinRowsOperands &operands,
+                              const JoinRowsResults &results) {
+  Strings parts(call, operands.parts);
+  auto splits = getElements<const int64_t>(operands.splits);
+  string_view separator = Strings(call, operands.separator)[0];
+  auto joined = getElements<int64_t>(results.joined);
   TextBuilder builder(call);
   for (size_t row = 0; row < joined.size(); ++row) {
     int64_t begin = splits[row], end = splits[row + 1];
-    while (begin < end && parts[begin].empty() && getInteger(operands[3]))
+    while (begin < end && parts[begin].empty() &&
+           getInteger(operands.skipsEmptyStart))
       ++begin;
     appendJoined(builder, begin, end, separator,
                  [&](int64_t i) { return parts[i]; });
@@ -43,19 +42,18 @@ extern "C" bool tfimpJoinRows(Call *call, const TensorView *operands,
   return true;
 }
 
-/// Takes tokens, their splits, the widths, `[separator, left pad, right pad]`,
-/// the most pads on a side, and whether to keep short rows. Ragged.
-extern "C" bool tfimpNGrams(Call *call, const TensorView *operands,
-                            const TensorView *results) {
-  Strings tokens(call, operands[0]), texts(call, operands[3]);
-  auto splits = getElements<const int64_t>(operands[1]);
-  int64_t mostPads = getInteger(operands[4]);
-  RaggedWriter writer(results);
+extern "C" bool tfimpNGrams(Call *call, const NGramsOperands &operands,
+                            const NGramsResults &results) {
+  Strings tokens(call, operands.tokens), glue(call, operands.glue);
+  string_view separator = glue[0], leftPad = glue[1], rightPad = glue[2];
+  auto splits = getElements<const int64_t>(operands.splits);
+  int64_t mostPads = getInteger(operands.mostPads);
+  RaggedWriter writer(results.splits, results.values);
   TextBuilder builder(call);
   for (size_t row = 0; row + 1 < splits.size(); ++row) {
     int64_t begin = splits[row], end = splits[row + 1];
     auto getPadded = [&](int64_t i) {
-      return i < begin ? texts[1] : i < end ? tokens[i] : texts[2];
+      return i < begin ? leftPad : i < end ? tokens[i] : rightPad;
     };
     bool isShort = begin < end;
     auto add = [&](int64_t first, int64_t last) {
@@ -63,10 +61,10 @@ extern "C" bool tfimpNGrams(Call *call, const TensorView *operands,
       std::optional<int64_t> position = writer.add();
       if (!position)
         return true;
-      appendJoined(builder, first, last, texts[0], getPadded);
-      return builder.finish(getElements<int64_t>(results[1])[*position]);
+      appendJoined(builder, first, last, separator, getPadded);
+      return builder.finish(getElements<int64_t>(results.values)[*position]);
     };
-    for (int64_t width : getElements<const int64_t>(operands[2])) {
+    for (int64_t width : getElements<const int64_t>(operands.widths)) {
       int64_t pads = mostPads < 0 ? width - 1 : std::min(mostPads, width - 1);
       // With no tokens in any row, TensorFlow makes no n-grams of pads either.
       for (int64_t first = begin - pads;
@@ -75,7 +73,8 @@ extern "C" bool tfimpNGrams(Call *call, const TensorView *operands,
           return false;
     }
     int64_t pads = std::max<int64_t>(mostPads, 0);
-    if (isShort && getInteger(operands[5]) && !add(begin - pads, end + pads))
+    if (isShort && getInteger(operands.keepsShortRows) &&
+        !add(begin - pads, end + pads))
       return false;
     writer.endRow();
   }
@@ -89,26 +88,26 @@ extern "C" bool tfimpNGrams(Call *call, const TensorView *operands,
 /// Runs `split(text, add)` on each string, where `add(token)` may fail.
 template <typename Split>
 static bool splitStrings(Call *call, const TensorView &input,
-                         const TensorView *results, Split split) {
+                         const auto &results, Split split) {
   Strings texts(call, input);
-  RaggedWriter writer(results);
+  RaggedWriter writer(results.splits, results.values);
   bool succeeded = true;
   for (int64_t row = 0; row < texts.size() && succeeded; ++row) {
     split(texts[row], [&](string_view token) {
       if (std::optional<int64_t> position = writer.add())
-        succeeded &= internString(call, token,
-                                  getElements<int64_t>(results[1])[*position]);
+        succeeded &= internString(
+            call, token, getElements<int64_t>(results.values)[*position]);
     });
     writer.endRow();
   }
   return succeeded;
 }
 
-/// Takes strings, the delimiters, and whether to skip empty tokens. Ragged.
-extern "C" bool tfimpSplitAtBytes(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
-  string_view delimiters = Strings(call, operands[1])[0];
-  bool skipsEmpty = getInteger(operands[2]);
+extern "C" bool tfimpSplitAtBytes(Call *call,
+                                  const SplitAtBytesOperands &operands,
+                                  const SplitAtBytesResults &results) {
+  string_view delimiters = Strings(call, operands.delimiters)[0];
+  bool skipsEmpty = getInteger(operands.skipsEmpty);
   auto splitAtDelimiters = [&](string_view text, auto add) {
     for (size_t start = 0, end; !text.empty() && start <= text.size();
          start = end + 1) {
@@ -122,15 +121,15 @@ extern "C" bool tfimpSplitAtBytes(Call *call, const TensorView *operands,
       add({&byte, 1});
   };
   return delimiters.empty()
-             ? splitStrings(call, operands[0], results, splitIntoBytes)
-             : splitStrings(call, operands[0], results, splitAtDelimiters);
+             ? splitStrings(call, operands.texts, results, splitIntoBytes)
+             : splitStrings(call, operands.texts, results, splitAtDelimiters);
 }
 
-/// Takes strings, the separator, and the most cuts in a string. Ragged.
-extern "C" bool tfimpSplitAtSeparator(Call *call, const TensorView *operands,
-                                      const TensorView *results) {
-  string_view separator = Strings(call, operands[1])[0];
-  int64_t mostCuts = getInteger(operands[2]);
+extern "C" bool tfimpSplitAtSeparator(Call *call,
+                                      const SplitAtSeparatorOperands &operands,
+                                      const SplitAtSeparatorResults &results) {
+  string_view separator = Strings(call, operands.separator)[0];
+  int64_t mostCuts = getInteger(operands.mostCuts);
   auto splitAtSeparator = [&](string_view text, auto add) {
     for (int64_t cuts = 0; cuts != mostCuts; ++cuts) {
       size_t end = text.find(separator);
@@ -153,8 +152,8 @@ extern "C" bool tfimpSplitAtSeparator(Call *call, const TensorView *operands,
     add(text);
   };
   return separator.empty()
-             ? splitStrings(call, operands[0], results, splitIntoWords)
-             : splitStrings(call, operands[0], results, splitAtSeparator);
+             ? splitStrings(call, operands.texts, results, splitIntoWords)
+             : splitStrings(call, operands.texts, results, splitAtSeparator);
 }
 
 static bool startsCharacter(char byte) { return (byte & 0xc0) != 0x80; }
@@ -176,24 +175,22 @@ static size_t getPrefixBytes(string_view text, int64_t count,
   return end;
 }
 
-/// Takes strings, and whether to count UTF-8 characters rather than bytes.
-extern "C" bool tfimpStringLength(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
-  bool inCharacters = getInteger(operands[1]);
+extern "C" bool tfimpStringLength(Call *call,
+                                  const StringLengthOperands &operands,
+                                  const StringLengthResults &results) {
+  bool inCharacters = getInteger(operands.inCharacters);
   return measureStrings<int64_t>(
-      call, operands[0], results[0],
+      call, operands.texts, results.lengths,
       [&](string_view text) { return getLength(text, inCharacters); });
 }
 
-/// Takes strings, a position and a length for each, and whether those count
-/// UTF-8 characters.
-extern "C" bool tfimpSubstring(Call *call, const TensorView *operands,
-                               const TensorView *results) {
-  bool inCharacters = getInteger(operands[3]);
+extern "C" bool tfimpSubstring(Call *call, const SubstringOperands &operands,
+                               const SubstringResults &results) {
+  bool inCharacters = getInteger(operands.inCharacters);
   int64_t index = 0;
   auto cut = [&](string_view text, TextBuilder &builder) {
-    int64_t position = getInteger(operands[1], index);
-    int64_t length = getInteger(operands[2], index++);
+    int64_t position = getInteger(operands.positions, index);
+    int64_t length = getInteger(operands.lengths, index++);
     int64_t size = getLength(text, inCharacters);
     if (position < -size || position > size)
       return fail(call, "position %" PRId64 " is out of range for '%.*s'",
@@ -203,26 +200,26 @@ extern "C" bool tfimpSubstring(Call *call, const TensorView *operands,
     builder.append(text.substr(0, getPrefixBytes(text, length, inCharacters)));
     return true;
   };
-  return rewriteStrings(call, operands[0], results[0], cut);
+  return rewriteStrings(call, operands.texts, results.texts, cut);
 }
 
 //===----------------------------------------------------------------------===//
 // Rewriting
 //===----------------------------------------------------------------------===//
 
-extern "C" bool tfimpStripStrings(Call *call, const TensorView *operands,
-                                  const TensorView *results) {
+extern "C" bool tfimpStripStrings(Call *call,
+                                  const StripStringsOperands &operands,
+                                  const StripStringsResults &results) {
   auto strip = [](string_view text, TextBuilder &builder) {
     builder.append(trim(text));
     return true;
   };
-  return rewriteStrings(call, operands[0], results[0], strip);
+  return rewriteStrings(call, operands.texts, results.texts, strip);
 }
 
-/// Takes strings, and whether their ASCII letters become upper or lower case.
-extern "C" bool tfimpChangeCase(Call *call, const TensorView *operands,
-                                const TensorView *results) {
-  char first = getInteger(operands[1]) ? 'a' : 'A';
+extern "C" bool tfimpChangeCase(Call *call, const ChangeCaseOperands &operands,
+                                const ChangeCaseResults &results) {
+  char first = getInteger(operands.toUpper) ? 'a' : 'A';
   auto change = [&](string_view text, TextBuilder &builder) {
     for (char byte : text)
       builder.append(byte >= first && byte <= first + ('z' - 'a')
@@ -230,5 +227,5 @@ extern "C" bool tfimpChangeCase(Call *call, const TensorView *operands,
                          : byte);
     return true;
   };
-  return rewriteStrings(call, operands[0], results[0], change);
+  return rewriteStrings(call, operands.texts, results.texts, change);
 }

@@ -1,11 +1,6 @@
 //===- Suppression.cpp - Non-maximum suppression --------------------------===//
-//
-// The operands are the boxes or overlaps, rows of scores, and the scalars in
-// `Thresholds`. The results are each row's kept indices, their scores, and how
-// many there are.
-//
-//===----------------------------------------------------------------------===//
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -15,10 +10,10 @@ using namespace tfimport::runtime;
 
 namespace {
 struct Thresholds {
-  explicit Thresholds(const TensorView *operands)
-      : overlap(getScalar<float>(operands[2])),
-        score(getScalar<float>(operands[3])),
-        sigma(getScalar<float>(operands[4])) {}
+  explicit Thresholds(const auto &operands)
+      : overlap(getScalar<float>(operands.overlapThreshold)),
+        score(getScalar<float>(operands.scoreThreshold)),
+        sigma(getScalar<float>(operands.sigma)) {}
 
   float overlap, score, sigma;
 };
@@ -95,13 +90,14 @@ static int32_t suppressRow(std::span<const float> scores, Thresholds thresholds,
 
 /// `getOverlap` takes a row and the indices of two of its boxes.
 template <typename Overlap>
-static bool suppressRows(Call *call, const TensorView *operands,
-                         const TensorView *results, Overlap getOverlap) {
-  auto scores = getElements<const float>(operands[1]);
-  auto indices = getElements<int32_t>(results[0]);
-  auto keptScores = getElements<float>(results[1]);
-  auto counts = getElements<int32_t>(results[2]);
-  int64_t width = getDim(operands[1], -1), limit = getDim(results[0], -1);
+static bool suppressRows(Call *call, const auto &operands, const auto &results,
+                         Overlap getOverlap) {
+  auto scores = getElements<const float>(operands.scores);
+  auto indices = getElements<int32_t>(results.indices);
+  auto keptScores = getElements<float>(results.scores);
+  auto counts = getElements<int32_t>(results.counts);
+  int64_t width = getDim(operands.scores, -1),
+          limit = getDim(results.indices, -1);
   Scratch scratch(call);
   auto *heap = scratch.allocate<Candidate>(width);
   if (!heap)
@@ -116,18 +112,20 @@ static bool suppressRows(Call *call, const TensorView *operands,
   return true;
 }
 
-extern "C" bool tfimpSuppressBoxes(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
+extern "C" bool tfimpSuppressBoxes(Call *call,
+                                   const SuppressBoxesOperands &operands,
+                                   const SuppressBoxesResults &results) {
   Thresholds thresholds(operands);
   if (!(thresholds.overlap >= 0 && thresholds.overlap <= 1))
     return fail(call, "iou_threshold %g is outside [0, 1]", thresholds.overlap);
   if (!(thresholds.sigma >= 0))
     return fail(call, "soft_nms_sigma %g is negative", thresholds.sigma);
-  const float *boxes = getElements<const float>(operands[0]).data();
-  int64_t width = getDim(operands[0], -2);
+  const float *boxes = getElements<const float>(operands.boxes).data();
+  int64_t width = getDim(operands.boxes, -2);
   int64_t sets =
-      getNumElements(getShape(operands[0]).first(operands[0].rank - 2));
-  int64_t rowsPerSet = getNumElements(results[2]) / std::max<int64_t>(sets, 1);
+      getNumElements(getShape(operands.boxes).first(operands.boxes.rank - 2));
+  int64_t rowsPerSet =
+      getNumElements(results.counts) / std::max<int64_t>(sets, 1);
   return suppressRows(
       call, operands, results, [&](int64_t row, int64_t i, int64_t j) {
         const float *set = boxes + row / rowsPerSet * width * 4;
@@ -135,10 +133,11 @@ extern "C" bool tfimpSuppressBoxes(Call *call, const TensorView *operands,
       });
 }
 
-extern "C" bool tfimpSuppressOverlaps(Call *call, const TensorView *operands,
-                                      const TensorView *results) {
-  auto overlaps = getElements<const float>(operands[0]);
-  int64_t width = getDim(operands[0], -1);
+extern "C" bool tfimpSuppressOverlaps(Call *call,
+                                      const SuppressOverlapsOperands &operands,
+                                      const SuppressOverlapsResults &results) {
+  auto overlaps = getElements<const float>(operands.overlaps);
+  int64_t width = getDim(operands.overlaps, -1);
   return suppressRows(
       call, operands, results,
       [&](int64_t, int64_t i, int64_t j) { return overlaps[i * width + j]; });

@@ -14,9 +14,9 @@ using namespace tfimport::runtime;
 namespace {
 class PackedStrings {
 public:
-  explicit PackedStrings(const TensorView *operands)
-      : bytes(getElements<const char>(operands[0]).data()),
-        splits(getElements<const int64_t>(operands[1]).data()) {}
+  explicit PackedStrings(const auto &operands)
+      : bytes(getElements<const char>(operands.bytes).data()),
+        splits(getElements<const int64_t>(operands.splits).data()) {}
 
   std::string_view operator[](int64_t index) const {
     return {bytes + splits[index], bytes + splits[index + 1]};
@@ -38,33 +38,34 @@ static bool findKeys(const TensorView &index, const Keys &keys,
   return true;
 }
 
-extern "C" bool tfimpIndexIntegers(Call *, const TensorView *operands,
-                                   const TensorView *results) {
-  buildIndex(getElements<int32_t>(results[0]),
-             getElements<const int64_t>(operands[0]));
+extern "C" bool tfimpIndexIntegers(Call *,
+                                   const IndexIntegersOperands &operands,
+                                   const IndexIntegersResults &results) {
+  buildIndex(getElements<int32_t>(results.index),
+             getElements<const int64_t>(operands.keys));
   return true;
 }
 
-/// Takes the wanted keys, an index, and the keys that it was built from.
-extern "C" bool tfimpFindIntegers(Call *, const TensorView *operands,
-                                  const TensorView *results) {
-  return findKeys(operands[1], getElements<const int64_t>(operands[2]),
-                  getElements<const int64_t>(operands[0]), results[0]);
+extern "C" bool tfimpFindIntegers(Call *, const FindIntegersOperands &operands,
+                                  const FindIntegersResults &results) {
+  return findKeys(operands.index, getElements<const int64_t>(operands.keys),
+                  getElements<const int64_t>(operands.wanted),
+                  results.positions);
 }
 
-/// Takes the wanted keys, an index, and the packed keys that it was built from.
-extern "C" bool tfimpFindStrings(Call *call, const TensorView *operands,
-                                 const TensorView *results) {
-  return findKeys(operands[1], PackedStrings(operands + 2),
-                  Strings(call, operands[0]), results[0]);
+extern "C" bool tfimpFindStrings(Call *call,
+                                 const FindStringsOperands &operands,
+                                 const FindStringsResults &results) {
+  return findKeys(operands.index, PackedStrings(operands),
+                  Strings(call, operands.wanted), results.positions);
 }
 
-/// Takes positions and packed strings. `kNoKey` gives the empty string.
-extern "C" bool tfimpTakeStrings(Call *call, const TensorView *operands,
-                                 const TensorView *results) {
-  PackedStrings strings(operands + 1);
-  int64_t *handle = getElements<int64_t>(results[0]).data();
-  for (int64_t position : getElements<const int64_t>(operands[0]))
+extern "C" bool tfimpTakeStrings(Call *call,
+                                 const TakeStringsOperands &operands,
+                                 const TakeStringsResults &results) {
+  PackedStrings strings(operands);
+  int64_t *handle = getElements<int64_t>(results.strings).data();
+  for (int64_t position : getElements<const int64_t>(operands.positions))
     if (!internString(call, position == kNoKey ? "" : strings[position],
                       *handle++))
       return false;

@@ -5,6 +5,7 @@
 
 #include "../Hosted/HostedCall.h"
 
+#include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -78,13 +79,13 @@ bool measureStrings(Call *call, const TensorView &input,
   return true;
 }
 
-/// Fills the results `splits, values...` of a function that is called twice:
-/// first with no room for values, to count them.
+/// Fills the splits of a function that is called twice: first with no room for
+/// values, to count them.
 class RaggedWriter {
 public:
-  explicit RaggedWriter(const TensorView *results)
-      : splits(getElements<int64_t>(results[0]).data()),
-        capacity(getNumElements(results[1])) {
+  RaggedWriter(const TensorView &rowSplits, const TensorView &values)
+      : splits(getElements<int64_t>(rowSplits).data()),
+        capacity(getNumElements(values)) {
     *splits = 0;
   }
 

@@ -14,23 +14,22 @@ using std::string_view;
 namespace {
 /// What to do about an invalid character.
 struct ErrorPolicy {
-  /// Takes the attribute `errors` and the replacement.
-  ErrorPolicy(Call *call, const TensorView *operands)
-      : isStrict(Strings(call, operands[0])[0] == "strict"),
-        ignores(Strings(call, operands[0])[0] == "ignore"),
-        replacement(getInteger(operands[1])) {}
+  ErrorPolicy(Call *call, const auto &operands)
+      : isStrict(Strings(call, operands.errors)[0] == "strict"),
+        ignores(Strings(call, operands.errors)[0] == "ignore"),
+        replacement(getInteger(operands.replacement)) {}
 
   bool isStrict, ignores;
   UChar32 replacement;
 };
 } // namespace
 
-/// Takes strings, and whether they become upper or lower case.
-extern "C" bool tfimpUnicodeChangeCase(Call *call, const TensorView *operands,
-                                       const TensorView *results) {
+extern "C" bool
+tfimpUnicodeChangeCase(Call *call, const UnicodeChangeCaseOperands &operands,
+                       const UnicodeChangeCaseResults &results) {
   // Neither a change of case nor UTF-8 makes more than three units of one.
   constexpr int32_t kGrowth = 3;
-  auto changeCase = getInteger(operands[1]) ? u_strToUpper : u_strToLower;
+  auto changeCase = getInteger(operands.toUpper) ? u_strToUpper : u_strToLower;
   auto change = [&](string_view text, TextBuilder &builder) {
     if (text.size() > INT32_MAX / (kGrowth * kGrowth))
       return fail(call, "a string of %zu bytes is too long", text.size());
@@ -53,7 +52,7 @@ extern "C" bool tfimpUnicodeChangeCase(Call *call, const TensorView *operands,
     builder.append(string_view(narrow, length));
     return true;
   };
-  return rewriteStrings(call, operands[0], results[0], change);
+  return rewriteStrings(call, operands.texts, results.texts, change);
 }
 
 /// Sets the flag at `context` on invalid input, and goes on after it.
@@ -66,14 +65,13 @@ static void noteInvalid(const void *context, UConverterToUnicodeArgs *arguments,
                                 status);
 }
 
-/// Takes strings, their encoding, an `ErrorPolicy`, and whether control
-/// characters are invalid. Gives ragged code points and their offsets.
-extern "C" bool tfimpUnicodeDecode(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
-  Strings texts(call, operands[0]);
-  const char *encoding = Strings(call, operands[1])[0].data();
-  ErrorPolicy policy(call, operands + 2);
-  UChar32 lowestValid = getInteger(operands[4]) ? U' ' : 0;
+extern "C" bool tfimpUnicodeDecode(Call *call,
+                                   const UnicodeDecodeOperands &operands,
+                                   const UnicodeDecodeResults &results) {
+  Strings texts(call, operands.texts);
+  const char *encoding = Strings(call, operands.encoding)[0].data();
+  ErrorPolicy policy(call, operands);
+  UChar32 lowestValid = getInteger(operands.rejectsControls) ? U' ' : 0;
 
   bool isInvalid = false;
   UErrorCode status = U_ZERO_ERROR;
@@ -84,7 +82,7 @@ extern "C" bool tfimpUnicodeDecode(Call *call, const TensorView *operands,
   if (U_FAILURE(status))
     return fail(call, "the encoding '%s' is unknown", encoding);
 
-  RaggedWriter writer(results);
+  RaggedWriter writer(results.splits, results.codes);
   for (int64_t row = 0; row < texts.size(); ++row, writer.endRow()) {
     string_view text = texts[row];
     ucnv_reset(converter.get());
@@ -104,8 +102,8 @@ extern "C" bool tfimpUnicodeDecode(Call *call, const TensorView *operands,
         code = policy.replacement;
       }
       if (std::optional<int64_t> position = writer.add()) {
-        getElements<int32_t>(results[1])[*position] = code;
-        getElements<int64_t>(results[2])[*position] = offset;
+        getElements<int32_t>(results.codes)[*position] = code;
+        getElements<int64_t>(results.offsets)[*position] = offset;
       }
     }
   }
@@ -136,13 +134,13 @@ static void appendEncoded(TextBuilder &builder, UChar32 code,
   }
 }
 
-/// Takes code points, their splits, the encoding and an `ErrorPolicy`.
-extern "C" bool tfimpUnicodeEncode(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
-  auto codes = getElements<const int32_t>(operands[0]);
-  auto splits = getElements<const int64_t>(operands[1]);
-  string_view encoding = Strings(call, operands[2])[0];
-  ErrorPolicy policy(call, operands + 3);
+extern "C" bool tfimpUnicodeEncode(Call *call,
+                                   const UnicodeEncodeOperands &operands,
+                                   const UnicodeEncodeResults &results) {
+  auto codes = getElements<const int32_t>(operands.codes);
+  auto splits = getElements<const int64_t>(operands.splits);
+  string_view encoding = Strings(call, operands.encoding)[0];
+  ErrorPolicy policy(call, operands);
   TextBuilder builder(call);
   for (size_t row = 0; row + 1 < splits.size(); ++row) {
     for (int64_t i = splits[row]; i < splits[row + 1]; ++i) {
@@ -155,16 +153,17 @@ extern "C" bool tfimpUnicodeEncode(Call *call, const TensorView *operands,
       if (uint32_t(code) <= UCHAR_MAX_VALUE)
         appendEncoded(builder, code, encoding);
     }
-    if (!builder.finish(getElements<int64_t>(results[0])[row]))
+    if (!builder.finish(getElements<int64_t>(results.texts)[row]))
       return false;
   }
   return true;
 }
 
-extern "C" bool tfimpUnicodeScript(Call *, const TensorView *operands,
-                                   const TensorView *results) {
-  std::ranges::transform(getElements<const int32_t>(operands[0]),
-                         getElements<int32_t>(results[0]).begin(),
+extern "C" bool tfimpUnicodeScript(Call *,
+                                   const UnicodeScriptOperands &operands,
+                                   const UnicodeScriptResults &results) {
+  std::ranges::transform(getElements<const int32_t>(operands.codes),
+                         getElements<int32_t>(results.scripts).begin(),
                          [](UChar32 code) {
                            UErrorCode status = U_ZERO_ERROR;
                            return uscript_getScript(code, &status);

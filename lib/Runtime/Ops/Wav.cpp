@@ -41,11 +41,11 @@ static bool checkFormat(Call *call, const Format &format) {
   return true;
 }
 
-/// Gives `[frames, channels, sample rate, the offset of the samples]`.
-extern "C" bool tfimpReadWavHeader(Call *call, const TensorView *operands,
-                                   const TensorView *results) {
+extern "C" bool tfimpReadWavHeader(Call *call,
+                                   const ReadWavHeaderOperands &operands,
+                                   const ReadWavHeaderResults &results) {
   constexpr size_t kFirstChunk = 12;
-  string_view file = Strings(call, operands[0])[0];
+  string_view file = Strings(call, operands.file)[0];
   if (file.size() < kFirstChunk || !file.starts_with("RIFF") ||
       file.substr(8, 4) != "WAVE")
     return fail(call, "the input is not a WAV file: it lacks the RIFF header");
@@ -68,7 +68,7 @@ extern "C" bool tfimpReadWavHeader(Call *call, const TensorView *operands,
       std::array<int64_t, 4> header = {chunk.size / format.bytesPerFrame,
                                        format.channels, format.sampleRate,
                                        rest.data() - file.data()};
-      std::ranges::copy(header, getElements<int64_t>(results[0]).begin());
+      std::ranges::copy(header, getElements<int64_t>(results.header).begin());
       return true;
     }
     // Chunks start at even offsets, though not all writers add the pad.

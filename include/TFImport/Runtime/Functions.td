@@ -1,0 +1,358 @@
+//===- Functions.td - The table of runtime functions ----------------------===//
+//
+// Each section is a file of lib/Runtime/Ops. See
+// docs/internals/runtime-functions.md.
+//
+//===----------------------------------------------------------------------===//
+
+include "TFImport/Runtime/FunctionBase.td"
+
+// A ragged function is called twice: first with no room for values, to count
+// them. Row `i` holds the values `[splits[i], splits[i + 1])`.
+def Splits : Vec<Int64>;
+defvar RaggedStrings = (outs Splits:$splits, Vec<String>:$values);
+
+//===----------------------------------------------------------------------===//
+// AddStrings.cpp, StringConstants.cpp and Strings.cpp
+//===----------------------------------------------------------------------===//
+
+def AddStrings : Function<"Joins the elements of two tensors of one shape",
+    (ins String:$heads, String:$tails), (outs String:$joined), [NeedsHeap]>;
+
+def InternStrings : Function<"Gives constant strings their handles",
+    (ins Vec<UInt8>:$bytes, Vec<Int64>:$lengths), (outs Vec<String>:$strings),
+    [NeedsHeap]>;
+
+def JoinRows : Function<"Joins the strings of each row",
+    (ins String:$parts, Splits:$splits, Text:$separator, Flag:$skipsEmptyStart),
+    (outs Vec<String>:$joined), [NeedsHeap]>;
+
+def NGrams : Function<
+    "The n-grams of each row; `glue` is the separator, left pad and right pad",
+    (ins Vec<String>:$tokens, Splits:$splits, Vec<Int64>:$widths,
+         Vec<String>:$glue, Number:$mostPads, Flag:$keepsShortRows),
+    RaggedStrings, [NeedsHeap]>;
+
+def SplitAtBytes : Function<"Cuts each string at any of some bytes",
+    (ins Vec<String>:$texts, Text:$delimiters, Flag:$skipsEmpty),
+    RaggedStrings, [NeedsHeap]>;
+
+def SplitAtSeparator : Function<"Cuts each string at a separator",
+    (ins Vec<String>:$texts, Text:$separator, Number:$mostCuts),
+    RaggedStrings, [NeedsHeap]>;
+
+def StringLength : Function<"Counts bytes or UTF-8 characters",
+    (ins String:$texts, Flag:$inCharacters), (outs Int64:$lengths), [NeedsHeap]>;
+
+def Substring : Function<"Takes a part of each string",
+    (ins String:$texts, AnyIndex:$positions, AnyIndex:$lengths,
+         Flag:$inCharacters),
+    (outs String:$texts), [CanFail, NeedsHeap]>;
+
+// Gives a string for each string.
+class Rewrite<string summary, dag others = (ins), list<Trait> traits = []>
+    : Function<summary, !con((ins String:$texts), others), (outs String:$texts),
+               traits # [NeedsHeap]>;
+
+def StripStrings : Rewrite<"Removes the white space at both ends">;
+def ChangeCase : Rewrite<"Changes the case of ASCII letters",
+    (ins Flag:$toUpper)>;
+
+//===----------------------------------------------------------------------===//
+// CTCLoss.cpp
+//===----------------------------------------------------------------------===//
+
+def CTCLoss : Function<
+    "The CTC loss of each sequence; `flags` has the fields of `Options`",
+    (ins OfRank<3, AnyFloat>:$logits, Mat<Int64>:$labelIndices,
+         Vec<Int32>:$labels, Vec<Int32>:$lengths, Vec<Bool>:$flags),
+    (outs Vec<AnyFloat>:$losses, OfRank<3, AnyFloat>:$gradient),
+    [CanFail, NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
+// CustomOps.cpp
+//===----------------------------------------------------------------------===//
+
+// `names` are those of the op and its attributes. `types` has the `DataType` of
+// each input, attribute and result. `tensors` are the inputs, the attributes,
+// and each result's shape, with -1 for a size that the op decides. A call of
+// `tfimpCustom.f` has this record too, and runs the user's C function `f`.
+def RunOpHandler : Function<"Runs a custom op through the instance's handler",
+    (ins Vec<String>:$names, Vec<Int64>:$types, Number:$inputCount,
+         Others:$tensors),
+    (outs Others:$tensors), [CanFail, UsesState, NeedsHeap]>;
+
+def GetKeptShape : Function<"The shape of a result that the last op has kept",
+    (ins Number:$index), (outs Vec<Int64>:$shape), [UsesState, NeedsHeap]>;
+
+def TakeKept : Function<"A result that the last op has kept",
+    (ins Number:$index), (outs AnyType:$value), [UsesState, NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
+// Encodings.cpp
+//===----------------------------------------------------------------------===//
+
+def FormatNumbers : Function<"Prints each number, as `snprintf` does",
+    (ins Tensor<["Int64", "UInt64", "Float64", "Complex128"]>:$numbers,
+         Text:$format),
+    (outs String:$texts), [CanFail, NeedsHeap]>;
+
+def FormatStrings : Rewrite<"Prints each string, as `snprintf` does",
+    (ins Text:$format), [CanFail]>;
+
+def ParseNumbers : Function<"The number that each string spells",
+    (ins String:$texts),
+    (outs Tensor<AnyFloat.Types # AnyIndex.Types # ["UInt32", "UInt64"]>:$numbers),
+    [CanFail, NeedsHeap]>;
+
+def CopyBytes : Function<
+    "A row of each string's bytes from `offset`, and then zeros",
+    (ins String:$texts, Number:$offset, Number:$reversedWordBytes),
+    (outs MinRank<1, AnyType>:$rows), [NeedsHeap]>;
+
+def EncodeBase64 : Rewrite<"Encodes as web-safe Base64", (ins Flag:$pads)>;
+def DecodeBase64 : Rewrite<"Decodes web-safe Base64", (ins), [CanFail]>;
+
+class Hash<string summary, dag others = (ins)>
+    : Function<summary, !con((ins String:$texts), others),
+               (outs UInt64:$hashes), [NeedsHeap]>;
+
+def Fingerprint : Hash<"FarmHash's fingerprint of each string">;
+def MurmurHash : Hash<"MurmurHash64A of each string, with TensorFlow's seed">;
+def SipHash : Hash<"SipHash of each string, with a key of two words",
+    (ins Vec<Int64>:$key)>;
+
+//===----------------------------------------------------------------------===//
+// Example.cpp
+//===----------------------------------------------------------------------===//
+
+// `types` has the `DataType` of each key.
+defvar Examples = (ins String:$examples, Vec<String>:$keys, Vec<Int64>:$types);
+// `[key, example, 3]`.
+def Places : OfRank<3, Int64>;
+// The feature whose key is at `index`.
+defvar Feature = !con(Examples, (ins Places:$places, Number:$index));
+def FeatureValues : Tensor<["Int64", "Float32"]>;
+
+def ExampleLocate : Function<
+    "Finds each key's values, and gives their total and their largest count",
+    Examples, (outs Places:$places, Vec<Int64>:$totals, Vec<Int64>:$maxima),
+    [CanFail, NeedsHeap]>;
+
+def ExampleRagged : Function<"All the values of a feature",
+    Feature, (outs Splits:$splits, Vec<FeatureValues>:$values), [NeedsHeap]>;
+
+def ExampleDense : Function<
+    "A row for each example; `fallback` is a default row, or has no elements",
+    !con(Feature, (ins FeatureValues:$fallback)),
+    (outs Mat<FeatureValues>:$rows), [CanFail, NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
+// FFT.cpp
+//===----------------------------------------------------------------------===//
+
+def FFT : Function<"The Fourier transform of each row",
+    (ins MinRank<1, Complex128>:$signal),
+    (outs MinRank<1, Complex128>:$spectrum), [NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
+// Orthogonal.cpp and Triangular.cpp
+//===----------------------------------------------------------------------===//
+
+def Double : Tensor<["Float64", "Complex128"]>;
+def Matrices : MinRank<2, Double>;
+
+def QR : Function<"The QR decomposition of each matrix",
+    (ins Matrices:$matrices), (outs Matrices:$q, Matrices:$r), [NeedsHeap]>;
+
+def SVD : Function<"The singular value decomposition of each matrix",
+    (ins Matrices:$matrices),
+    (outs MinRank<1, Double>:$values, Matrices:$u, Matrices:$v), [NeedsHeap]>;
+
+def LU : Function<"Factors each matrix as `matrix[order] = L * U`",
+    (ins Matrices:$matrices),
+    (outs Matrices:$factors, MinRank<1, Int64>:$order, Int64:$parity),
+    [NeedsHeap]>;
+
+def Cholesky : Function<"The lower Cholesky factor of each matrix, or NaN",
+    (ins Matrices:$matrices), (outs Matrices:$factors), [NeedsHeap]>;
+
+def SolveTriangular : Function<
+    "Solves with a lower (0), unit lower (1) or upper (2) `triangle`",
+    (ins Matrices:$matrices, Matrices:$rhs, Number:$triangle),
+    (outs Matrices:$solutions), [NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
+// Ragged.cpp
+//===----------------------------------------------------------------------===//
+
+def LocateInRows : Function<"Each value's row, and its place in that",
+    (ins Splits:$splits), (outs Mat<Int64>:$coordinates)>;
+
+//===----------------------------------------------------------------------===//
+// Random.cpp and Distributions.cpp
+//===----------------------------------------------------------------------===//
+
+def MixSeed : Function<
+    "Turns a seed of two integers, however weak, into a key and a counter",
+    (ins Vec<AnyIndex>:$seed), (outs Vec<UInt64>:$key, Vec<UInt64>:$counter)>;
+
+// Draws from a Philox generator, and gives the counter for the next call.
+class Sampler<string summary, Tensor samples, dag parameters = (ins),
+              list<Trait> traits = []>
+    : Function<summary,
+               !con((ins Vec<UInt64>:$key, Vec<UInt64>:$counter), parameters),
+               (outs samples:$samples, Vec<UInt64>:$counter), traits>;
+
+def RandomBits : Sampler<"Samples uniform bits", Tensor<["UInt32", "UInt64"]>>;
+def RandomNormal : Sampler<"Samples standard normal numbers", AnyFloat>;
+def TruncatedNormal : Sampler<"Samples normal numbers in (-2, 2)", AnyFloat>;
+def RandomOrder : Sampler<"Samples a permutation", Vec<Int64>>;
+def RandomCorner : Sampler<"Samples a row and a column, each up to its limit",
+    Vec<Int64>, (ins Vec<Int64>:$limits)>;
+def RandomGamma : Sampler<"Samples gamma distributions",
+    Float64, (ins Float64:$parameters)>;
+def RandomPoisson : Sampler<"Samples Poisson distributions, up to `largest`",
+    Float64, (ins Float64:$parameters, Scalar<Float64>:$largest)>;
+def RandomClasses : Sampler<"Samples classes for each row of logits",
+    Mat<Int64>, (ins Mat<Float64>:$logits), [NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
+// Regex.cpp
+//===----------------------------------------------------------------------===//
+
+def RegexReplace : Rewrite<"Replaces the first match, or all of them",
+    (ins Text:$pattern, Text:$replacement, Flag:$isGlobal), [CanFail, RE2]>;
+
+def RegexFullMatch : Function<"Whether all of each string matches",
+    (ins String:$texts, Text:$pattern), (outs Bool:$matches),
+    [CanFail, NeedsHeap, RE2]>;
+
+//===----------------------------------------------------------------------===//
+// Sorting.cpp
+//===----------------------------------------------------------------------===//
+
+def FindHighest : Function<"The positions of each row's highest keys, in order",
+    (ins MinRank<1, Int64>:$keys), (outs MinRank<1, Int64>:$positions)>;
+
+def FindFirstEqual : Function<
+    "For each row, the first that equals it; `order` is room to work in",
+    (ins Mat<Int64>:$keys), (outs Vec<Int64>:$firsts, Vec<Int64>:$order)>;
+
+class Bound<string which>
+    : Function<"The " # which # " place for each key in its sorted row",
+               (ins Mat<Int64>:$sorted, Mat<Int64>:$keys),
+               (outs Mat<Int64>:$positions)>;
+
+def LowerBound : Bound<"first">;
+def UpperBound : Bound<"last">;
+
+//===----------------------------------------------------------------------===//
+// Special.cpp
+//===----------------------------------------------------------------------===//
+
+// The operands have the shape of the result.
+class Special<string summary, dag operands>
+    : Function<summary, operands, (outs AnyFloat:$values)>;
+
+def Igamma : Special<"The lower regularized incomplete gamma function",
+    (ins AnyFloat:$a, AnyFloat:$x)>;
+def Igammac : Special<"The upper regularized incomplete gamma function",
+    (ins AnyFloat:$a, AnyFloat:$x)>;
+def Betainc : Special<"The regularized incomplete beta function",
+    (ins AnyFloat:$a, AnyFloat:$b, AnyFloat:$x)>;
+def Zeta : Special<"Hurwitz's zeta function", (ins AnyFloat:$x, AnyFloat:$q)>;
+def Polygamma : Special<"A derivative of the digamma function",
+    (ins AnyFloat:$order, AnyFloat:$x)>;
+
+//===----------------------------------------------------------------------===//
+// Suppression.cpp
+//===----------------------------------------------------------------------===//
+
+// Gives each row's kept indices, their scores, and how many there are.
+class Suppression<string summary, dag boxes, list<Trait> traits = []>
+    : Function<summary,
+               !con(boxes, (ins MinRank<1, Float32>:$scores,
+                                Scalar<Float32>:$overlapThreshold,
+                                Scalar<Float32>:$scoreThreshold,
+                                Scalar<Float32>:$sigma)),
+               (outs MinRank<1, Int32>:$indices, MinRank<1, Float32>:$scores,
+                     Int32:$counts),
+               traits # [NeedsHeap]>;
+
+def SuppressBoxes : Suppression<"Non-maximum suppression of boxes",
+    (ins MinRank<2, Float32>:$boxes), [CanFail]>;
+def SuppressOverlaps : Suppression<"Non-maximum suppression by given overlaps",
+    (ins Mat<Float32>:$overlaps)>;
+
+//===----------------------------------------------------------------------===//
+// Tables.cpp
+//===----------------------------------------------------------------------===//
+
+// The strings of a constant table: the bytes of all, and the splits between.
+defvar PackedStrings = (ins Vec<Int8>:$bytes, Splits:$splits);
+
+def IndexIntegers : Function<"Builds a hash index of keys",
+    (ins Int64:$keys), (outs Vec<Int32>:$index)>;
+
+def FindIntegers : Function<"The position of each wanted key, or `kNoKey`",
+    (ins Int64:$wanted, Vec<Int32>:$index, Int64:$keys),
+    (outs Int64:$positions)>;
+
+def FindStrings : Function<"The position of each wanted key, or `kNoKey`",
+    !con((ins String:$wanted, Vec<Int32>:$index), PackedStrings),
+    (outs Int64:$positions), [NeedsHeap]>;
+
+def TakeStrings : Function<"The string at each position; `kNoKey` gives \"\"",
+    !con((ins Int64:$positions), PackedStrings), (outs String:$strings),
+    [NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
+// Unicode.cpp and Charsets.cpp
+//===----------------------------------------------------------------------===//
+
+// What to do about an invalid character: TensorFlow's attribute `errors`, and
+// the code point that replaces it.
+defvar ErrorPolicy = (ins Text:$errors, Number:$replacement);
+
+class Decoder<string summary>
+    : Function<summary,
+               !con((ins String:$texts, Text:$encoding), ErrorPolicy,
+                    (ins Flag:$rejectsControls)),
+               (outs Splits:$splits, Vec<Int32>:$codes, Vec<Int64>:$offsets),
+               [CanFail, NeedsHeap, ICU]>;
+
+def UnicodeDecode : Decoder<"The code points of UTF-8 strings">;
+def UnicodeDecodeCharset : Decoder<"The code points of strings in any encoding">;
+
+def UnicodeEncode : Function<"A string for each row of code points",
+    !con((ins Vec<Int32>:$codes, Splits:$splits, Text:$encoding), ErrorPolicy),
+    (outs Vec<String>:$texts), [CanFail, NeedsHeap, ICU]>;
+
+def UnicodeChangeCase : Rewrite<"Changes the case of UTF-8 strings",
+    (ins Flag:$toUpper), [CanFail, ICU]>;
+
+def UnicodeScript : Function<"ICU's number for the script of each code point",
+    (ins Int32:$codes), (outs Int32:$scripts), [NeedsHeap, ICU]>;
+
+//===----------------------------------------------------------------------===//
+// Variables.cpp
+//===----------------------------------------------------------------------===//
+
+// A C string.
+def VariableName : Vec<Int8>;
+
+def HasState : Function<"Whether a variable has a value",
+    (ins VariableName:$name), (outs Scalar<Bool>:$hasValue), [UsesState]>;
+
+def WriteRows : Function<"Replaces rows of a variable, if the call succeeds",
+    (ins VariableName:$name, Vec<Int64>:$positions, MinRank<1, AnyType>:$rows),
+    (outs), [CanFail, UsesState]>;
+
+//===----------------------------------------------------------------------===//
+// Wav.cpp
+//===----------------------------------------------------------------------===//
+
+def ReadWavHeader : Function<
+    "`[frames, channels, sample rate, the offset of the samples]`",
+    (ins Text:$file), (outs Vec<Int64>:$header), [CanFail, NeedsHeap]>;
