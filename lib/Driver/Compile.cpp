@@ -4,8 +4,10 @@
 #include "Cache.h"
 #include "Report.h"
 
+#include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Driver/Graphviz.h"
 #include "TFImport/Driver/OutputFile.h"
+#include "TFImport/Pipelines/Registration.h"
 #include "TFImport/Pipelines/ToLinalg.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
@@ -91,13 +93,14 @@ static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
            "cannot be chosen, nor its tables kept";
     return nullptr;
   }
+  loadAttributeDialects(context);
   return parseSourceFile<ModuleOp>(modelPath, context);
 }
 
 /// Tells whether `module` holds a module for each of several processors.
 static bool hasVariants(ModuleOp module) {
   return llvm::any_of(module.getOps<ModuleOp>(), [](ModuleOp nested) {
-    return nested->hasAttr(kEntriesAttr);
+    return nested->hasAttr(host::kEntriesAttr);
   });
 }
 
@@ -105,7 +108,7 @@ static Stage getStage(ModuleOp module) {
   // Bufferizing describes the entry points, and lowering leaves no `func.func`.
   if (hasVariants(module))
     return Stage::Schedules;
-  if (module->hasAttr(kEntriesAttr))
+  if (module->hasAttr(host::kEntriesAttr))
     return module.getOps<func::FuncOp>().empty() ? Stage::LLVM
                                                  : Stage::Schedules;
   llvm::SmallDenseSet<StringRef> dialects;

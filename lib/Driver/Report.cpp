@@ -2,8 +2,8 @@
 
 #include "Report.h"
 
+#include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
-#include "TFImport/Support/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -23,7 +23,8 @@ std::string tfimp::toPrintable(StringRef name) {
 std::string tfimp::formatShape(ArrayRef<int64_t> shape, ArrayAttr names) {
   SmallVector<std::string> sizes;
   for (auto [axis, size] : llvm::enumerate(shape)) {
-    StringRef name = names ? cast<StringAttr>(names[axis]).getValue() : "";
+    StringRef name =
+        names && !names.empty() ? cast<StringAttr>(names[axis]).getValue() : "";
     sizes.push_back(size >= 0      ? std::to_string(size)
                     : name.empty() ? "?"
                                    : toPrintable(name));
@@ -39,20 +40,14 @@ std::string tfimp::formatBytes(uint64_t bytes) {
                        "KMGTPE"[power - 1]);
 }
 
-static ArrayRef<Attribute> getItems(Attribute list) {
-  return list ? cast<ArrayAttr>(list).getValue() : ArrayRef<Attribute>();
-}
-
-static void printTensors(StringRef role, Attribute list, raw_ostream &os) {
+static void printTensors(StringRef role, ArrayRef<Attribute> tensors,
+                         raw_ostream &os) {
   constexpr size_t maxListed = 8;
-  ArrayRef<Attribute> tensors = getItems(list);
   for (Attribute item : tensors.take_front(maxListed)) {
-    auto tensor = cast<DictionaryAttr>(item);
-    os << role << ' ' << toPrintable(tensor.getAs<StringAttr>("name")) << ": "
-       << tensor.getAs<StringAttr>("dtype").getValue() << ' '
-       << formatShape(tensor.getAs<DenseI64ArrayAttr>("shape"),
-                      tensor.getAs<ArrayAttr>("dims"))
-       << '\n';
+    auto tensor = cast<host::TensorAttr>(item);
+    os << role << ' ' << toPrintable(tensor.getName()) << ": "
+       << tensor.getDtype() << ' '
+       << formatShape(tensor.getShape(), tensor.getDims()) << '\n';
   }
   if (tensors.size() > maxListed)
     os << role << "s: " << tensors.size() - maxListed << " more\n";
@@ -61,27 +56,24 @@ static void printTensors(StringRef role, Attribute list, raw_ostream &os) {
 std::string tfimp::summarizeInterface(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  SmallVector<Attribute> entries(getItems(module->getAttr(kEntriesAttr)));
-  llvm::erase_if(entries, [](Attribute entry) {
-    return cast<DictionaryAttr>(entry).contains("initializer");
-  });
+  auto entries = host::getList<host::EntryAttr>(module, host::kEntriesAttr);
+  llvm::erase_if(entries, std::mem_fn(&host::EntryAttr::getInitializer));
   std::string indent = entries.size() > 1 ? "    " : "  ";
-  for (Attribute item : entries) {
-    auto entry = cast<DictionaryAttr>(item);
+  for (host::EntryAttr entry : entries) {
     if (entries.size() > 1)
-      os << "  signature " << toPrintable(entry.getAs<StringAttr>("name"))
-         << ":\n";
-    printTensors(indent + "input", entry.get("inputs"), os);
-    printTensors(indent + "output", entry.get("outputs"), os);
-    if (auto arena = entry.getAs<IntegerAttr>("arena"))
-      os << indent
-         << "arena: " << formatBytes(arena.getValue().getLimitedValue())
-         << (entry.contains("grows") ? ", and buffers that each call sizes\n"
-                                     : "\n");
+      os << "  signature " << toPrintable(entry.getName()) << ":\n";
+    printTensors(indent + "input", entry.getInputs().getValue(), os);
+    printTensors(indent + "output", entry.getOutputs().getValue(), os);
+    os << indent << "arena: " << formatBytes(entry.getArena())
+       << (entry.getGrows() ? ", and buffers that each call sizes\n" : "\n");
   }
   if (auto scratch = module->getAttrOfType<IntegerAttr>(kScratchAttr))
     os << "  scratch: " << formatBytes(scratch.getValue().getLimitedValue())
        << " for each thread\n";
-  printTensors("  variable", module->getAttr(kStateAttr), os);
+  SmallVector<Attribute> variables;
+  for (auto variable :
+       host::getList<host::VariableAttr>(module, host::kStateAttr))
+    variables.push_back(variable.getTensor());
+  printTensors("  variable", variables, os);
   return text;
 }

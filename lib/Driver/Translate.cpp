@@ -52,6 +52,7 @@ static LogicalResult translate(const Translation &translation,
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry);
+  loadAttributeDialects(&context);
   context.printOpOnDiagnostic(false);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(input), SMLoc());

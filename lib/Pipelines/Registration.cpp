@@ -22,6 +22,8 @@
 #include "TFImport/Pipelines/ToLinalg.h"
 #include "TFImport/Target/Machine/Passes.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Transforms/Passes.h"
@@ -29,11 +31,24 @@
 
 using namespace mlir;
 
+void tfimp::loadAttributeDialects(MLIRContext *context) {
+  context
+      ->loadDialect<TFImpDialect, kernel::KernelDialect, host::HostDialect>();
+}
+
+template <typename Dialect>
+static void loadAttributeDialectsWith(MLIRContext *context, Dialect *) {
+  tfimp::loadAttributeDialects(context);
+}
+
 void tfimp::registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registry.insert<TFImpDialect, prim::PrimDialect, kernel::KernelDialect,
                   host::HostDialect>();
+  // For tools whose context is MLIR's. Every stage has ops of one of these.
+  registry.addExtension(loadAttributeDialectsWith<func::FuncDialect>);
+  registry.addExtension(loadAttributeDialectsWith<LLVM::LLVMDialect>);
   registerShapeInferenceModels(registry);
   prim::registerGradientModels(registry);
 }

@@ -2,6 +2,7 @@
 
 #include "Interface.h"
 
+#include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Runtime/CompiledModel.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
@@ -57,122 +58,53 @@ static tfimport::runtime::FeatureSet getFeatures(LLVM::LLVMFuncOp function) {
   return machine.getNeededFeatures();
 }
 
-namespace {
-
-/// Reads the attributes, which may have been written by hand.
-class InterfaceReader {
-public:
-  explicit InterfaceReader(ModuleOp module) : module(module), symbols(module) {}
-
-  /// Reads each item of `list`. A missing list is empty.
-  template <typename T>
-  LogicalResult readList(Attribute list, SmallVector<T, 0> &items) {
-    if (!list)
-      return success();
-    if (!isa<ArrayAttr>(list))
-      return reject(list, "an array");
-    for (Attribute item : cast<ArrayAttr>(list)) {
-      if (!isa<DictionaryAttr>(item))
-        return reject(item, "a dictionary");
-      if (failed(read(cast<DictionaryAttr>(item), items.emplace_back())))
-        return failure();
-    }
-    return success();
-  }
-
-private:
-  LogicalResult read(DictionaryAttr attr, ModelInterface::Tensor &tensor);
-  LogicalResult read(DictionaryAttr attr, ModelInterface::Entry &entry);
-  LogicalResult read(DictionaryAttr attr, ModelInterface::Variable &variable);
-
-  LogicalResult reject(Attribute found, StringRef expected) {
-    return emitError(module.getLoc())
-           << "malformed description of the model: expected " << expected
-           << ", but found " << found;
-  }
-
-  ModuleOp module;
-  SymbolTable symbols;
-};
-
-} // namespace
-
-LogicalResult InterfaceReader::read(DictionaryAttr attr,
-                                    ModelInterface::Tensor &tensor) {
-  auto name = attr.getAs<StringAttr>("name");
-  auto typeName = attr.getAs<StringAttr>("dtype");
-  auto shape = attr.getAs<DenseI64ArrayAttr>("shape");
-  if (!name || !typeName || !shape)
-    return reject(attr, "a name, a dtype and a shape");
-  auto type = tfimport::dataTypeFromName(typeName.getValue());
-  if (!type || getInfo(*type).bytes == 0)
-    return reject(attr, "a dtype of numbers, bools or strings");
-  if (llvm::any_of(shape.asArrayRef(), [](int64_t size) { return size < -1; }))
-    return reject(attr, "sizes of -1 or more");
-  tensor = {name.getValue(), *type, shape.asArrayRef()};
-
-  auto dims = attr.getAs<ArrayAttr>("dims");
-  if (dims && (dims.size() != tensor.shape.size() ||
-               !llvm::all_of(dims, llvm::IsaPred<StringAttr>)))
-    return reject(attr, "a string in dims for each dimension");
-  if (dims)
-    llvm::append_range(tensor.dimNames, dims.getAsValueRange<StringAttr>());
+static ModelInterface::Tensor readTensor(host::TensorAttr attr) {
+  ModelInterface::Tensor tensor = {attr.getName(), attr.getDataType(),
+                                   attr.getShape()};
+  llvm::append_range(tensor.dimNames,
+                     attr.getDims().getAsValueRange<StringAttr>());
   tensor.dimNames.resize(tensor.shape.size());
-  return success();
+  return tensor;
 }
 
-LogicalResult InterfaceReader::read(DictionaryAttr attr,
-                                    ModelInterface::Entry &entry) {
-  auto name = attr.getAs<StringAttr>("name");
-  SmallVector<Attribute> functions;
-  if (auto variants = attr.getAs<ArrayAttr>("variants"))
-    llvm::append_range(functions, variants);
-  functions.push_back(attr.get("function"));
-  for (Attribute item : functions) {
-    auto symbol = dyn_cast_if_present<FlatSymbolRefAttr>(item);
-    auto function =
-        symbol ? symbols.lookup<LLVM::LLVMFuncOp>(symbol.getAttr()) : nullptr;
-    if (!name || !function || function.isExternal())
-      return reject(attr, "a name and a function that the module defines");
+static FailureOr<ModelInterface::Entry> readEntry(host::EntryAttr attr,
+                                                  const SymbolTable &symbols) {
+  ModelInterface::Entry entry = {attr.getName()};
+  auto functions =
+      llvm::to_vector(attr.getVariants().getAsRange<FlatSymbolRefAttr>());
+  functions.push_back(attr.getFunction());
+  for (FlatSymbolRefAttr symbol : functions) {
+    auto function = symbols.lookup<LLVM::LLVMFuncOp>(symbol.getAttr());
+    if (!function || function.isExternal())
+      return emitError(symbols.getOp()->getLoc())
+             << "the entry point " << symbol
+             << " must be an llvm.func with a body";
     entry.variants.push_back({symbol.getValue(), getFeatures(function)});
   }
-  entry.name = name.getValue();
-  entry.isInitializer = attr.contains("initializer");
-  return success(succeeded(readList(attr.get("inputs"), entry.inputs)) &&
-                 succeeded(readList(attr.get("outputs"), entry.outputs)));
+  for (auto input : attr.getInputs().getAsRange<host::TensorAttr>())
+    entry.inputs.push_back(readTensor(input));
+  for (auto output : attr.getOutputs().getAsRange<host::TensorAttr>())
+    entry.outputs.push_back(readTensor(output));
+  entry.isInitializer = attr.getInitializer();
+  return entry;
 }
 
-LogicalResult InterfaceReader::read(DictionaryAttr attr,
-                                    ModelInterface::Variable &variable) {
-  if (failed(read(attr, static_cast<ModelInterface::Tensor &>(variable))))
-    return failure();
+static ModelInterface::Variable readVariable(host::VariableAttr attr) {
+  ModelInterface::Variable variable = {readTensor(attr.getTensor())};
   variable.key = variable.label = variable.name;
-  if (auto slices = attr.getAs<StringAttr>("used_slices"))
-    variable.slice = slices.getValue();
-  if (attr.contains("packed"))
+  variable.slice = attr.getUsedSlices();
+  if (attr.getPacked())
     variable.flags |= tfimport::runtime::kHasPackedStrings;
   // TensorFlow does not save the places of its random ops.
   if (variable.name.ends_with(":counter"))
     variable.flags |= TFIMP_VARIABLE_LOCAL;
-  if (auto counter = attr.getAs<StringAttr>("counter");
-      counter && counter.getValue() == "unseeded") {
-    if (variable.type != tfimport::DataType::UInt64 ||
-        variable.shape != ArrayRef<int64_t>(2))
-      return reject(attr, "a counter of two uint64");
+  if (attr.getUnseeded())
     variable.flags |= TFIMP_VARIABLE_UNSEEDED;
+  if (FlatSymbolRefAttr initial = attr.getInitial()) {
+    variable.initial = initial.getValue();
+    variable.initialShape = attr.getInitialShape();
   }
-  auto initial = attr.getAs<FlatSymbolRefAttr>("initial");
-  if (!initial)
-    return success();
-  auto shape = attr.getAs<DenseI64ArrayAttr>("initial_shape");
-  variable.initial = initial.getValue();
-  variable.initialShape = shape ? shape.asArrayRef() : variable.shape;
-  if (!symbols.lookup<LLVM::GlobalOp>(initial.getAttr()))
-    return reject(attr, "an initial value that is a global of the module");
-  if (variable.initialShape.size() != variable.shape.size() ||
-      llvm::is_contained(variable.initialShape, -1))
-    return reject(attr, "a static shape or initial_shape");
-  return success();
+  return variable;
 }
 
 /// Reads how `variable` is saved from `attr`, which may be null.
@@ -194,42 +126,36 @@ static void readKeys(DictionaryAttr attr, ModelInterface::Variable &variable) {
 static void readCheckpoint(DictionaryAttr attr, ModelInterface &model) {
   if (auto graph = attr.getAs<StringAttr>("object_graph"))
     model.objectGraph = graph.getValue();
-  if (auto variables = attr.getAs<DictionaryAttr>("variables"))
-    for (ModelInterface::Variable &variable : model.variables)
-      readKeys(variables.getAs<DictionaryAttr>(variable.name), variable);
+  auto variables = attr.getAs<DictionaryAttr>("variables");
+  for (ModelInterface::Variable &variable : model.variables)
+    readKeys(variables.getAs<DictionaryAttr>(variable.name), variable);
 }
 
 FailureOr<ModelInterface> ModelInterface::read(ModuleOp module,
                                                StringRef name) {
   if (failed(verifyModelName(name, module.getContext())))
     return failure();
-  Attribute entries = module->getAttr(kEntriesAttr);
-  if (!entries)
+  if (!module->hasAttr(host::kEntriesAttr))
     return emitError(module.getLoc())
-           << "the module has no tfimp.entries attribute; run "
+           << "the module has no host.entries attribute; run "
               "--tfimp-linalg-to-llvm first";
   ModelInterface model = {name.str()};
-  InterfaceReader reader(module);
-  if (failed(reader.readList(entries, model.entries)) ||
-      failed(reader.readList(module->getAttr(kStateAttr), model.variables)) ||
-      failed(reader.readList(module->getAttr(kSavedConstantsAttr),
-                             model.constants)))
-    return failure();
+  SymbolTable symbols(module);
+  for (auto attr : host::getList<host::EntryAttr>(module, host::kEntriesAttr)) {
+    FailureOr<Entry> entry = readEntry(attr, symbols);
+    if (failed(entry))
+      return failure();
+    if (entry->isInitializer)
+      model.initializer = *entry;
+    else
+      model.entries.push_back(*entry);
+  }
+  for (auto attr : host::getList<host::VariableAttr>(module, host::kStateAttr))
+    model.variables.push_back(readVariable(attr));
+  for (auto attr :
+       host::getList<host::VariableAttr>(module, host::kSavedConstantsAttr))
+    model.constants.push_back(readVariable(attr));
   if (auto attr = module->getAttrOfType<DictionaryAttr>(kCheckpointAttr))
     readCheckpoint(attr, model);
-  auto *initializer = llvm::find_if(
-      model.entries, [](const Entry &entry) { return entry.isInitializer; });
-  if (initializer != model.entries.end()) {
-    model.initializer = *initializer;
-    model.entries.erase(initializer);
-  }
-  if (model.initializer && (!model.initializer->inputs.empty() ||
-                            !model.initializer->outputs.empty()))
-    return emitError(module.getLoc(),
-                     "the initialiser must have no inputs and no outputs");
-  for (const Variable &constant : model.constants)
-    if (constant.initial.empty() || !constant.isStatic())
-      return emitError(module.getLoc())
-             << "the saved constant '" << constant.name << "' has no value";
   return model;
 }

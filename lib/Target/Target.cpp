@@ -7,7 +7,7 @@
 #include "Objects/MemoryLayout.h"
 
 #include "TFImport/Codegen/GPU/DeviceCode.h"
-#include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
@@ -84,7 +84,7 @@ static SmallVector<std::string> getCustomFunctions(ModuleOp module) {
   return names;
 }
 
-/// Defines the `RuntimeFunction` that has the runtime call the function `name`.
+/// Defines the runtime function that has the runtime call the function `name`.
 static void defineCustomCaller(llvm::Module &code, StringRef name) {
   llvm::Function *caller =
       code.getFunction((kCustomFunctionPrefix + name).str());
@@ -159,9 +159,9 @@ static LogicalResult checkRuntimeCalls(ModuleOp module,
   WalkResult result = module.walk([&](LLVM::CallOp call) -> WalkResult {
     if (!call.getCallee() || !unchecked.erase(*call.getCallee()))
       return WalkResult::advance();
-    StringRef function = call.getCallee()->starts_with(kCustomFunctionPrefix)
-                             ? kCustomOpRunner
-                             : *call.getCallee();
+    // The caller of a user's function is not in the runtime, but its record is.
+    const RuntimeFunctionInfo *info = lookUpRuntimeFunction(*call.getCallee());
+    StringRef function = info ? StringRef(info->symbol) : *call.getCallee();
     if (llvm::Error error = checkRuntimeOffers(runtime, libraries, function))
       return emitError(call.getLoc(), llvm::toString(std::move(error)));
     return WalkResult::advance();

@@ -30,20 +30,20 @@
 
 // NAME: 'a-b' cannot be a model's name
 
-module attributes {tfimp.entries = [
-    {name = "create", function = @exp,
+module attributes {host.entries = [
+    #host.entry<name = "create", function = @exp,
      inputs = [
-       {name = "a/b", dtype = "float32", shape = array<i64: 2>},
-       {name = "a:b", dtype = "quint8", shape = array<i64: 0>},
-       {name = "*/ int\0A??/", dtype = "string", shape = array<i64: -1, -1>, dims = ["batch", ""]}],
+       #host.tensor<name = "a/b", dtype = "float32", shape = [2]>,
+       #host.tensor<name = "a:b", dtype = "quint8", shape = [0]>,
+       #host.tensor<name = "*/ int\0A??/", dtype = "string", shape = [-1, -1], dims = ["batch", ""]>],
      outputs = [
-       {name = "\C3\A9", dtype = "complex128", shape = array<i64>},
-       {name = "a/b", dtype = "bool", shape = array<i64: -1>}]},
-    {name = "exp", function = @exp},
-    {name = "f", function = @"f@v1\00",
+       #host.tensor<name = "\C3\A9", dtype = "complex128", shape = []>,
+       #host.tensor<name = "a/b", dtype = "bool", shape = [-1]>]>,
+    #host.entry<name = "exp", function = @exp>,
+    #host.entry<name = "f", function = @"f@v1\00",
      inputs = [
-       {name = "get_model", dtype = "int8", shape = array<i64>},
-       {name = "f_input_get_model_count", dtype = "int8", shape = array<i64>}]}]} {
+       #host.tensor<name = "get_model", dtype = "int8", shape = []>,
+       #host.tensor<name = "f_input_get_model_count", dtype = "int8", shape = []>]>]} {
   llvm.func @"f@v1\00"(%call: !llvm.ptr, %inputs: !llvm.ptr) -> i1 {
     %true = llvm.mlir.constant(true) : i1
     llvm.return %true : i1

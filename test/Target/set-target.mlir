@@ -10,10 +10,10 @@
 // RUN: %opt %s --tfimp-set-target="triple=x86_64-pc-linux-gnu cpu=haswell" | grep x86_64-pc-linux-gnu
 // RUN: %opt %s --tfimp-set-target="triple=aarch64-linux" | FileCheck %s --check-prefix=ARM
 
-// GPU: tfimp.target = {cpu = "x86-64", device = "cuda",
-// CHECK: llvm.data_layout = "e-m:e-
-// CHECK-SAME: tfimp.target = {cpu = "haswell", features = "{{.*}}+avx2,{{.*}}+fma,{{.*}}", triple = "x86_64-unknown-linux-gnu"}
-// ARM: tfimp.target = {cpu = "generic", features = "{{.*}}+neon
+// GPU: host.target = #host.target<{{.*}}, cpu = "x86-64", {{.*}}, device = "cuda">
+// CHECK: host.target = #host.target<triple = "x86_64-unknown-linux-gnu", cpu = "haswell", features = "{{.*}}+avx2,{{.*}}+fma,{{[^"]*}}">
+// CHECK-SAME: llvm.data_layout = "e-m:e-
+// ARM: host.target = #host.target<{{.*}}, cpu = "generic", features = "{{.*}}+neon
 // TRIPLE: error: cannot compile for the triple 'i686-linux-gnu': expected x86_64-linux-gnu or aarch64-linux-gnu
 // CPU: error: 'abacus' is not a processor for x86_64-unknown-linux-gnu
 // NARROW: error: 'i386' is not a 64-bit processor

@@ -4,7 +4,7 @@
 // CHECK: cannot link the model
 // CHECK: undefined symbol: tfimpNoSuchFunction
 
-module attributes {tfimp.entries = [{name = "main", function = @main}]} {
+module attributes {host.entries = [#host.entry<name = "main", function = @main>]} {
   llvm.func @tfimpNoSuchFunction() -> i1
   llvm.func @main(%call: !llvm.ptr, %inputs: !llvm.ptr) -> i1 {
     %result = llvm.call @tfimpNoSuchFunction() : () -> i1

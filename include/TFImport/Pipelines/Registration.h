@@ -5,12 +5,17 @@
 
 namespace mlir {
 class DialectRegistry;
+class MLIRContext;
 } // namespace mlir
 
 namespace mlir::tfimp {
 
 /// Adds the dialects and interface models of every stage.
 void registerDialects(DialectRegistry &registry);
+
+/// Call this before reading IR. MLIR verifies only the attributes of dialects
+/// that are loaded, and bytecode loads none for an attribute's name.
+void loadAttributeDialects(MLIRContext *context);
 
 /// Registers the project's passes and pipelines, and MLIR's generic passes.
 void registerPasses();

@@ -1,7 +1,8 @@
 //===- Annotations.h - What every stage knows of the model ------*- C++ -*-===//
 //
 // Names from the model travel as locations and as attributes with builtin
-// values, so that they outlive the tfimp ops.
+// values, so that they outlive the tfimp ops. The tfimp dialect verifies them,
+// in VerifyAnnotations.cpp.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,18 +26,20 @@ inline constexpr StringLiteral kDataTypeAttr = "tfimp.dtype";
 /// equal, and the empty string names none.
 inline constexpr StringLiteral kDimNamesAttr = "tfimp.dims";
 
-/// On a function declaration: the `RuntimeFunction` that it stands for.
+/// On a function declaration: the symbol of the runtime function that it is.
 inline constexpr StringLiteral kRuntimeFunctionAttr = "tfimp.runtime";
 
-/// A `RuntimeFunction` that starts so runs a custom op. The rest of its name is
-/// the user's C function.
-inline constexpr StringLiteral kCustomFunctionPrefix = "tfimpCustom.";
+/// On a function that defines a custom op: that op, if it is not its own name.
+inline constexpr StringLiteral kOpAttr = "tfimp.op";
 
-/// On a bufferized module: lists of its entry points, of its variables, and of
-/// the constants that a save writes.
-inline constexpr StringLiteral kEntriesAttr = "tfimp.entries";
-inline constexpr StringLiteral kStateAttr = "tfimp.state";
-inline constexpr StringLiteral kSavedConstantsAttr = "tfimp.saved_constants";
+/// On an argument of such a function: the attribute of the node that it takes,
+/// and its value if the node lacks that.
+inline constexpr StringLiteral kAttributeAttr = "tfimp.attribute";
+inline constexpr StringLiteral kDefaultAttr = "tfimp.default";
+
+/// On an `Identity` that nothing uses: its operand is this result of the node
+/// that its location names, and `--tfimp-expose-intermediates` may return it.
+inline constexpr StringLiteral kIntermediateAttr = "tfimp.intermediate";
 
 /// On a public function: it is no entry point of the user's, but gives a new
 /// instance's variables their values.
@@ -53,7 +56,7 @@ inline constexpr StringLiteral kCounterAttr = "tfimp.counter";
 /// its length in 8 bytes, and then its text.
 inline constexpr StringLiteral kStringsAttr = "tfimp.strings";
 
-/// On a module: how its variables are saved. See docs/architecture.md.
+/// On a module: how its variables are saved. See docs/internals/attributes.md.
 inline constexpr StringLiteral kCheckpointAttr = "tfimp.checkpoint";
 
 /// On a stored or a state variable: it is a constant that nothing reads, and

@@ -14,14 +14,16 @@
 
 namespace mlir::tfimp {
 
+enum class RuntimeLibrary;
+
 /// A shared library that a platform's models may need.
 struct SystemLibrary {
   const char *soname;
   /// What the user's link needs for it. Empty if C compilers add it unasked.
   StringLiteral linkFlag = "";
-  /// A model needs the library if it calls a function whose name starts so.
-  /// Every model needs those that have no prefix.
-  StringLiteral functionPrefix = "";
+  /// A model needs the library if it calls a function whose record names this.
+  /// Every model needs those that leave it out.
+  RuntimeLibrary partOf = {};
   /// The Debian package that has it.
   const char *package = "libc6-dev";
   /// A model with no heap has no threads, and does without it.

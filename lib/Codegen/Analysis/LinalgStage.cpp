@@ -135,7 +135,6 @@ private:
   void checkDeclaredTensor(Operation *op, const Twine &what, Type type,
                            Attribute dataType);
   void checkElements(Operation *op, Attribute value);
-  void checkDestinations(func::FuncOp function);
   void checkFunction(func::FuncOp function);
   void checkEntryPoint(func::FuncOp function);
   void checkCall(func::CallOp call, bool isInKernelOp);
@@ -165,12 +164,9 @@ void Checker::checkDeclaredTensor(Operation *op, const Twine &what, Type type,
                   "complex numbers";
     return;
   }
-  StringRef name = getDeclaredDataType(dataType, type);
-  std::optional<DataType> known = tfimport::dataTypeFromName(name);
-  if (!known || tfimport::getInfo(*known).bytes !=
-                    host::getElementBytes(getElementTypeOrSelf(type)))
-    report(op) << what << " has the " << kDataTypeAttr << " '" << name
-               << "', expected one that fits " << type;
+  if (getDeclaredDataType(dataType, type).empty())
+    report(op) << what << " has the type " << type
+               << ", expected elements of one of TensorFlow's types";
 }
 
 void Checker::checkElements(Operation *op, Attribute value) {
@@ -189,17 +185,8 @@ void Checker::checkElements(Operation *op, Attribute value) {
                << expected;
 }
 
-void Checker::checkDestinations(func::FuncOp function) {
-  ArrayRef<Type> results = function.getResultTypes();
-  if (function.getArgumentTypes().take_back(results.size()) != results ||
-      !llvm::all_of(results, llvm::IsaPred<RankedTensorType>))
-    report(function) << "@" << function.getName()
-                     << " must end its arguments with a tensor for each result";
-}
-
 void Checker::checkFunction(func::FuncOp function) {
   if (function->hasAttrOfType<StringAttr>(kRuntimeFunctionAttr)) {
-    checkDestinations(function);
     for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
       checkDeclaredTensor(function, "argument " + Twine(i), type,
                           function.getArgAttr(i, kDataTypeAttr));
@@ -212,9 +199,7 @@ void Checker::checkFunction(func::FuncOp function) {
                      << " has several blocks, expected scf control flow";
   else if (function.isPublic())
     checkEntryPoint(function);
-  else if (function->hasAttr(kKernelAttr))
-    checkDestinations(function);
-  else
+  else if (!function->hasAttr(kKernelAttr))
     report(function) << "@" << function.getName()
                      << " is neither an entry point nor a kernel" << kRemedy;
 }

@@ -2,6 +2,7 @@
 
 #include "Processor.h"
 
+#include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Target/Machine/Machine.h"
 
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -28,7 +29,7 @@ static FailureOr<Processor> describe(const tfimp::Machine &machine,
       llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target)
     return emitError(loc, "the module has no valid '")
-           << tfimp::kTargetAttr << "': run --tfimp-set-target first";
+           << tfimp::host::kTargetAttr << "': run --tfimp-set-target first";
   std::unique_ptr<llvm::TargetMachine> targetMachine(
       target->createTargetMachine(triple, machine.cpu, machine.features, {},
                                   std::nullopt));

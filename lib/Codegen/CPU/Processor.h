@@ -8,7 +8,7 @@
 namespace mlir::tfimp::cpu {
 
 struct Processor {
-  /// Asks LLVM about the module's `tfimp.target`, or reports that it has none.
+  /// Asks LLVM about the module's `host.target`, or reports that it has none.
   static FailureOr<Processor> of(ModuleOp module);
   /// Likewise for each processor that the module is compiled for.
   static FailureOr<std::vector<Processor>> listVariants(ModuleOp module);

@@ -6,6 +6,7 @@
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
 #include "TFImport/Codegen/Memory/Passes.h"
+#include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Support/Annotations.h"
@@ -27,88 +28,84 @@ static ArrayRef<int64_t> getShape(Type type) {
   return cast<ShapedType>(type).getShape();
 }
 
-static Attribute describeShape(Builder &b, Type type) {
+static DenseI64ArrayAttr describeShape(Builder &b, Type type) {
   return b.getDenseI64ArrayAttr(
       llvm::map_to_vector(getShape(type), [](int64_t size) {
         return ShapedType::isDynamic(size) ? -1 : size;
       }));
 }
 
-/// Returns what the LLVM stage says of an input, an output or a variable.
-static NamedAttrList describeTensor(Builder &b, Type type,
-                                    const NamedAttrList &annotations,
-                                    const Twine &defaultName) {
-  auto name = dyn_cast_if_present<StringAttr>(annotations.get(kNameAttr));
-  NamedAttrList fields;
-  fields.set("name", name ? name : b.getStringAttr(defaultName));
-  fields.set("dtype", b.getStringAttr(getDeclaredDataType(
-                          annotations.get(kDataTypeAttr), type)));
-  fields.set("shape", describeShape(b, type));
-  if (Attribute dims = annotations.get(kDimNamesAttr))
-    fields.set("dims", dims);
-  return fields;
+/// Returns what later stages say of an input, an output or a variable.
+static host::TensorAttr describeTensor(Builder &b, Type type,
+                                       const NamedAttrList &annotations,
+                                       const Twine &defaultName) {
+  auto name = cast_if_present<StringAttr>(annotations.get(kSavedKeyAttr));
+  if (!name)
+    name = cast_if_present<StringAttr>(annotations.get(kNameAttr));
+  auto dims = cast_if_present<ArrayAttr>(annotations.get(kDimNamesAttr));
+  return host::TensorAttr::get(
+      b.getContext(), name ? name.str() : defaultName.str(),
+      getDeclaredDataType(annotations.get(kDataTypeAttr), type),
+      describeShape(b, type), dims ? dims : b.getArrayAttr({}));
 }
 
-static Attribute describeState(Builder &b, ml_program::GlobalOp state,
-                               Globals &weights) {
-  NamedAttrList fields = describeTensor(
-      b, state.getType(), state->getAttrDictionary(), state.getSymName());
-  if (auto initial = cast_if_present<ElementsAttr>(state.getValueAttr())) {
-    fields.set("initial",
-               SymbolRefAttr::get(weights.get(initial, state.getLoc())));
-    if (initial.getType() != state.getType())
-      fields.set("initial_shape", describeShape(b, initial.getType()));
-  }
-  if (auto strings = state->getAttrOfType<DictionaryAttr>(kStringsAttr)) {
+/// Returns null after an error, since no verifier compares a global's value
+/// with its type.
+static host::VariableAttr describeState(Builder &b, ml_program::GlobalOp state,
+                                        Globals &weights) {
+  auto initial = cast_if_present<ElementsAttr>(state.getValueAttr());
+  DenseI64ArrayAttr initialShape =
+      initial ? describeShape(b, initial.getType()) : nullptr;
+  auto strings = state->getAttrOfType<DictionaryAttr>(kStringsAttr);
+  if (strings) {
     auto bytes = strings.getAs<StringAttr>("bytes");
-    if (Attribute shape = strings.get("shape"); shape && bytes) {
-      auto packed = DenseElementsAttr::getFromRawBuffer(
-          RankedTensorType::get(bytes.size(), b.getI8Type()),
-          {bytes.data(), bytes.size()});
-      fields.set("initial",
-                 SymbolRefAttr::get(weights.get(packed, state.getLoc())));
-      fields.set("initial_shape", shape);
-      fields.set("packed", b.getUnitAttr());
-    }
+    initial = DenseElementsAttr::getFromRawBuffer(
+        RankedTensorType::get(bytes.size(), b.getI8Type()),
+        {bytes.data(), bytes.size()});
+    initialShape = strings.getAs<DenseI64ArrayAttr>("shape");
   }
-  if (Attribute counter = state->getAttr(kCounterAttr))
-    fields.set("counter", counter);
-  if (Attribute key = state->getAttr(kSavedKeyAttr))
-    fields.set("name", key);
-  if (Attribute slices = state->getAttr(kUsedSlicesAttr))
-    fields.set("used_slices", slices);
-  return fields.getDictionary(b.getContext());
+  FlatSymbolRefAttr global =
+      initial ? SymbolRefAttr::get(weights.get(initial, state.getLoc()))
+              : nullptr;
+  auto getText = [&](StringRef name) {
+    auto text = state->getAttrOfType<StringAttr>(name);
+    return text ? text.getValue() : StringRef();
+  };
+  return host::VariableAttr::getChecked(
+      [&] { return state.emitError(); }, b.getContext(),
+      describeTensor(b, state.getType(), state->getAttrDictionary(),
+                     state.getSymName()),
+      global, initialShape, /*packed=*/bool(strings),
+      /*unseeded=*/getText(kCounterAttr) == "unseeded",
+      getText(kUsedSlicesAttr));
 }
 
-static NamedAttrList describeEntryPoint(Builder &b, func::FuncOp function,
-                                        StringAttr name) {
-  SmallVector<Attribute> inputs;
+/// Bufferizes the entry point that users know as `name`, and describes it.
+static host::EntryAttr bufferizeAndDescribe(Builder &b, func::FuncOp function,
+                                            StringRef name,
+                                            ModuleSymbols &symbols) {
+  SmallVector<Attribute> inputs, outputs;
   for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
-    inputs.push_back(
-        describeTensor(b, type, function.getArgAttrDict(i), "input" + Twine(i))
-            .getDictionary(b.getContext()));
-  SmallVector<Attribute> outputs;
+    inputs.push_back(describeTensor(b, type, function.getArgAttrDict(i),
+                                    "input" + Twine(i)));
   for (auto [i, type] : llvm::enumerate(function.getResultTypes()))
     outputs.push_back(describeTensor(b, type, function.getResultAttrDict(i),
-                                     "output" + Twine(i))
-                          .getDictionary(b.getContext()));
-  return b.getDictionaryAttr({{"name", name},
-                              {"function", SymbolRefAttr::get(function)},
-                              {"inputs", b.getArrayAttr(inputs)},
-                              {"outputs", b.getArrayAttr(outputs)}});
-}
+                                     "output" + Twine(i)));
+  bool isInitializer = bool(function->removeAttr(kInitializerAttr));
 
-/// Adds to `entry` what `function`, which has been bufferized, reserves.
-static void describeMemory(Builder &b, func::FuncOp function,
-                           NamedAttrList &entry) {
-  int64_t arenaBytes = 0;
+  bufferizeEntryPoint(function, symbols);
+  uint64_t arenaBytes = 0;
+  bool grows = false;
   function.walk([&](host::ReserveOp op) {
     if (op.getSlot() == kArenaSlot)
       arenaBytes += op.getBytes();
     else
-      entry.set("grows", b.getUnitAttr());
+      grows = true;
   });
-  entry.set("arena", b.getI64IntegerAttr(arenaBytes));
+  return host::EntryAttr::get(
+      b.getContext(), name, SymbolRefAttr::get(function),
+      /*variants=*/b.getArrayAttr({}), b.getArrayAttr(inputs),
+      b.getArrayAttr(outputs), arenaBytes, grows, isInitializer);
 }
 
 static void bufferizeKernel(func::FuncOp kernel) {
@@ -177,6 +174,8 @@ void BufferizePass::runOnOperation() {
   SmallVector<Attribute> state, constants;
   for (ml_program::GlobalOp variable : variables) {
     Attribute description = describeState(b, variable, symbols.weights);
+    if (!description)
+      return signalPassFailure();
     if (variable->hasAttr(kSavedKeyAttr) &&
         !used.contains(variable.getSymNameAttr())) {
       constants.push_back(description);
@@ -196,12 +195,7 @@ void BufferizePass::runOnOperation() {
     symbols.table.remove(function);
     function.setSymName(("entry." + name.getValue()).str());
     symbols.table.insert(function);
-    NamedAttrList entry = describeEntryPoint(b, function, name);
-    if (function->removeAttr(kInitializerAttr))
-      entry.set("initializer", b.getUnitAttr());
-    bufferizeEntryPoint(function, symbols);
-    describeMemory(b, function, entry);
-    entries.push_back(entry.getDictionary(b.getContext()));
+    entries.push_back(bufferizeAndDescribe(b, function, name, symbols));
   }
 
   for (func::FuncOp function : functions) {
@@ -213,8 +207,8 @@ void BufferizePass::runOnOperation() {
   }
   for (ml_program::GlobalOp variable : variables)
     variable.erase();
-  module->setAttr(kEntriesAttr, b.getArrayAttr(entries));
-  module->setAttr(kStateAttr, b.getArrayAttr(state));
+  module->setAttr(host::kEntriesAttr, b.getArrayAttr(entries));
+  module->setAttr(host::kStateAttr, b.getArrayAttr(state));
   if (!constants.empty())
-    module->setAttr(kSavedConstantsAttr, b.getArrayAttr(constants));
+    module->setAttr(host::kSavedConstantsAttr, b.getArrayAttr(constants));
 }

@@ -5,7 +5,6 @@
 
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
-#include "TFImport/Dialect/TFImp/Inspection.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"
 #include "TFImport/Support/Annotations.h"
 

@@ -3,6 +3,7 @@
 #include "TFImport/Dialect/Host/HostOps.h"
 
 #include "TFImport/Runtime/ABI.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -17,6 +18,7 @@ using namespace mlir::tfimp::host;
 #include "TFImport/Dialect/Host/HostOps.cpp.inc"
 
 void HostDialect::initialize() {
+  registerAttributes();
   addOperations<
 #define GET_OP_LIST
 #include "TFImport/Dialect/Host/HostOps.cpp.inc"
@@ -127,5 +129,9 @@ LogicalResult CallOp::verify() {
       getResultCount() > count)
     return emitOpError("expects a pointer, a shape and a data type for each "
                        "operand and result");
-  return success();
+  SmallVector<RuntimeTensor> tensors;
+  for (auto [dtype, rank] :
+       llvm::zip_equal(getDtypes().getAsValueRange<StringAttr>(), getRanks()))
+    tensors.push_back({*tfimport::dataTypeFromName(dtype), rank});
+  return verifyRuntimeCall(*this, getSymbol(), tensors, getResultCount());
 }

@@ -17,6 +17,7 @@ add_tfimp_library(TFImportPrimDialect DECLARATIVE
 
   LINK_LIBS
   TFImportPrimCanonicalize
+  TFImportSupport
   )
 
 add_subdirectory(Evaluate)

@@ -6,6 +6,8 @@
 
 #include "TFImport/Dialect/Prim/GradientOps.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
+#include "TFImport/Support/NumberTypes.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -93,7 +95,20 @@ LogicalResult FromIndicesOp::verify() {
                      getType().getNumElements());
 }
 
-LogicalResult CallOp::verify() { return verifySizes(*this, getSizes()); }
+LogicalResult CallOp::verify() {
+  SmallVector<RuntimeTensor> tensors;
+  for (Value value :
+       llvm::concat<Value>(getInputs(), ValueRange(getOutputs()))) {
+    auto type = cast<RankedTensorType>(value.getType());
+    auto dataType = getNumberDataType(type.getElementType());
+    if (!dataType)
+      return emitOpError("cannot pass ") << type << " to the runtime";
+    tensors.push_back({*dataType, type.getRank()});
+  }
+  if (failed(verifySizes(*this, getSizes())))
+    return failure();
+  return verifyRuntimeCall(*this, getCallee(), tensors, getNumResults());
+}
 
 //===----------------------------------------------------------------------===//
 // Elementwise

@@ -35,6 +35,7 @@ add_tfimp_library(TFImportTFImpDialect DECLARATIVE
   Folders.cpp
   OpSchema.cpp
   TFImpDialect.cpp
+  VerifyAnnotations.cpp
   ${family_sources}
 
   LINK_LIBS

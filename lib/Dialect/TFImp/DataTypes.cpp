@@ -3,6 +3,7 @@
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Support/NumberTypes.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -56,16 +57,11 @@ Type tfimp::getElementType(MLIRContext *context, DataType type) {
 }
 
 std::optional<DataType> tfimp::getDataType(Type elementType) {
-  MLIRContext *context = elementType.getContext();
-  // Later stages do not load the dialect, so its types cannot be built there.
-  bool isOwnType = isa<TFImpDialect>(elementType.getDialect());
+  if (!isa<TFImpDialect>(elementType.getDialect()))
+    return getNumberDataType(elementType);
   for (size_t number = 1; number <= tfimport::kDataTypes.size(); ++number) {
     auto type = static_cast<DataType>(number);
-    bool needsDialect = tfimport::getInfo(type).name.starts_with("q") ||
-                        type == DataType::String ||
-                        type == DataType::Resource || type == DataType::Variant;
-    if (needsDialect == isOwnType &&
-        getElementType(context, type) == elementType)
+    if (getElementType(elementType.getContext(), type) == elementType)
       return type;
   }
   return std::nullopt;

@@ -23,12 +23,6 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace tfimport;
 
-/// On a function: the op that it defines, if that is not its own name.
-constexpr StringLiteral kOpAttr = "tfimp.op";
-/// On an argument: the attribute of the node that it takes, and its default.
-constexpr StringLiteral kAttributeAttr = "tfimp.attribute";
-constexpr StringLiteral kDefaultAttr = "tfimp.default";
-
 //===----------------------------------------------------------------------===//
 // Loading
 //===----------------------------------------------------------------------===//

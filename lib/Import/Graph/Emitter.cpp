@@ -5,8 +5,8 @@
 #include "Attributes.h"
 #include "ControlFlow/Repeats.h"
 #include "Nodes.h"
-#include "TFImport/Dialect/TFImp/Inspection.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
+#include "TFImport/Support/Annotations.h"
 #include "TFImport/Support/Limits.h"
 
 #include "mlir/IR/TypeUtilities.h"

@@ -66,7 +66,9 @@ Operation *tfimp::importVariable(OpBuilder &builder, const Node &node,
   Operation *op = importNode(builder, named, operands);
   if (!op)
     return nullptr;
-  if (node.isTable() && state.initializers->isKept(sharedName))
+  // A mutable table always lasts between calls.
+  if (node.op.starts_with("HashTable") &&
+      state.initializers->isKept(sharedName))
     op->setAttr(kKeptAttr, builder.getUnitAttr());
   SmallVector<std::string, 2> stored = {sharedName};
   if (node.isTable())

@@ -4,6 +4,8 @@
 #include "Embedded.h"
 #include "TemporaryFiles.h"
 
+#include "TFImport/Support/RuntimeFunctions.h"
+
 #include "lld/Common/Driver.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ObjCopy/ConfigManager.h"
@@ -178,37 +180,16 @@ static Error checkCrossCompiled(const Platform &platform,
   return Error::success();
 }
 
-/// A function needs a heap if it reaches the C library's allocator, or the
-/// hosted part of the runtime, which this link leaves undefined.
-static Error checkNeedsNoHeap(const Platform &platform,
-                              const SystemLibraries &libraries,
-                              StringRef function) {
-  static constexpr StringLiteral kHeapFunctions[] = {
-      "aligned_alloc", "calloc",         "free",    "malloc",
-      "mmap",          "posix_memalign", "realloc", "reallocarray"};
-  TemporaryFiles temporaries;
-  auto object = linkReachable({platform, /*noHeap=*/true}, {}, function.str(),
-                              temporaries);
-  if (!object)
-    return object.takeError();
-  // Later steps have better words for a GPU's function, or an unknown one.
-  if (!defines(*object, function))
-    return Error::success();
-  for (StringRef name : listUndefined(*object))
-    if (llvm::is_contained(kHeapFunctions, name) || !libraries.defines(name))
-      return llvm::createStringError(
-          "this op needs a heap, which --no-heap forbids");
-  return Error::success();
-}
-
 Error tfimp::checkRuntimeOffers(const RuntimeChoice &runtime,
                                 const SystemLibraries &libraries,
                                 StringRef function) {
   if (!runtime.platform.isHost())
     if (Error error = checkCrossCompiled(runtime.platform, libraries, function))
       return error;
-  if (runtime.noHeap)
-    return checkNeedsNoHeap(runtime.platform, libraries, function);
+  const RuntimeFunctionInfo *info = lookUpRuntimeFunction(function);
+  if (runtime.noHeap && info && info->needsHeap)
+    return llvm::createStringError(
+        "this op needs a heap, which --no-heap forbids");
   return Error::success();
 }
 

@@ -2,6 +2,8 @@
 
 #include "SystemLibraries.h"
 
+#include "TFImport/Support/RuntimeFunctions.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -18,12 +20,12 @@ static void *load(const SystemLibrary &library) {
 }
 
 static bool callsInto(ModuleOp module, const SystemLibrary &library) {
-  return library.functionPrefix.empty() ||
-         llvm::any_of(
-             module.getOps<LLVM::LLVMFuncOp>(), [&](LLVM::LLVMFuncOp function) {
-               return function.isExternal() &&
-                      function.getName().starts_with(library.functionPrefix);
-             });
+  auto needsLibrary = [&](LLVM::LLVMFuncOp function) {
+    const RuntimeFunctionInfo *info = lookUpRuntimeFunction(function.getName());
+    return info && info->library == library.partOf;
+  };
+  return library.partOf == RuntimeLibrary::None ||
+         llvm::any_of(module.getOps<LLVM::LLVMFuncOp>(), needsLibrary);
 }
 
 SystemLibraries::SystemLibraries(ModuleOp module, const Platform &platform,

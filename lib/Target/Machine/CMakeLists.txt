@@ -7,6 +7,7 @@ add_tfimp_library(TFImportMachine
 
   LINK_LIBS
   TFImportPlatform
+  TFImportHostDialect
   TFImportKernelDialect
   TFImportTFImpDialect
   )

@@ -2,6 +2,8 @@
 
 #include "TFImport/Target/Machine/Machine.h"
 
+#include "TFImport/Dialect/Host/HostAttrs.h"
+#include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Target/Machine/Passes.h"
 #include "TFImport/Target/Platform.h"
 
@@ -23,22 +25,21 @@ using namespace mlir;
 using namespace mlir::tfimp;
 
 static Machine readMachine(Attribute attribute) {
-  auto target = dyn_cast_if_present<DictionaryAttr>(attribute);
-  auto get = [&](StringRef key) {
-    auto value = target ? target.getAs<StringAttr>(key) : StringAttr();
-    return value ? value.getValue() : StringRef();
-  };
-  return {get("triple"), get("cpu"), get("features"), get("device")};
+  auto target = cast_if_present<host::TargetAttr>(attribute);
+  if (!target)
+    return {};
+  return {target.getTriple(), target.getCpu(), target.getFeatures(),
+          target.getDevice()};
 }
 
 Machine Machine::of(Operation *op) {
   Operation *module = isa<ModuleOp>(op) ? op : op->getParentOfType<ModuleOp>();
-  return readMachine(module->getAttr(kTargetAttr));
+  return readMachine(module->getAttr(host::kTargetAttr));
 }
 
 std::vector<Machine> Machine::listVariants(ModuleOp module) {
-  auto variants = module->getAttrOfType<ArrayAttr>(kVariantsAttr);
-  if (!variants || variants.empty())
+  auto variants = module->getAttrOfType<ArrayAttr>(host::kVariantsAttr);
+  if (!variants)
     return {of(module)};
   auto machines = llvm::map_range(variants, readMachine);
   return {machines.begin(), machines.end()};
@@ -103,7 +104,7 @@ LogicalResult SetTargetPass::setTargets(ModuleOp module) {
              << cpu << "'";
     if (failed(setTarget(module, name.str())))
       return failure();
-    targets.insert(module->getAttr(kTargetAttr));
+    targets.insert(module->getAttr(host::kTargetAttr));
   }
   auto rank = [](Attribute target) {
     Machine machine = readMachine(target);
@@ -112,8 +113,8 @@ LogicalResult SetTargetPass::setTargets(ModuleOp module) {
   SmallVector<Attribute> variants(targets.getArrayRef());
   llvm::sort(variants,
              [&](Attribute a, Attribute b) { return rank(a) < rank(b); });
-  module->setAttr(kTargetAttr, variants.front());
-  module->setAttr(kVariantsAttr, ArrayAttr::get(&getContext(), variants));
+  module->setAttr(host::kTargetAttr, variants.front());
+  module->setAttr(host::kVariantsAttr, ArrayAttr::get(&getContext(), variants));
   return success();
 }
 
@@ -165,13 +166,10 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
       features[feature] = isPresent;
 
   Builder b(module);
-  NamedAttrList fields;
-  fields.set("triple", b.getStringAttr(parsed.str()));
-  fields.set("cpu", b.getStringAttr(name));
-  fields.set("features", b.getStringAttr(listFeatures(features)));
-  if (StringRef(target) != kCPUTarget)
-    fields.set("device", b.getStringAttr(target));
-  module->setAttr(kTargetAttr, fields.getDictionary(b.getContext()));
+  StringRef device = StringRef(target) == kCPUTarget ? "" : StringRef(target);
+  module->setAttr(host::kTargetAttr,
+                  host::TargetAttr::get(b.getContext(), parsed.str(), name,
+                                        listFeatures(features), device));
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                   b.getStringAttr(parsed.str()));
   module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),

@@ -1,7 +1,7 @@
 //===- Variants.cpp - One module with code for several processors ---------===//
 
+#include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
-#include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Machine/Passes.h"
 
@@ -61,21 +61,19 @@ static void moveSymbols(ModuleOp variant, SymbolTable &symbols) {
   replacer.replaceElementsIn(variant);
 }
 
+static SmallVector<host::EntryAttr> getEntries(ModuleOp module) {
+  return host::getList<host::EntryAttr>(module, host::kEntriesAttr);
+}
+
 /// Returns the entry points of `base`, which list those of `variants`.
 static Attribute listVariants(ModuleOp base, ArrayRef<ModuleOp> variants) {
   Builder b(base);
-  auto getEntries = [](ModuleOp module) {
-    return module->getAttrOfType<ArrayAttr>(kEntriesAttr);
-  };
   SmallVector<Attribute> entries;
   for (auto [index, entry] : llvm::enumerate(getEntries(base))) {
     SmallVector<Attribute> functions;
     for (ModuleOp variant : variants)
-      functions.push_back(
-          cast<DictionaryAttr>(getEntries(variant)[index]).get("function"));
-    NamedAttrList fields(cast<DictionaryAttr>(entry));
-    fields.set("variants", b.getArrayAttr(functions));
-    entries.push_back(fields.getDictionary(b.getContext()));
+      functions.push_back(getEntries(variant)[index].getFunction());
+    entries.push_back(entry.withVariants(b.getArrayAttr(functions)));
   }
   return b.getArrayAttr(entries);
 }
@@ -91,14 +89,14 @@ struct SplitVariantsPass
     : tfimp::impl::SplitVariantsPassBase<SplitVariantsPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto targets = module->getAttrOfType<ArrayAttr>(kVariantsAttr);
+    auto targets = module->getAttrOfType<ArrayAttr>(host::kVariantsAttr);
     if (!targets)
       return;
-    module->removeAttr(kVariantsAttr);
+    module->removeAttr(host::kVariantsAttr);
     SmallVector<ModuleOp> variants;
     for (Attribute target : targets) {
       variants.push_back(module.clone());
-      variants.back()->setAttr(kTargetAttr, target);
+      variants.back()->setAttr(host::kTargetAttr, target);
     }
     module.getBody()->clear();
     module->setAttrs(DictionaryAttr::get(&getContext()));
@@ -115,10 +113,8 @@ struct MergeVariantsPass
     if (variants.empty())
       return;
     auto countEntries = [](ModuleOp variant) -> int64_t {
-      auto entries = variant->getAttrOfType<ArrayAttr>(kEntriesAttr);
-      return entries && llvm::all_of(entries, llvm::IsaPred<DictionaryAttr>)
-                 ? entries.size()
-                 : -1;
+      auto entries = variant->getAttrOfType<ArrayAttr>(host::kEntriesAttr);
+      return entries ? entries.size() : -1;
     };
     if (countEntries(variants.front()) < 0 ||
         !llvm::all_equal(llvm::map_range(variants, countEntries))) {
@@ -134,7 +130,7 @@ struct MergeVariantsPass
     for (ModuleOp variant : variants)
       moveSymbols(variant, symbols);
     module->setAttrs(base->getAttrDictionary());
-    module->setAttr(kEntriesAttr, listVariants(base, variants));
+    module->setAttr(host::kEntriesAttr, listVariants(base, variants));
     for (ModuleOp variant : variants) {
       if (getScratchBytes(variant) > getScratchBytes(module))
         module->setAttr(kScratchAttr, variant->getAttr(kScratchAttr));

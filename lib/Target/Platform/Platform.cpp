@@ -2,6 +2,8 @@
 
 #include "TFImport/Target/Platform.h"
 
+#include "TFImport/Support/RuntimeFunctions.h"
+
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
@@ -32,12 +34,12 @@ static constexpr SystemLibrary kAArch64LinuxLibraries[] = {
     kLibM,
     kLibPthread,
     kLibC,
-    {"libicuuc.so." U_ICU_VERSION_SHORT, "-licuuc", "tfimpUnicode",
+    {"libicuuc.so." U_ICU_VERSION_SHORT, "-licuuc", RuntimeLibrary::ICU,
      "libicu-dev"},
-    {TFIMP_RE2_SONAME, "-lre2", "tfimpRegex", "libre2-dev"},
-    {"libstdc++.so.6", "-lstdc++", "tfimpRegex", "g++"},
+    {TFIMP_RE2_SONAME, "-lre2", RuntimeLibrary::RE2, "libre2-dev"},
+    {"libstdc++.so.6", "-lstdc++", RuntimeLibrary::RE2, "g++"},
     // The unwinder.
-    {"libgcc_s.so.1", "", "tfimpRegex", "libgcc-s1"},
+    {"libgcc_s.so.1", "", RuntimeLibrary::RE2, "libgcc-s1"},
 };
 
 static constexpr Platform kPlatforms[] = {

@@ -2,8 +2,8 @@
 
 // expected-error @+3 {{argument 0 has the type 'tensor<*xf32>', expected a ranked tensor}}
 // expected-error @+2 {{argument 1 has the type 'tensor<ui8>', expected a ranked tensor of signless integers}}
-// expected-error @+1 {{argument 2 has the tfimp.dtype 'int8', expected one that fits 'tensor<f32>'}}
-func.func @arguments(%a: tensor<*xf32>, %b: tensor<ui8>, %c: tensor<f32> {tfimp.dtype = "int8"}) {
+// expected-error @+1 {{argument 2 has the type 'tensor<index>', expected elements of one of TensorFlow's types}}
+func.func @arguments(%a: tensor<*xf32>, %b: tensor<ui8>, %c: tensor<index>) {
   return
 }
 
@@ -48,9 +48,6 @@ func.func @failing_body(%x: tensor<i1>, %y: tensor<i64>) {
 func.func private @helper() {
   return
 }
-
-// expected-error @+1 {{@sort must end its arguments with a tensor for each result}}
-func.func private @sort(tensor<4xf32>) -> tensor<4xi32> attributes {tfimp.runtime = "sort"}
 
 func.func @calls() {
   // expected-error @+1 {{cannot call @helper here}}

@@ -1,7 +1,7 @@
 // RUN: %opt %s --tfimp-set-target="triple=x86_64-linux-gnu cpu=x86-64" --tfimp-cpu-pack-weights | FileCheck %s
 // RUN: not %opt %s --tfimp-cpu-pack-weights 2>&1 | FileCheck %s --check-prefix=NO-TARGET
 
-// NO-TARGET: error: the module has no valid 'tfimp.target': run --tfimp-set-target first
+// NO-TARGET: error: the module has no valid 'host.target': run --tfimp-set-target first
 
 // Transposed weights become one panel, padded with zeros to a vector of four.
 // Both products share it, and the old weights are gone.

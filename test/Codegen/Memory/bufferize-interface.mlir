@@ -1,15 +1,16 @@
 // RUN: %opt %s --tfimp-bufferize | %opt | FileCheck %s
 
-// CHECK: tfimp.entries = [{arena = 0 : i64, function = @entry.main,
-// CHECK-SAME: inputs = [{dims = ["batch", ""], dtype = "uint8", name = "image", shape = array<i64: -1, 3>}],
-// CHECK-SAME: name = "main", outputs = [{dtype = "float32", name = "scores", shape = array<i64: -1>}]}]
-// CHECK-SAME: tfimp.state = [{dtype = "float32", initial = @weights.0, initial_shape = array<i64: 1000>, name = "total", shape = array<i64: -1>}]
+// CHECK: host.entries = [#host.entry<name = "main", function = @entry.main,
+// CHECK-SAME: inputs = [#host.tensor<name = "image", dtype = "uint8", shape = [-1, 3], dims = ["batch", ""]>],
+// CHECK-SAME: outputs = [#host.tensor<name = "scores", dtype = "float32", shape = [-1]>], arena = {{[0-9]+}}>]
+// CHECK-SAME: host.state = [#host.variable<tensor = <name = "total", dtype = "float32", shape = [-1]>, initial = @weights.0, initial_shape = [1000]>]
 ml_program.global private mutable @state(dense<0.0> : tensor<1000xf32>) : tensor<?xf32> {tfimp.name = "total"}
 
 // CHECK-NOT: func.func
 func.func private @tfimpNoteValue(i64)
-func.func private @score(tensor<?x3xi8> {tfimp.dtype = "uint8"}, tensor<2xf32>, tensor<?xf32>) -> tensor<?xf32>
-    attributes {tfimp.runtime = "tfimpScore"}
+func.func private @score(tensor<1xi64> {tfimp.dtype = "string"}, tensor<1xi64>, tensor<i64>,
+    tensor<?x3xi8> {tfimp.dtype = "uint8"}, tensor<2xf32>, tensor<?xf32>) -> tensor<?xf32>
+    attributes {tfimp.runtime = "tfimpCustom.score"}
 
 // CHECK-LABEL: func.func private @kernel
 // CHECK-SAME: (%[[IN:.*]]: memref<?xf32>, %{{.*}}: f32, %[[OUT:.*]]: memref<?xf32>) attributes
@@ -40,11 +41,14 @@ func.func @main(%x: tensor<?x3xi8> {tfimp.name = "image", tfimp.dtype = "uint8",
 
   // CHECK: %[[WEIGHTS:.*]] = llvm.mlir.addressof @weights.1
   // CHECK: %[[SCORES:.*]] = host.output 0(%[[BATCH]])
-  // CHECK: host.call "tfimpScore"(%[[X]], %[[WEIGHTS]], %[[SCORES]])
-  // CHECK-SAME: shapes((%[[BATCH]], %c3), (%c2), (%[[BATCH]])) ["uint8", "float32", "float32"] results 1
+  // CHECK: host.call "tfimpCustom.score"(%{{[^,]*}}, %{{[^,]*}}, %{{[^,]*}}, %[[X]], %[[WEIGHTS]], %[[SCORES]])
+  // CHECK-SAME: (), (%[[BATCH]], %c3), (%c2), (%[[BATCH]])) ["string", "int64", "int64", "uint8", "float32", "float32"] results 1
   %weights = arith.constant dense_resource<blob> : tensor<2xf32>
+  %list = tensor.empty() : tensor<1xi64>
+  %count = tensor.empty() : tensor<i64>
   %empty = tensor.empty(%batch) : tensor<?xf32>
-  %scores = func.call @score(%x, %weights, %empty) : (tensor<?x3xi8>, tensor<2xf32>, tensor<?xf32>) -> tensor<?xf32>
+  %scores = func.call @score(%list, %list, %count, %x, %weights, %empty)
+      : (tensor<1xi64>, tensor<1xi64>, tensor<i64>, tensor<?x3xi8>, tensor<2xf32>, tensor<?xf32>) -> tensor<?xf32>
 
   // CHECK: host.read_state 0
   // CHECK: host.write_state 0, %[[SCORES]](%[[BATCH]]) "float32"

@@ -9,16 +9,16 @@
 #step = {indexing_maps = [#scalar, #scalar], iterator_types = []}
 #map = {indexing_maps = [#each, #each], iterator_types = ["parallel"]}
 
-func.func private @sort(tensor<100xf32>, tensor<100xf32>) -> tensor<100xf32>
-    attributes {tfimp.runtime = "tfimpSort"}
+func.func private @zeta(tensor<100xf32>, tensor<100xf32>, tensor<100xf32>) -> tensor<100xf32>
+    attributes {tfimp.runtime = "tfimpZeta"}
 
 // A runtime function gets its operand from the device, and gives its result back.
 // CHECK-LABEL: func @round_trip
 // CHECK:      %[[X:.*]] = host.upload %arg0
 // CHECK:      %[[NEGATED:.*]] = call @{{.*}}(%[[X]], %{{.*}}) {kernel.on_device}
 // CHECK:      %[[OPERAND:.*]] = host.download %[[NEGATED]]
-// CHECK:      %[[SORTED:.*]] = call @sort(%[[OPERAND]],
-// CHECK:      %[[BACK:.*]] = host.upload %[[SORTED]]
+// CHECK:      %[[ZETA:.*]] = call @zeta(%[[OPERAND]],
+// CHECK:      %[[BACK:.*]] = host.upload %[[ZETA]]
 // CHECK:      %[[Y:.*]] = call @{{.*}}(%[[BACK]], %{{.*}}) {kernel.on_device}
 // CHECK-NEXT: return %[[Y]]
 // REPORT: remark: {{.*}}runs on the host: only the runtime implements it
@@ -27,7 +27,7 @@ func.func private @sort(tensor<100xf32>, tensor<100xf32>) -> tensor<100xf32>
 // PLAN-NEXT: host.reserve slot 0 bytes 448 {on_device}
 // PLAN:      host.input_data 0 {on_device}
 // PLAN:      host.copy {{.*}} {from_device}
-// PLAN:      host.call "tfimpSort"
+// PLAN:      host.call "tfimpZeta"
 // PLAN:      host.copy {{.*}} {to_device}
 // PLAN-NEXT: host.output 0(%{{.*}}) {on_device}
 func.func @round_trip(%x: tensor<100xf32>) -> tensor<100xf32> {
@@ -37,8 +37,9 @@ func.func @round_trip(%x: tensor<100xf32>) -> tensor<100xf32> {
     %b = arith.negf %a : f32
     linalg.yield %b : f32
   } -> tensor<100xf32>
-  %sorted = call @sort(%negated, %empty) : (tensor<100xf32>, tensor<100xf32>) -> tensor<100xf32>
-  %y = linalg.generic #map ins(%sorted : tensor<100xf32>) outs(%empty : tensor<100xf32>) {
+  %zeta = call @zeta(%negated, %negated, %empty)
+      : (tensor<100xf32>, tensor<100xf32>, tensor<100xf32>) -> tensor<100xf32>
+  %y = linalg.generic #map ins(%zeta : tensor<100xf32>) outs(%empty : tensor<100xf32>) {
   ^bb0(%a: f32, %out: f32):
     %b = arith.negf %a : f32
     linalg.yield %b : f32

@@ -33,7 +33,7 @@ func.func @entry.check() {
 // CHECK: llvm.mlir.constant(12 : i64)
 // CHECK: llvm.intr.umul.with.overflow
 // CHECK: llvm.call @tfimpReserve
-// CHECK: llvm.call @tfimpSort
+// CHECK: llvm.call @tfimpLocateInRows
 // CHECK: llvm.call @tfimpAllocateOutput
 func.func @entry.call() {
   %c3 = arith.constant 3 : index
@@ -41,7 +41,7 @@ func.func @entry.call() {
   %input = host.data %view
   %size = host.size %view axis 0
   %result = host.reserve slot 1 bytes 4 * %size, %c3
-  host.call "tfimpSort"(%input, %result) shapes((%size), (%size, %c3)) ["int32", "int32"] results 1
+  host.call "tfimpLocateInRows"(%input, %result) shapes((%size), (%size, %c3)) ["int64", "int64"] results 1
   %output = host.output 0(%size)
   return
 }

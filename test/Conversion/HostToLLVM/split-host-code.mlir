@@ -1,7 +1,7 @@
 // RUN: %opt %s --tfimp-split-host-code=max-ops=3 | %opt | FileCheck %s
 
 // CHECK-LABEL: func.func private @entry.main.part0
-// CHECK-SAME: (%[[FRAME:.*]]: !llvm.ptr) attributes {tfimp.part}
+// CHECK-SAME: (%[[FRAME:.*]]: !llvm.ptr) attributes {host.part}
 // CHECK: %[[DATA:.*]] = host.reserve slot 4
 // CHECK-NEXT: %[[CELL:.*]] = host.place %[[FRAME]] at 0
 // CHECK: host.store %[[DATA]], %[[CELL]]

@@ -51,14 +51,14 @@ func.func @control_flow(%x: tensor<?xui8>, %flag: i1, %count: tensor<ui8>) -> te
 // CHECK: call @tfimpNoteValue
 // CHECK-NEXT: cf.assert %arg1, "{0} is too large"
 // CHECK: %[[INIT:.*]] = tensor.empty(%arg2)
-// CHECK: call @runtime.sort(%arg0, %[[INIT]])
-// CHECK: func.func private @runtime.sort(
-// CHECK-SAME: tensor<4xi8> {tfimp.dtype = "uint8"}, tensor<?xf32> {tfimp.dtype = "float32"})
-// CHECK-SAME: tfimp.runtime = "sort"
-func.func @runtime(%x: tensor<4xui8>, %holds: i1, %n: index) -> tensor<?xf32> {
+// CHECK: call @runtime.tfimpFingerprint(%arg0, %[[INIT]])
+// CHECK: func.func private @runtime.tfimpFingerprint(
+// CHECK-SAME: tensor<4xi64> {tfimp.dtype = "int64"}, tensor<?xi64> {tfimp.dtype = "uint64"})
+// CHECK-SAME: tfimp.runtime = "tfimpFingerprint"
+func.func @runtime(%x: tensor<4xi64>, %holds: i1, %n: index) -> tensor<?xui64> {
   prim.check %holds, "{0} is too large"(%n)
-  %0 = prim.call "sort"(%x) sizes(%n) : (tensor<4xui8>) -> tensor<?xf32>
-  return %0 : tensor<?xf32>
+  %0 = prim.call "tfimpFingerprint"(%x) sizes(%n) : (tensor<4xi64>) -> tensor<?xui64>
+  return %0 : tensor<?xui64>
 }
 
 // -----

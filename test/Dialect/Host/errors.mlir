@@ -45,7 +45,7 @@ func.func private @kernel(%frame: !llvm.ptr) {
 }
 
 func.func @not_a_part(%frame: !llvm.ptr) {
-  // expected-error @+1 {{expects a function with the attribute tfimp.part}}
+  // expected-error @+1 {{expects a function with the attribute host.part}}
   host.invoke @kernel(%frame)
   return
 }
@@ -59,5 +59,13 @@ func.func private @task(%begin: index, %end: index, %sums: memref<?xf32>) {
 func.func private @unbounded_scratch(%count: index) {
   // expected-error @+1 {{expects the last 1 arguments of its task to be dense memrefs of static shape}}
   host.parallel %count, @task scratch 1
+  return
+}
+
+// -----
+
+func.func @against_its_record(%data: !llvm.ptr, %size: index) {
+  // expected-error @+1 {{result 'spectrum' of tfimpFFT has the type complex64, expected complex128}}
+  host.call "tfimpFFT"(%data, %data) shapes((%size), (%size)) ["complex128", "complex64"] results 1
   return
 }

@@ -3,7 +3,7 @@
 func.func @call(%input: tensor<f32>) -> tensor<f32> {
   %x = prim.watch %input : tensor<f32>
   // expected-error @below {{this op has no gradient}}
-  %y = prim.call "f"(%x) : (tensor<f32>) -> tensor<f32>
+  %y = prim.call "tfimpZeta"(%x, %x) : (tensor<f32>, tensor<f32>) -> tensor<f32>
   // expected-note @below {{this gradient passes through it}}
   %g = prim.gradient %y seed %input for (%x) : tensor<f32> for (tensor<f32>)
   return %g : tensor<f32>

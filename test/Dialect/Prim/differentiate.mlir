@@ -21,15 +21,15 @@ func.func @activity(%input: !vector, %w: !vector, %seed: !vector) -> (!vector, !
 // A rule replaces the path through an op that has no gradient.
 // CHECK-LABEL: @rule
 // CHECK-SAME: (%[[X:.*]]: tensor<4xf32>, %[[SEED:.*]]: tensor<4xf32>)
-// CHECK-NEXT: %[[Y:.*]] = prim.call "forward"(%[[X]])
-// CHECK-NEXT: %[[G:.*]] = prim.call "backward"(%[[X]], %[[Y]], %[[SEED]])
+// CHECK-NEXT: %[[Y:.*]] = prim.call "tfimpZeta"(%[[X]], %[[X]])
+// CHECK-NEXT: %[[G:.*]] = prim.call "tfimpBetainc"(%[[X]], %[[Y]], %[[SEED]])
 // CHECK-NEXT: return %[[G]]
 func.func @rule(%input: !vector, %seed: !vector) -> !vector {
   %x = prim.watch %input : !vector
-  %0 = prim.call "forward"(%x) : (!vector) -> !vector
+  %0 = prim.call "tfimpZeta"(%x, %x) : (!vector, !vector) -> !vector
   %y = prim.custom_gradient(%0 : !vector) for(%x : !vector) {
   ^bb0(%result: !vector, %gradient: !vector):
-    %1 = prim.call "backward"(%x, %result, %gradient) : (!vector, !vector, !vector) -> !vector
+    %1 = prim.call "tfimpBetainc"(%x, %result, %gradient) : (!vector, !vector, !vector) -> !vector
     prim.yield %1 : !vector
   }
   %g = prim.gradient %y seed %seed for (%x) : !vector for (!vector)
@@ -59,15 +59,15 @@ func.func @convolution(%a: tensor<2x8x5xf32>, %b: tensor<3x5x4xf32>, %seed: tens
 // The forward branch yields the result of its call, which does not run again.
 // CHECK-LABEL: @branch
 // CHECK: %[[FORWARD:.*]]:2 = scf.if
-// CHECK: %[[NOISE:.*]] = prim.call "noise"
-// CHECK: scf.yield %{{.*}}, %[[NOISE]]
+// CHECK: %[[PARSED:.*]] = prim.call "tfimpParseNumbers"
+// CHECK: scf.yield %{{.*}}, %[[PARSED]]
 // CHECK: scf.if
 // CHECK-NEXT: prim.binary mul %{{.*}}, %[[FORWARD]]#1
-func.func @branch(%flag: i1, %input: !vector, %seed: !vector) -> !vector {
+func.func @branch(%flag: i1, %texts: tensor<4xi64>, %input: !vector, %seed: !vector) -> !vector {
   %x = prim.watch %input : !vector
   %y = scf.if %flag -> !vector {
-    %noise = prim.call "noise"() : () -> !vector
-    %0 = prim.binary mul %x, %noise : !vector -> !vector
+    %parsed = prim.call "tfimpParseNumbers"(%texts) : (tensor<4xi64>) -> !vector
+    %0 = prim.binary mul %x, %parsed : !vector -> !vector
     scf.yield %0 : !vector
   } else {
     scf.yield %x : !vector

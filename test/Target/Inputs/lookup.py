@@ -7,10 +7,10 @@ count, first = map(int, sys.argv[1:])
 table = struct.pack(f"<{count}i", *range(first, first + count)).hex()
 
 print(f"""
-module attributes {{tfimp.entries = [{{
+module attributes {{host.entries = [#host.entry<
     name = "main", function = @main,
-    inputs = [{{name = "index", dtype = "int64", shape = array<i64>}}],
-    outputs = [{{name = "value", dtype = "int32", shape = array<i64>}}]}}]}} {{
+    inputs = [#host.tensor<name = "index", dtype = "int64", shape = []>],
+    outputs = [#host.tensor<name = "value", dtype = "int32", shape = []>]>]}} {{
   llvm.mlir.global private constant @table(dense_resource<table> : tensor<{count}xi32>)
       {{alignment = 64}} : !llvm.array<{count} x i32>
   llvm.func @tfimpAllocateOutput(!llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr

@@ -58,8 +58,8 @@ def BufferizePass : Pass<"tfimp-bufferize", "::mlir::ModuleOp"> {
   let summary = "Plans the memory of each entry point";
   let description = [{
     Entry points become host code on pointers and sizes, constants become LLVM
-    globals, and kernels take memrefs. The module gets `tfimp.entries` and
-    `tfimp.state`.
+    globals, and kernels take memrefs. The module gets `host.entries` and
+    `host.state`.
 
     Tensors of a static size share one arena, and the others share numbered
     slots. An update is done in place if it is the last use of its destination.

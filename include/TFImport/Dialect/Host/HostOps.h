@@ -20,7 +20,7 @@
 namespace mlir::tfimp::host {
 
 /// On a private function: it is a part of an entry point, for `host.invoke`.
-inline constexpr StringLiteral kPartAttr = "tfimp.part";
+inline constexpr StringLiteral kPartAttr = "host.part";
 
 /// Returns how many bytes an element takes in memory, or 0 for a type that
 /// tensors cannot hold.

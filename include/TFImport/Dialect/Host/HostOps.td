@@ -3,25 +3,11 @@
 #ifndef TFIMPORT_DIALECT_HOST_HOSTOPS_TD
 #define TFIMPORT_DIALECT_HOST_HOSTOPS_TD
 
+include "TFImport/Dialect/Host/HostDialect.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
-
-def Host_Dialect : Dialect {
-  let name = "host";
-  let cppNamespace = "::mlir::tfimp::host";
-  let summary = "What an entry point does once its memory is planned";
-  let description = [{
-    A tensor is a pointer to its elements, and its sizes. Most ops stand for a
-    function of `ABI.h`. One that fails ends the call, from any depth of
-    regions, and blames the node in its location. With `on_device`, an op works
-    on the memory of a GPU, through `DeviceABI.h`.
-
-    The dialect is internal: unlike `tfimp`, it may change between releases.
-  }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
-}
 
 def Host_Pointer
     : Type<CPred<"::llvm::isa<::mlir::LLVM::LLVMPointerType>($_self)">,
@@ -88,7 +74,7 @@ def Host_DownloadOp : Host_TransferOp<"download"> {
 def Host_InputOp : Host_Op<"input", [Pure]> {
   let summary = "The `TensorView` of an input";
   let description = [{
-    Inputs are numbered as in the module's `tfimp.entries`. `host.data` and
+    Inputs are numbered as in the module's `host.entries`. `host.data` and
     `host.size` read the view.
 
     ```mlir
@@ -107,7 +93,7 @@ def Host_InputOp : Host_Op<"input", [Pure]> {
 def Host_ReadStateOp : Host_Op<"read_state"> {
   let summary = "The `TensorView` of a state variable";
   let description = [{
-    Variables are numbered as in the module's `tfimp.state`. The op fails if the
+    Variables are numbered as in the module's `host.state`. The op fails if the
     variable has no value yet.
 
     ```mlir
@@ -525,7 +511,7 @@ def Host_InvokeOp : Host_FunctionCallOp<"invoke"> {
     through the memory at `frame`.
 
     ```mlir
-    func.func private @part(%frame: !llvm.ptr) attributes {tfimp.part} {
+    func.func private @part(%frame: !llvm.ptr) attributes {host.part} {
       return
     }
 
@@ -541,10 +527,11 @@ def Host_InvokeOp : Host_FunctionCallOp<"invoke"> {
 }
 
 def Host_CallOp : Host_Op<"call", [AttrSizedOperandSegments]> {
-  let summary = "Calls a `RuntimeFunction`, whose last tensors are its results";
+  let summary = "Calls a runtime function, whose last tensors are its results";
   let description = [{
-    Each tensor has a pointer, a shape and a data type. The memory of the
-    results is reserved before the call.
+    Each tensor has a pointer, a shape and a data type, which must fit the
+    function's record in `Functions.td`. The memory of the results is reserved
+    before the call.
 
     ```mlir
     func.func @entry.main() {
@@ -552,8 +539,8 @@ def Host_CallOp : Host_Op<"call", [AttrSizedOperandSegments]> {
       %input = host.data %view
       %size = host.size %view axis 0
       %result = host.output 0(%size)
-      host.call "mySort"(%input, %result) shapes((%size), (%size))
-          ["int32", "int32"] results 1
+      host.call "tfimpFFT"(%input, %result) shapes((%size), (%size))
+          ["complex128", "complex128"] results 1
       return
     }
     ```

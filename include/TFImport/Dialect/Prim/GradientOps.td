@@ -124,9 +124,10 @@ def Prim_NoGradientOp : Op<Prim_Dialect, "no_gradient",
 
     ```mlir
     func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
-      %sorted = prim.call "mySort"(%x) : (tensor<4xf32>) -> tensor<4xf32>
-      %y = prim.no_gradient(%sorted : tensor<4xf32>) for(%x : tensor<4xf32>)
-          "mySort has no gradient"
+      %zeta = prim.call "tfimpZeta"(%x, %x)
+          : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+      %y = prim.no_gradient(%zeta : tensor<4xf32>) for(%x : tensor<4xf32>)
+          "this op has no gradient"
       return %y : tensor<4xf32>
     }
     ```

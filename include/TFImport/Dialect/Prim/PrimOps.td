@@ -615,15 +615,16 @@ def Prim_CheckOp : Prim_Op<"check"> {
 }
 
 def Prim_CallOp : Prim_Op<"call", [AttrSizedOperandSegments]> {
-  let summary = "Calls a `RuntimeFunction`, which fills the results or fails";
+  let summary = "Calls a runtime function, which fills the results or fails";
   let description = [{
-    `sizes` holds the dynamic sizes of all the results, in order.
+    The operands and the results must fit the function's record in
+    `Functions.td`. `sizes` holds the dynamic sizes of all the results, in order.
 
     ```mlir
     func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
       %size = prim.dim %x axis 0 : tensor<?xf32>
-      %y = prim.call "mySort"(%x) sizes(%size)
-          : (tensor<?xf32>) -> tensor<?xf32>
+      %y = prim.call "tfimpZeta"(%x, %x) sizes(%size)
+          : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
       return %y : tensor<?xf32>
     }
     ```

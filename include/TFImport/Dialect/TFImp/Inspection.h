@@ -8,10 +8,6 @@
 
 namespace mlir::tfimp {
 
-/// On an `Identity` that nothing uses: its operand is this result of the node
-/// that its location names, and `--tfimp-expose-intermediates` may return it.
-inline constexpr StringLiteral kIntermediateAttr = "tfimp.intermediate";
-
 /// Tells which file of `Dialect/TFImp/Ops` defines an op.
 struct OpFamilies : DialectInterface::Base<OpFamilies> {
   explicit OpFamilies(Dialect *dialect) : Base(dialect) {}

@@ -19,6 +19,9 @@ def TFImp_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let extraClassDeclaration = [{
     /// Returns the schema of the op that TensorFlow calls `name`, or null.
     const OpSchema *lookupSchema(StringRef name) const;

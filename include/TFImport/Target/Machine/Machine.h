@@ -9,11 +9,6 @@
 
 namespace mlir::tfimp {
 
-/// On a module: its `Machine`.
-inline constexpr StringLiteral kTargetAttr = "tfimp.target";
-/// On a module that is compiled for several processors: their `Machine`s.
-inline constexpr StringLiteral kVariantsAttr = "tfimp.variants";
-
 /// What can run a model's kernels.
 inline constexpr StringLiteral kCPUTarget = "cpu";
 inline constexpr StringLiteral kCUDATarget = "cuda";

@@ -8,11 +8,11 @@ include "mlir/Pass/PassBase.td"
 def SetTargetPass : Pass<"tfimp-set-target", "::mlir::ModuleOp"> {
   let summary = "Records which machine the module is compiled for";
   let description = [{
-    Sets `tfimp.target`, and LLVM's triple and data layout. The features are
+    Sets `host.target`, and LLVM's triple and data layout. The features are
     spelled out, including those that the processor implies.
 
-    With several processors, separated by commas, `tfimp.variants` lists them
-    from the most features to the fewest, and `tfimp.target` is the first.
+    With several processors, separated by commas, `host.variants` lists them
+    from the most features to the fewest, and `host.target` is the first.
 
     With `triple=x86_64-linux-gnu cpu=x86-64`, an empty module becomes this,
     less the data layout and most of the features:
@@ -20,8 +20,8 @@ def SetTargetPass : Pass<"tfimp-set-target", "::mlir::ModuleOp"> {
     ```mlir
     module attributes {
       llvm.target_triple = "x86_64-unknown-linux-gnu",
-      tfimp.target = {cpu = "x86-64", features = "+sse,+sse2",
-                      triple = "x86_64-unknown-linux-gnu"}
+      host.target = #host.target<triple = "x86_64-unknown-linux-gnu",
+                                 cpu = "x86-64", features = "+sse,+sse2">
     } {}
     ```
   }];
@@ -33,21 +33,22 @@ def SetTargetPass : Pass<"tfimp-set-target", "::mlir::ModuleOp"> {
     Option<"cpu", "cpu", "std::string", "",
            "The processor (default: the host's, or a generic one for a triple)">
   ];
+  let dependentDialects = ["::mlir::tfimp::host::HostDialect"];
 }
 
 def SplitVariantsPass : Pass<"tfimp-split-variants", "::mlir::ModuleOp"> {
   let summary = "Makes a nested copy of the module for each of its processors";
   let description = [{
-    Each copy has one of `tfimp.variants` as its `tfimp.target`. Its weights
+    Each copy has one of `host.variants` as its `host.target`. Its weights
     are the same attributes, so they take no more memory.
 
     This module gets two nested ones, each with its own `@entry.main`:
 
     ```mlir
     module attributes {
-      tfimp.variants = [
-        {cpu = "haswell", features = "+avx2", triple = "x86_64-unknown-linux-gnu"},
-        {cpu = "x86-64", features = "+sse2", triple = "x86_64-unknown-linux-gnu"}
+      host.variants = [
+        #host.target<triple = "x86_64-unknown-linux-gnu", cpu = "haswell", features = "+avx2">,
+        #host.target<triple = "x86_64-unknown-linux-gnu", cpu = "x86-64", features = "+sse2">
       ]
     } {
       func.func @entry.main() {
@@ -69,9 +70,9 @@ def MergeVariantsPass : Pass<"tfimp-merge-variants", "::mlir::ModuleOp"> {
 
     ```mlir
     module attributes {
-      tfimp.entries = [
-        {name = "main", function = @entry.main, inputs = [], outputs = [],
-         variants = [@entry.main.haswell]}
+      host.entries = [
+        #host.entry<name = "main", function = @entry.main,
+                    variants = [@entry.main.haswell]>
       ]
     } {
       llvm.func @entry.main(!llvm.ptr) -> i1

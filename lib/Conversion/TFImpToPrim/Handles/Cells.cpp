@@ -6,6 +6,7 @@
 #include "TFImport/Dialect/Prim/PrimOps.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -117,9 +118,9 @@ Cond Cells::hasValue(Cell cell) {
   Cond assigned = isAssigned(entry);
   if (assigned.isTrue())
     return true;
-  return assigned ||
-         asCond(b.call("tfimpHasState", getName(entry), {{b.boolType(), {}}})
-                    .front());
+  return assigned || asCond(b.call(RuntimeFunction::HasState, getName(entry),
+                                   {{b.boolType(), {}}})
+                                .front());
 }
 
 /// Returns the name of a state, as a C string.
@@ -135,8 +136,8 @@ void Cells::writeRows(const Entry &entry) {
   Tensor firsts = findFirstEqualKey(positions);
   Tensor rows = put(update.combiner, take(before, positions, 0), firsts,
                     flattenLike(update.updates, update.indices), 0);
-  b.call("tfimpWriteRows", {getName(entry), positions, take(rows, firsts, 0)},
-         {});
+  b.call(RuntimeFunction::WriteRows,
+         {getName(entry), positions, take(rows, firsts, 0)}, {});
 }
 
 void Cells::writeBack(Entry &entry) {

@@ -4,6 +4,7 @@
 
 #include "Handles/StringConstant.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -60,7 +61,8 @@ Dim RaggedRows::getWidth() const {
 
 Tensor RaggedRows::getCoordinates() const {
   TensorBuilder &b = splits.builder();
-  return b.call("tfimpLocateInRows", splits, {{b.i64(), {total, 2}}})[0];
+  return b.call(RuntimeFunction::LocateInRows, splits,
+                {{b.i64(), {total, 2}}})[0];
 }
 
 TensorList RaggedRows::toSparse(Tensor values) const {
@@ -72,13 +74,13 @@ TensorList RaggedRows::toSparse(Tensor values) const {
 Tensor RaggedRows::join(Tensor strings, StringRef separator,
                         bool skipsEmptyStart) const {
   TensorBuilder &b = splits.builder();
-  return b.call("tfimpJoinRows",
+  return b.call(RuntimeFunction::JoinRows,
                 {strings, splits, internString(b, separator),
                  b.scalar(skipsEmptyStart, b.i64())},
                 {{b.i64(), {getCount()}}})[0];
 }
 
-std::pair<RaggedRows, TensorList> tfimp::callRagged(StringRef symbol,
+std::pair<RaggedRows, TensorList> tfimp::callRagged(RuntimeFunction function,
                                                     ArrayRef<Tensor> inputs,
                                                     Dim count,
                                                     ArrayRef<Type> types) {
@@ -87,7 +89,7 @@ std::pair<RaggedRows, TensorList> tfimp::callRagged(StringRef symbol,
     SmallVector<ResultSpec> results = {{b.i64(), {count + 1}}};
     for (Type type : types)
       results.push_back({type, {room}});
-    return b.call(symbol, inputs, results);
+    return b.call(function, inputs, results);
   };
   Dim total = getLast(call(0).front());
   TensorList results = call(total);

@@ -46,8 +46,8 @@ struct RaggedRows {
 /// Calls a runtime function that uses a `RaggedWriter` for `count` rows, and
 /// returns those and a vector of values for each of `types`.
 std::pair<RaggedRows, prim::TensorList>
-callRagged(StringRef symbol, ArrayRef<prim::Tensor> inputs, prim::Dim count,
-           ArrayRef<Type> types);
+callRagged(RuntimeFunction function, ArrayRef<prim::Tensor> inputs,
+           prim::Dim count, ArrayRef<Type> types);
 
 } // namespace mlir::tfimp
 

@@ -3,6 +3,7 @@
 #include "Handles/RandomStream.h"
 
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "llvm/Support/xxhash.h"
 
@@ -35,8 +36,9 @@ RandomStream RandomStream::ofNode(Expander &b, Operation *op, int64_t seed,
 }
 
 RandomStream RandomStream::fromSeed(Expander &b, Tensor seed) {
-  TensorList state = b.call("tfimpMixSeed", ensureShape(seed, Dim(2), "seed"),
-                            {{getWordType(b), {1}}, {getWordType(b), {2}}});
+  TensorList state =
+      b.call(RuntimeFunction::MixSeed, ensureShape(seed, Dim(2), "seed"),
+             {{getWordType(b), {1}}, {getWordType(b), {2}}});
   return {b, state[0], state[1]};
 }
 
@@ -52,12 +54,12 @@ RandomStream RandomStream::fromKey(Expander &b, Tensor key, Tensor counter,
   return {b, ensureShape(key, Dim(1), "key"), counter};
 }
 
-Tensor RandomStream::draw(StringRef symbol, Type type, ShapeRef shape,
+Tensor RandomStream::draw(RuntimeFunction function, Type type, ShapeRef shape,
                           ArrayRef<Tensor> parameters) {
   TensorList operands = {key, counter};
   llvm::append_range(operands, parameters);
   TensorList results =
-      b.call(symbol, operands, {{type, Shape(shape)}, {getWordType(b), {2}}});
+      b.call(function, operands, {{type, Shape(shape)}, {getWordType(b), {2}}});
   counter = results[1];
   if (cell && !b.hasFailed())
     b.getCells().set(*cell, counter);

@@ -24,9 +24,9 @@ public:
   prim::Tensor getKey() const { return key; }
   prim::Tensor getCounter() const { return counter; }
 
-  /// Calls the sampler named `symbol` (see Philox.h in the runtime), and moves
+  /// Calls `function`, which is a `Sampler` of Functions.td, and moves
   /// past the numbers that it has taken.
-  prim::Tensor draw(StringRef symbol, Type type, prim::ShapeRef shape,
+  prim::Tensor draw(RuntimeFunction function, Type type, prim::ShapeRef shape,
                     ArrayRef<prim::Tensor> parameters = {});
 
 private:

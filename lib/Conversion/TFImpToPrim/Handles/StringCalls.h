@@ -5,6 +5,8 @@
 
 #include "Handles/StringConstant.h"
 
+#include "TFImport/Support/RuntimeFunctions.h"
+
 namespace mlir::tfimp {
 
 /// Returns an operand of a runtime function: a tensor, or a scalar for an
@@ -19,12 +21,12 @@ inline prim::Tensor toOperand(prim::TensorBuilder &b, prim::Dim number) {
   return b.scalar(number, b.i64());
 }
 
-/// Calls `symbol`, which gives an element of `type` for each element of `x`.
+/// Calls `function`, which gives an element of `type` for each element of `x`.
 template <typename... Others>
-prim::Tensor callOnEach(StringRef symbol, Type type, prim::Tensor x,
+prim::Tensor callOnEach(RuntimeFunction function, Type type, prim::Tensor x,
                         const Others &...others) {
   prim::TensorBuilder &b = x.builder();
-  return b.call(symbol, {x, toOperand(b, others)...},
+  return b.call(function, {x, toOperand(b, others)...},
                 {{type, prim::Shape(x.shape())}})[0];
 }
 
@@ -33,7 +35,7 @@ prim::Tensor callOnEach(StringRef symbol, Type type, prim::Tensor x,
 inline prim::Tensor copyBytes(prim::Tensor strings, Type type, prim::Dim count,
                               prim::Dim offset, int64_t reversedWord = 1) {
   prim::TensorBuilder &b = strings.builder();
-  return b.call("tfimpCopyBytes",
+  return b.call(RuntimeFunction::CopyBytes,
                 {strings, toOperand(b, offset), toOperand(b, reversedWord)},
                 {{type, prim::join(strings.shape(), count)}})[0];
 }

@@ -2,6 +2,8 @@
 
 #include "Handles/StringConstant.h"
 
+#include "TFImport/Support/RuntimeFunctions.h"
+
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
@@ -33,7 +35,7 @@ Tensor tfimp::internStrings(TensorBuilder &b, ArrayRef<StringRef> strings) {
     return b.zeros(Dim(count), b.i64());
   Type byte = b.intType(8, /*isUnsigned=*/true);
   return b.call(
-      "tfimpInternStrings",
+      RuntimeFunction::InternStrings,
       {b.constant(Literal::get<char>(byte, int64_t(bytes.size()), bytes)),
        b.constant(Literal::get<int64_t>(b.i64(), count, lengths))},
       ResultSpec{b.i64(), {count}})[0];

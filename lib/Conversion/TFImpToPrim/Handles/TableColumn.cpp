@@ -6,6 +6,7 @@
 #include "TFImport/Dialect/Prim/Evaluate.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
 #include "TFImport/Runtime/KeyIndex.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -60,24 +61,24 @@ bool TableColumn::prepareIndex(Expander &b) const {
 Tensor TableColumn::find(Expander &b, Tensor keys) const {
   bool isPrepared = prepareIndex(b);
   if (contents.getIf<StringConstant>())
-    return callOnEach("tfimpFindStrings", b.i64(), keys, index, getPacked(b)[0],
-                      getPacked(b)[1]);
+    return callOnEach(RuntimeFunction::FindStrings, b.i64(), keys, index,
+                      getPacked(b)[0], getPacked(b)[1]);
   Tensor own = convert(read(b), b.i64());
   b.check(own.size() <= INT32_MAX, "a table of {0} entries is too large",
           own.size());
   Tensor buckets = isPrepared
                        ? index
-                       : b.call("tfimpIndexIntegers", own,
+                       : b.call(RuntimeFunction::IndexIntegers, own,
                                 {{b.i32(), {countBuckets(own.size())}}})[0];
-  return callOnEach("tfimpFindIntegers", b.i64(), convert(keys, b.i64()),
-                    buckets, own);
+  return callOnEach(RuntimeFunction::FindIntegers, b.i64(),
+                    convert(keys, b.i64()), buckets, own);
 }
 
 Tensor TableColumn::take(Expander &b, Tensor positions) const {
   if (!contents.getIf<StringConstant>() || getShape()->size() != 1)
     return prim::take(read(b), positions, 0);
-  return callOnEach("tfimpTakeStrings", b.i64(), positions, getPacked(b)[0],
-                    getPacked(b)[1]);
+  return callOnEach(RuntimeFunction::TakeStrings, b.i64(), positions,
+                    getPacked(b)[0], getPacked(b)[1]);
 }
 
 bool TableColumn::isDistinct(Expander &b) const {

@@ -6,6 +6,7 @@
 #include "Folding.h"
 
 #include "TFImport/Dialect/Prim/PrimOps.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -88,8 +89,19 @@ TensorList TensorBuilder::iotas(ShapeRef shape) {
       [&](int64_t axis) { return iota(shape, axis); });
 }
 
-TensorList TensorBuilder::call(StringRef symbol, ArrayRef<Tensor> inputs,
+TensorList TensorBuilder::call(RuntimeFunction function,
+                               ArrayRef<Tensor> inputs,
                                ArrayRef<ResultSpec> results) {
+  return callSymbol(getRuntimeFunctionInfo(function).symbol, inputs, results);
+}
+
+TensorList TensorBuilder::callCustom(StringRef name, ArrayRef<Tensor> inputs,
+                                     ArrayRef<ResultSpec> results) {
+  return callSymbol((kCustomFunctionPrefix + name).str(), inputs, results);
+}
+
+TensorList TensorBuilder::callSymbol(StringRef symbol, ArrayRef<Tensor> inputs,
+                                     ArrayRef<ResultSpec> results) {
   SmallVector<Type> types;
   SmallVector<Value> sizes;
   TensorList outputs;

@@ -4,6 +4,7 @@
 #include "Patterns.h"
 #include "Sizes.h"
 #include "TFImport/Dialect/Prim/ResultSizes.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -127,6 +128,13 @@ static LogicalResult removeCheck(CheckOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+static LogicalResult removeUnusedCall(CallOp op, PatternRewriter &rewriter) {
+  if (!op->use_empty() || lookUpRuntimeFunction(op.getCallee())->hasEffects)
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
+
 /// Asking for a size then keeps no tensor alive.
 static LogicalResult resolveDim(DimOp op, PatternRewriter &rewriter) {
   int64_t size = op.getInput().getType().getDimSize(op.getAxis());
@@ -176,5 +184,8 @@ void prim::populateIdentityPatterns(RewritePatternSet &patterns) {
   addIdentities<BinaryOp, SelectOp, ConvertOp, BitcastOp, ReduceOp, ConcatOp,
                 TransposeOp, BroadcastOp, ReshapeOp, SliceOp, PadOp, ToIndexOp,
                 FromIndicesOp>(patterns);
-  patterns.add(removeCheck).add(resolveDim).add(expandPower);
+  patterns.add(removeCheck)
+      .add(removeUnusedCall)
+      .add(resolveDim)
+      .add(expandPower);
 }

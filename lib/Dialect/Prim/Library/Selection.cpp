@@ -4,6 +4,7 @@
 
 #include "TFImport/Dialect/Prim/Evaluate.h"
 #include "TFImport/Dialect/Prim/Library/Slicing.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -62,14 +63,14 @@ Tensor tfimp::getSortKeys(Tensor x) {
 
 Tensor tfimp::findHighest(Tensor keys, Dim count) {
   TensorBuilder &b = keys.builder();
-  return b.call("tfimpFindHighest", keys,
+  return b.call(RuntimeFunction::FindHighest, keys,
                 {{b.i64(), join(keys.shape().drop_back(), count)}})[0];
 }
 
 Tensor tfimp::findFirstEqualKey(Tensor keys) {
   TensorBuilder &b = keys.builder();
   ResultSpec positions = {b.i64(), {keys.dim(0)}};
-  return b.call("tfimpFindFirstEqual",
+  return b.call(RuntimeFunction::FindFirstEqual,
                 keys.rank() == 1 ? expandDims(keys, 1) : keys,
                 {positions, positions})[0];
 }

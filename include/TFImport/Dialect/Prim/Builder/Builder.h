@@ -7,6 +7,10 @@
 
 #include "mlir/IR/Builders.h"
 
+namespace mlir::tfimp {
+enum class RuntimeFunction;
+} // namespace mlir::tfimp
+
 namespace mlir::tfimp::prim {
 
 class BroadcastOp;
@@ -105,9 +109,13 @@ public:
   /// `gather` with them.
   TensorList iotas(ShapeRef shape);
 
-  /// Calls the `RuntimeFunction` named `symbol`.
-  TensorList call(StringRef symbol, ArrayRef<Tensor> inputs,
+  /// Calls a function of Runtime/Functions.td, whose record lists the `inputs`
+  /// and the `results`.
+  TensorList call(RuntimeFunction function, ArrayRef<Tensor> inputs,
                   ArrayRef<ResultSpec> results);
+  /// Like a call of `RunOpHandler`, but runs the user's C function `name`.
+  TensorList callCustom(StringRef name, ArrayRef<Tensor> inputs,
+                        ArrayRef<ResultSpec> results);
 
   /// Returns the value that the `prim.state` called `name` had when the call
   /// began. If it `isAlwaysSet`, the result can be used in every region.
@@ -280,6 +288,8 @@ public:
   }
 
 private:
+  TensorList callSymbol(StringRef symbol, ArrayRef<Tensor> inputs,
+                        ArrayRef<ResultSpec> results);
   class Knowledge;
   class RegionScope;
   class LoopState;

@@ -6,6 +6,7 @@
 #include "TFImport/Dialect/Prim/Library/Selection.h"
 
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -74,7 +75,8 @@ static Tensor expand(Expander &b, OneOf<LowerBoundOp, UpperBoundOp> auto op,
   b.unify(sorted.dim(0), values.dim(0),
           "there are {0} sorted rows, but {1} rows of values");
   bool isUpper = isa<UpperBoundOp>(op.getOperation());
-  Tensor places = b.call(isUpper ? "tfimpUpperBound" : "tfimpLowerBound",
+  Tensor places = b.call(isUpper ? RuntimeFunction::UpperBound
+                                 : RuntimeFunction::LowerBound,
                          {getSortKeys(sorted), getSortKeys(values)},
                          {{b.i64(), Shape(values.shape())}})[0];
   // Nothing is less than NaN.

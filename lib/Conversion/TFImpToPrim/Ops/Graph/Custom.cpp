@@ -8,7 +8,7 @@
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/ShapeSignature.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
-#include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -131,11 +131,11 @@ static bool isDecidedByOp(Dim size) {
 /// Fetches a result that the runtime has kept.
 static Tensor takeKept(Expander &b, size_t position, Type type, Shape shape) {
   Tensor number = toOperand(b, position);
-  Shape found = asShape(
-      b.call("tfimpGetKeptShape", number, {{b.i64(), {shape.size()}}})[0]);
+  Shape found = asShape(b.call(RuntimeFunction::GetKeptShape, number,
+                               {{b.i64(), {shape.size()}}})[0]);
   for (auto [size, own] : llvm::zip(shape, found))
     size = isDecidedByOp(size) ? own : size;
-  return b.call("tfimpTakeKept", number, {{type, shape}})[0];
+  return b.call(RuntimeFunction::TakeKept, number, {{type, shape}})[0];
 }
 
 /// Calls the C function `function`, or else asks the handler for the op `name`.
@@ -169,9 +169,8 @@ static TensorList callUser(Expander &b, StringRef name,
     operands.push_back(port.value);
 
   TensorList values =
-      b.call(function ? (kCustomFunctionPrefix + *function).str()
-                      : "tfimpRunOpHandler",
-             operands, specs);
+      function ? b.callCustom(*function, operands, specs)
+               : b.call(RuntimeFunction::RunOpHandler, operands, specs);
   for (auto [position, value, result] : llvm::enumerate(values, results))
     if (isKept(result))
       value = takeKept(b, position, value.type(), result.shape);

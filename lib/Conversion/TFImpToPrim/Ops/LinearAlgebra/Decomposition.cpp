@@ -5,6 +5,7 @@
 #include "Expansion.h"
 
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -46,7 +47,7 @@ struct LU {
     TensorBuilder &b = matrix.builder();
     matrix = prepareSquare(matrix);
     Shape rows(matrix.shape().drop_back());
-    TensorList results = b.call("tfimpLU", matrix,
+    TensorList results = b.call(RuntimeFunction::LU, matrix,
                                 {{matrix.type(), Shape(matrix.shape())},
                                  {b.i64(), rows},
                                  {b.i64(), Shape(getBatch(matrix))}});
@@ -73,7 +74,7 @@ struct LU {
 
 static Tensor solveTriangular(Tensor matrix, Triangle triangle, Tensor rhs) {
   TensorBuilder &b = matrix.builder();
-  return b.call("tfimpSolveTriangular",
+  return b.call(RuntimeFunction::SolveTriangular,
                 {matrix, rhs, b.scalar(int64_t(triangle), b.i64())},
                 {{rhs.type(), Shape(rhs.shape())}})[0];
 }
@@ -193,14 +194,14 @@ expand(Expander &b,
   return convert(solution, x.type());
 }
 
-/// Calls `symbol` for results of these sizes in each matrix's place.
-static TensorList decompose(StringRef symbol, Tensor x,
+/// Calls `function` for results of these sizes in each matrix's place.
+static TensorList decompose(RuntimeFunction function, Tensor x,
                             ArrayRef<Shape> resultSizes) {
   Tensor wide = toDouble(x);
   auto specs = llvm::map_to_vector(resultSizes, [&](const Shape &sizes) {
     return ResultSpec{wide.type(), join(getBatch(x), sizes)};
   });
-  TensorList results = x.builder().call(symbol, wide, specs);
+  TensorList results = x.builder().call(function, wide, specs);
   for (Tensor &result : results)
     result = convert(result, x.type());
   return results;
@@ -209,8 +210,8 @@ static TensorList decompose(StringRef symbol, Tensor x,
 static Tensor expand(Expander &, OneOf<CholeskyOp, BatchCholeskyOp> auto,
                      Tensor x) {
   Tensor square = prepareSquare(x);
-  Tensor factor =
-      decompose("tfimpCholesky", square, Shape(square.shape().take_back(2)))[0];
+  Tensor factor = decompose(RuntimeFunction::Cholesky, square,
+                            Shape(square.shape().take_back(2)))[0];
   // The gradient is for a symmetric matrix, and so is symmetric itself.
   factor = withGradient(square, factor, [](Tensor lower, Tensor gradient) {
     Tensor inverse = invert(lower, Triangle::Lower);
@@ -226,7 +227,7 @@ static Tensor expand(Expander &, OneOf<CholeskyOp, BatchCholeskyOp> auto,
 static TensorList expand(Expander &, QrOp op, Tensor x) {
   Dim rows = x.dim(-2), columns = x.dim(-1);
   Dim inner = op.getFullMatrices() ? rows : min(rows, columns);
-  return decompose("tfimpQR", x, {{rows, inner}, {inner, columns}});
+  return decompose(RuntimeFunction::QR, x, {{rows, inner}, {inner, columns}});
 }
 
 static TensorList expand(Expander &b, OneOf<SvdOp, BatchSvdOp> auto op,
@@ -238,7 +239,7 @@ static TensorList expand(Expander &b, OneOf<SvdOp, BatchSvdOp> auto op,
                                            : least};
   };
   TensorList results =
-      decompose("tfimpSVD", x,
+      decompose(RuntimeFunction::SVD, x,
                 {{least}, getVectorsShape(rows), getVectorsShape(columns)});
   if (!op.getComputeUv())
     results[1] = results[2] = b.scalar(0, x.type());

@@ -7,6 +7,7 @@
 
 #include "TFImport/Dialect/Prim/Builder/Adjoints.h"
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -36,7 +37,7 @@ static Tensor expand(Expander &b, OneOf<AddOp, AddV2Op> auto op, Tensor x,
   if (!isa<StringType>(getElementTypeOrSelf(op.getX())))
     return x + y;
   Shape shape = broadcastShapes(b, x.shape(), y.shape());
-  return b.call("tfimpAddStrings",
+  return b.call(RuntimeFunction::AddStrings,
                 {broadcastTo(x, shape), broadcastTo(y, shape)},
                 {{x.type(), shape}})[0];
 }

@@ -6,6 +6,7 @@
 
 #include "TFImport/Dialect/Prim/Builder/Adjoints.h"
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include <cmath>
 #include <numbers>
@@ -54,7 +55,7 @@ static Tensor expand(Expander &, DigammaOp, Tensor x) { return digamma(x); }
 /// Calls a runtime function on `operands`, after broadcasting them together. It
 /// has a gradient only for the last of them, whose `derivative` may be null.
 static Tensor
-callElementwise(StringRef symbol, TensorList operands,
+callElementwise(RuntimeFunction function, TensorList operands,
                 function_ref<Tensor(ArrayRef<Tensor>)> derivative) {
   TensorBuilder &b = operands.front().builder();
   Type type = operands.front().type();
@@ -63,7 +64,7 @@ callElementwise(StringRef symbol, TensorList operands,
     shape = broadcastShapes(b, shape, operand.shape());
   for (Tensor &operand : operands)
     operand = broadcastTo(widen(operand), shape);
-  Tensor y = b.call(symbol, operands, {{operands[0].type(), shape}})[0];
+  Tensor y = b.call(function, operands, {{operands[0].type(), shape}})[0];
   if (derivative)
     y = withGradient(operands.back(), y, [&](Tensor, Tensor gradient) {
       return gradient * derivative(operands);
@@ -82,13 +83,13 @@ static Tensor logOfPower(Tensor logarithm, Tensor exponent) {
 template <OneOf<IgammaOp, IgammacOp> Op>
 static Tensor expand(Expander &, Op, Tensor a, Tensor x) {
   bool isLower = OneOf<Op, IgammaOp>;
-  return callElementwise(isLower ? "tfimpIgamma" : "tfimpIgammac", {a, x},
-                         [&](ArrayRef<Tensor> operands) {
-                           const Tensor &a = operands[0], &x = operands[1];
-                           Tensor density =
-                               exp(logOfPower(log(x), a - 1) - x - lgamma(a));
-                           return isLower ? density : -density;
-                         });
+  return callElementwise(
+      isLower ? RuntimeFunction::Igamma : RuntimeFunction::Igammac, {a, x},
+      [&](ArrayRef<Tensor> operands) {
+        const Tensor &a = operands[0], &x = operands[1];
+        Tensor density = exp(logOfPower(log(x), a - 1) - x - lgamma(a));
+        return isLower ? density : -density;
+      });
 }
 
 /// The derivative of both is the same function of the next order.
@@ -98,9 +99,10 @@ static Tensor callSeries(bool isZeta, Tensor order, Tensor x,
     Tensor next = callSeries(isZeta, operands[0] + 1, operands[1], orders - 1);
     return isZeta ? -operands[0] * next : next;
   };
-  StringRef symbol = isZeta ? "tfimpZeta" : "tfimpPolygamma";
-  return orders > 0 ? callElementwise(symbol, {order, x}, derivative)
-                    : callElementwise(symbol, {order, x}, nullptr);
+  RuntimeFunction function =
+      isZeta ? RuntimeFunction::Zeta : RuntimeFunction::Polygamma;
+  return orders > 0 ? callElementwise(function, {order, x}, derivative)
+                    : callElementwise(function, {order, x}, nullptr);
 }
 
 template <OneOf<PolygammaOp, ZetaOp> Op>
@@ -124,7 +126,7 @@ static Tensor expand(Expander &, BetaincOp, Tensor alpha, Tensor beta,
     else if (operand.rank() > 0)
       operand = ensureShape(operand, shape, "an operand that is no scalar");
   }
-  return callElementwise("tfimpBetainc", operands, getBetaDensity);
+  return callElementwise(RuntimeFunction::Betainc, operands, getBetaDensity);
 }
 
 #include "TFImport/Conversion/TFImpToPrim/Special.inc"

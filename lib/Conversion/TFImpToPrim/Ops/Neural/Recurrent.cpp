@@ -5,6 +5,7 @@
 #include "Expansion.h"
 
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -144,7 +145,7 @@ static TensorList expand(Expander &b, CTCLossOp op, Tensor logits,
                   op.getIgnoreLongerOutputsThanInputs()},
                  b.boolType());
   TensorList results = b.call(
-      "tfimpCTCLoss", {logits, indices, labels, lengths, flags},
+      RuntimeFunction::CTCLoss, {logits, indices, labels, lengths, flags},
       {{logits.type(), {batch}}, {logits.type(), Shape(logits.shape())}});
   results[0] = withGradient(logits, results[0], [&](Tensor, Tensor gradient) {
     return expandDims(gradient, 1) * results[1];

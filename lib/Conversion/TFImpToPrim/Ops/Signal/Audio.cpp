@@ -2,6 +2,8 @@
 
 #include "TFImport/Dialect/TFImp/Ops/Audio.h"
 
+#include "TFImport/Support/RuntimeFunctions.h"
+
 #include "Expansion.h"
 #include "Handles/StringCalls.h"
 
@@ -18,8 +20,8 @@ static Results expand(Expander &b, DecodeWavOp op, Tensor file) {
     return b.fail("desired_channels is {0} and desired_samples {1}, but "
                   "neither may be below -1",
                   op.getDesiredChannels(), op.getDesiredSamples());
-  Shape header =
-      asShape(b.call("tfimpReadWavHeader", file, {{b.i64(), {4}}})[0]);
+  Shape header = asShape(
+      b.call(RuntimeFunction::ReadWavHeader, file, {{b.i64(), {4}}})[0]);
   if (b.hasFailed())
     return b.giveUp();
   Dim frames = header[0], channels = header[1];
@@ -55,8 +57,9 @@ static Tensor expand(Expander &b, AudioSpectrogramOp op, Tensor audio) {
   frames = convert(pad(frames, {0, 0, 0}, {0, 0, padded - size}),
                    ComplexType::get(b.f64()));
 
-  Tensor spectrum = sliceAxis(callOnEach("tfimpFFT", frames.type(), frames), 2,
-                              0, padded / 2 + 1);
+  Tensor spectrum =
+      sliceAxis(callOnEach(RuntimeFunction::FFT, frames.type(), frames), 2, 0,
+                padded / 2 + 1);
   Tensor re = real(spectrum), im = imag(spectrum);
   Tensor power = convert(re * re + im * im, b.f32());
   return op.getMagnitudeSquared() ? power : sqrt(power);

@@ -5,6 +5,7 @@
 #include "Expansion.h"
 
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -13,7 +14,7 @@ using namespace mlir::tfimp::prim;
 static Tensor transform(Tensor x, int orders = kCallGradientOrders) {
   TensorBuilder &b = x.builder();
   x = convert(x, ComplexType::get(b.f64()));
-  Tensor y = b.call("tfimpFFT", x, {{x.type(), Shape(x.shape())}})[0];
+  Tensor y = b.call(RuntimeFunction::FFT, x, {{x.type(), Shape(x.shape())}})[0];
   if (orders == 0)
     return y;
   return withGradient(x, y, [&](Tensor, Tensor gradient) {

@@ -4,6 +4,7 @@
 
 #include "Expansion.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -25,8 +26,8 @@ struct Kept {
 
 /// Suppresses within each row of `scores`. `boxes` may have fewer rows, each
 /// for as many rows of scores.
-static Kept suppress(StringRef symbol, Tensor boxes, Tensor scores, Dim limit,
-                     const Thresholds &thresholds) {
+static Kept suppress(RuntimeFunction function, Tensor boxes, Tensor scores,
+                     Dim limit, const Thresholds &thresholds) {
   TensorBuilder &b = boxes.builder();
   b.check(limit >= 0, "the most boxes to keep is {0}, which is negative",
           limit);
@@ -36,8 +37,9 @@ static Kept suppress(StringRef symbol, Tensor boxes, Tensor scores, Dim limit,
     operands.push_back(widen(value.get(b, b.f32())));
   Shape rows(scores.shape().drop_back());
   Shape shape = join(rows, min(limit, scores.dim(-1)));
-  TensorList results = b.call(
-      symbol, operands, {{b.i32(), shape}, {b.f32(), shape}, {b.i32(), rows}});
+  TensorList results =
+      b.call(function, operands,
+             {{b.i32(), shape}, {b.f32(), shape}, {b.i32(), rows}});
   return {results[0], convert(results[1], scores.type()), results[2]};
 }
 
@@ -48,8 +50,8 @@ static Tensor resizeLast(Tensor x, Dim size) {
 static Kept suppressBoxes(Tensor boxes, Tensor scores, Tensor limit,
                           const Thresholds &thresholds, bool pads = false) {
   boxes = ensureShape(boxes, {scores.dim(0), 4}, "boxes");
-  Kept kept =
-      suppress("tfimpSuppressBoxes", boxes, scores, asDim(limit), thresholds);
+  Kept kept = suppress(RuntimeFunction::SuppressBoxes, boxes, scores,
+                       asDim(limit), thresholds);
   Dim size = asDim(pads ? limit : kept.counts);
   return {resizeLast(kept.indices, size), resizeLast(kept.scores, size),
           kept.counts};
@@ -91,8 +93,8 @@ static Tensor expand(Expander &, NonMaxSuppressionWithOverlapsOp,
                      Tensor overlaps, Tensor scores, Tensor limit,
                      Tensor overlap, Tensor score) {
   overlaps = ensureShape(overlaps, {scores.dim(0), scores.dim(0)}, "overlaps");
-  Kept kept = suppress("tfimpSuppressOverlaps", overlaps, scores, asDim(limit),
-                       {overlap, score});
+  Kept kept = suppress(RuntimeFunction::SuppressOverlaps, overlaps, scores,
+                       asDim(limit), {overlap, score});
   return resizeLast(kept.indices, asDim(kept.counts));
 }
 
@@ -110,7 +112,7 @@ static Results expand(Expander &b, CombinedNonMaxSuppressionOp op, Tensor boxes,
           perClass, total);
   if (op.getPadPerClass())
     total = min(total, perClass * classes);
-  Kept kept = suppress("tfimpSuppressBoxes", moveAxis(boxes, 2, 1),
+  Kept kept = suppress(RuntimeFunction::SuppressBoxes, moveAxis(boxes, 2, 1),
                        moveAxis(scores, 2, 1), perClass, {overlap, score});
 
   // Rank what all the classes have kept, with their padding last.

@@ -6,6 +6,7 @@
 #include "Handles/RandomStream.h"
 
 #include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -39,8 +40,8 @@ static Results expand(Expander &b, StatelessRandomGetKeyCounterOp,
 static Tensor drawBits(Expander &b, RandomStream stream, Type type,
                        ShapeRef shape) {
   unsigned width = std::max(type.getIntOrFloatBitWidth(), 32u);
-  return stream.draw("tfimpRandomBits", b.intType(width, /*isUnsigned=*/true),
-                     shape);
+  return stream.draw(RuntimeFunction::RandomBits,
+                     b.intType(width, /*isUnsigned=*/true), shape);
 }
 
 static Tensor expand(Expander &b,
@@ -56,26 +57,26 @@ static Tensor expand(Expander &b,
   return convert(bits & (steps - 1), type) * (1.0 / steps);
 }
 
-static Tensor drawNormals(Expander &b, RandomStream stream, StringRef symbol,
-                          Type type, Tensor shape) {
+static Tensor drawNormals(Expander &b, RandomStream stream,
+                          RuntimeFunction function, Type type, Tensor shape) {
   Type drawn = type.isF64() ? type : b.f32();
-  return convert(stream.draw(symbol, drawn, asShape(shape)), type);
+  return convert(stream.draw(function, drawn, asShape(shape)), type);
 }
 
 static Tensor expand(Expander &b,
                      OneOf<RandomStandardNormalOp, StatelessRandomNormalOp,
                            StatelessRandomNormalV2Op> auto op,
                      Tensor shape, auto... source) {
-  return drawNormals(b, getStream(b, op, source...), "tfimpRandomNormal",
-                     b.typeOf(op), shape);
+  return drawNormals(b, getStream(b, op, source...),
+                     RuntimeFunction::RandomNormal, b.typeOf(op), shape);
 }
 
 static Tensor expand(Expander &b,
                      OneOf<TruncatedNormalOp, StatelessTruncatedNormalOp,
                            StatelessTruncatedNormalV2Op> auto op,
                      Tensor shape, auto... source) {
-  return drawNormals(b, getStream(b, op, source...), "tfimpTruncatedNormal",
-                     b.typeOf(op), shape);
+  return drawNormals(b, getStream(b, op, source...),
+                     RuntimeFunction::TruncatedNormal, b.typeOf(op), shape);
 }
 
 static Tensor drawIntegers(Expander &b, RandomStream stream, Tensor shape,
@@ -119,7 +120,7 @@ static Shape getSamplesShape(Expander &b, Tensor samples, Tensor parameters) {
 
 static Tensor expand(Expander &b, RandomGammaOp op, Tensor shape,
                      Tensor alpha) {
-  Tensor samples = getStream(b, op).draw("tfimpRandomGamma", b.f64(),
+  Tensor samples = getStream(b, op).draw(RuntimeFunction::RandomGamma, b.f64(),
                                          getSamplesShape(b, shape, alpha),
                                          convert(alpha, b.f64()));
   return convert(samples, alpha.type());
@@ -142,7 +143,7 @@ static Tensor expand(Expander &b,
              "a rate is NaN, or too large for samples of type {0}",
              getDataTypeName(type));
   Tensor samples =
-      getStream(b, op).draw("tfimpRandomPoisson", b.f64(),
+      getStream(b, op).draw(RuntimeFunction::RandomPoisson, b.f64(),
                             getSamplesShape(b, shape, rate), {rate, largest});
   if (type.isInteger())
     samples = select(samples == HUGE_VAL, 0, samples);
@@ -156,7 +157,7 @@ static Tensor expand(Expander &b, MultinomialOp op, Tensor logits,
   b.check(logits.dim(1) > 0, "logits has the shape {0}, and so no classes",
           logits.shape());
   Tensor classes =
-      getStream(b, op).draw("tfimpRandomClasses", b.i64(),
+      getStream(b, op).draw(RuntimeFunction::RandomClasses, b.i64(),
                             {logits.dim(0), count}, convert(logits, b.f64()));
   return convert(classes, b.typeOf(op));
 }
@@ -170,7 +171,8 @@ static Tensor expand(Expander &b, RandomShuffleOp op, Tensor x) {
     return x;
   // Empty rows take nothing from the stream.
   Dim rows = select(product(x.shape().drop_front()) > 0, x.dim(0), 0);
-  Tensor order = getStream(b, op).draw("tfimpRandomOrder", b.i64(), rows);
+  Tensor order =
+      getStream(b, op).draw(RuntimeFunction::RandomOrder, b.i64(), rows);
   return reshape(take(x, order, 0), x.shape());
 }
 
@@ -183,8 +185,8 @@ static Tensor expand(Expander &b, RandomCropOp op, Tensor image, Tensor size) {
     return b.giveUp();
   Tensor room =
       b.fromDims({image.dim(0) - crop[0], image.dim(1) - crop[1]}, b.i64());
-  Shape corner =
-      asDims(getStream(b, op).draw("tfimpRandomCorner", b.i64(), Dim(2), room));
+  Shape corner = asDims(getStream(b, op).draw(RuntimeFunction::RandomCorner,
+                                              b.i64(), Dim(2), room));
   if (b.hasFailed())
     return b.giveUp();
   return slice(image, join(corner, Dim(0)), join(crop, image.dim(2)));

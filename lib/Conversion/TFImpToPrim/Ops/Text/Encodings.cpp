@@ -7,6 +7,7 @@
 #include "Handles/StringCalls.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -26,9 +27,9 @@ static Tensor expand(Expander &b, AsStringOp op, Tensor x) {
   if (op.getWidth() >= 0)
     format += std::to_string(op.getWidth());
   if (isa<StringType>(getElementTypeOrSelf(op.getInput())))
-    return op.getWidth() > 0
-               ? callOnEach("tfimpFormatStrings", b.i64(), x, format + "s")
-               : x;
+    return op.getWidth() > 0 ? callOnEach(RuntimeFunction::FormatStrings,
+                                          b.i64(), x, format + "s")
+                             : x;
 
   if (!x.isFloat() && !x.isComplex()) {
     if (op.getScientific() || op.getShortest() || op.getPrecision() >= 0)
@@ -37,7 +38,7 @@ static Tensor expand(Expander &b, AsStringOp op, Tensor x) {
                     getDataTypeName(x.type()));
     if (x.isBool())
       return take(internStrings(b, {"false", "true"}), convert(x, b.i64()), 0);
-    return callOnEach("tfimpFormatNumbers", b.i64(),
+    return callOnEach(RuntimeFunction::FormatNumbers, b.i64(),
                       convert(x, b.intType(64, x.isUnsigned())),
                       format + (x.isUnsigned() ? "lu" : "ld"));
   }
@@ -48,15 +49,15 @@ static Tensor expand(Expander &b, AsStringOp op, Tensor x) {
     format += "." + std::to_string(op.getPrecision());
   format += op.getShortest() ? 'g' : op.getScientific() ? 'e' : 'f';
   if (x.isFloat())
-    return callOnEach("tfimpFormatNumbers", b.i64(), convert(x, b.f64()),
-                      format);
-  return callOnEach("tfimpFormatNumbers", b.i64(),
+    return callOnEach(RuntimeFunction::FormatNumbers, b.i64(),
+                      convert(x, b.f64()), format);
+  return callOnEach(RuntimeFunction::FormatNumbers, b.i64(),
                     convert(x, ComplexType::get(b.f64())),
                     "(" + format + "," + format + ")");
 }
 
 static Tensor expand(Expander &b, StringToNumberOp op, Tensor x) {
-  return callOnEach("tfimpParseNumbers", b.typeOf(op), x);
+  return callOnEach(RuntimeFunction::ParseNumbers, b.typeOf(op), x);
 }
 
 static Tensor decodeRaw(Expander &b, Tensor x, Type type, Dim length,
@@ -73,7 +74,7 @@ static Tensor decodeRaw(Expander &b, Tensor x, Type type, Dim length,
 }
 
 static Tensor expand(Expander &b, DecodeRawOp op, Tensor x) {
-  Tensor lengths = callOnEach("tfimpStringLength", b.i64(), x, false);
+  Tensor lengths = callOnEach(RuntimeFunction::StringLength, b.i64(), x, false);
   Dim length = max(asDim(reduceAll(Combiner::Max, lengths)), 0);
   b.checkAll(lengths == length,
              "the strings must all have one length, but some are shorter than "
@@ -90,11 +91,11 @@ static Tensor expand(Expander &b, DecodePaddedRawOp op, Tensor x,
 }
 
 static Tensor expand(Expander &b, EncodeBase64Op op, Tensor x) {
-  return callOnEach("tfimpEncodeBase64", b.i64(), x, op.getPad());
+  return callOnEach(RuntimeFunction::EncodeBase64, b.i64(), x, op.getPad());
 }
 
 static Tensor expand(Expander &b, DecodeBase64Op, Tensor x) {
-  return callOnEach("tfimpDecodeBase64", b.i64(), x);
+  return callOnEach(RuntimeFunction::DecodeBase64, b.i64(), x);
 }
 
 //===----------------------------------------------------------------------===//
@@ -102,26 +103,26 @@ static Tensor expand(Expander &b, DecodeBase64Op, Tensor x) {
 //===----------------------------------------------------------------------===//
 
 template <typename... Operands>
-static Tensor hashToBuckets(Expander &b, StringRef symbol, int64_t count,
-                            const Operands &...operands) {
+static Tensor hashToBuckets(Expander &b, RuntimeFunction function,
+                            int64_t count, const Operands &...operands) {
   if (count < 1)
     return b.fail("num_buckets is {0}, but must be positive", count);
   Type u64 = b.intType(64, /*isUnsigned=*/true);
-  return bitcast(callOnEach(symbol, u64, operands...) % count, b.i64());
+  return bitcast(callOnEach(function, u64, operands...) % count, b.i64());
 }
 
 static Tensor expand(Expander &b, StringToHashBucketOp op, Tensor x) {
-  return hashToBuckets(b, "tfimpMurmurHash", op.getNumBuckets(), x);
+  return hashToBuckets(b, RuntimeFunction::MurmurHash, op.getNumBuckets(), x);
 }
 
 static Tensor expand(Expander &b, StringToHashBucketFastOp op, Tensor x) {
-  return hashToBuckets(b, "tfimpFingerprint", op.getNumBuckets(), x);
+  return hashToBuckets(b, RuntimeFunction::Fingerprint, op.getNumBuckets(), x);
 }
 
 static Tensor expand(Expander &b, StringToHashBucketStrongOp op, Tensor x) {
   if (op.getKey().size() != 2)
     return b.fail("the key has {0} numbers, not 2", op.getKey().size());
-  return hashToBuckets(b, "tfimpSipHash", op.getNumBuckets(), x,
+  return hashToBuckets(b, RuntimeFunction::SipHash, op.getNumBuckets(), x,
                        b.constant(Literal::get(b.i64(), 2, op.getKey())));
 }
 
@@ -142,7 +143,8 @@ static std::pair<RaggedRows, TensorList> decode(Expander &b, auto op,
                                                 Tensor x) {
   bool isUTF8 = llvm::is_contained({"UTF-8", "utf-8", "UTF8", "utf8"},
                                    op.getInputEncoding());
-  return callRagged(isUTF8 ? "tfimpUnicodeDecode" : "tfimpUnicodeDecodeCharset",
+  return callRagged(isUTF8 ? RuntimeFunction::UnicodeDecode
+                           : RuntimeFunction::UnicodeDecodeCharset,
                     {x, internString(b, op.getInputEncoding()),
                      internString(b, op.getErrors()), getReplacement(b, op),
                      toOperand(b, op.getReplaceControlCharacters())},
@@ -151,7 +153,7 @@ static std::pair<RaggedRows, TensorList> decode(Expander &b, auto op,
 
 static Tensor encode(Expander &b, auto op, Tensor codes,
                      const RaggedRows &rows) {
-  return b.call("tfimpUnicodeEncode",
+  return b.call(RuntimeFunction::UnicodeEncode,
                 {codes, rows.splits, internString(b, op.getOutputEncoding()),
                  internString(b, op.getErrors()), getReplacement(b, op)},
                 {{b.i64(), {rows.getCount()}}})[0];
@@ -178,7 +180,7 @@ static Tensor expand(Expander &b, UnicodeTranscodeOp op, Tensor x) {
 }
 
 static Tensor expand(Expander &b, UnicodeScriptOp, Tensor codes) {
-  return callOnEach("tfimpUnicodeScript", b.i32(), codes);
+  return callOnEach(RuntimeFunction::UnicodeScript, b.i32(), codes);
 }
 
 #include "TFImport/Conversion/TFImpToPrim/Encodings.inc"

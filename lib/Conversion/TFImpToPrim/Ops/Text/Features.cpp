@@ -7,6 +7,7 @@
 #include "Handles/StringCalls.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -33,8 +34,8 @@ public:
 
 private:
   Dim getOwn(Tensor counts) const { return asDim(sliceAt(counts, 0, next)); }
-  /// Calls `symbol` for the next feature.
-  TensorList take(StringRef symbol, ArrayRef<Tensor> others,
+  /// Calls `function` for the next feature.
+  TensorList take(RuntimeFunction function, ArrayRef<Tensor> others,
                   ArrayRef<ResultSpec> results);
   Tensor takePadded(ShapeRef step, Tensor padding);
 
@@ -60,7 +61,7 @@ ExampleParser::ExampleParser(Expander &b, Tensor examples, Tensor keys,
   Dim count = results.size();
   operands = {examples, ensureShape(keys, count, "the list of keys"),
               b.fromDims(codes, b.i64())};
-  TensorList located = b.call("tfimpExampleLocate", operands,
+  TensorList located = b.call(RuntimeFunction::ExampleLocate, operands,
                               {{b.i64(), {count, examples.size(), 3}},
                                {b.i64(), {count}},
                                {b.i64(), {count}}});
@@ -69,18 +70,19 @@ ExampleParser::ExampleParser(Expander &b, Tensor examples, Tensor keys,
   maxima = located[2];
 }
 
-TensorList ExampleParser::take(StringRef symbol, ArrayRef<Tensor> others,
+TensorList ExampleParser::take(RuntimeFunction function,
+                               ArrayRef<Tensor> others,
                                ArrayRef<ResultSpec> results) {
   TensorList inputs = operands;
   inputs.push_back(toOperand(b, next++));
   llvm::append_range(inputs, others);
-  return b.call(symbol, inputs, results);
+  return b.call(function, inputs, results);
 }
 
 std::pair<RaggedRows, Tensor> ExampleParser::takeRagged() {
   Dim total = getOwn(totals);
   TensorList results =
-      take("tfimpExampleRagged", {},
+      take(RuntimeFunction::ExampleRagged, {},
            {{b.i64(), {examples.size() + 1}}, {types[next], {total}}});
   return {{results[0], total}, results[1]};
 }
@@ -124,7 +126,7 @@ Tensor ExampleParser::takeDense(PartialShapeAttr declared, Tensor fallback) {
   b.check(fallback.size() == 0 || sameShape(fallback.shape(), shape),
           "a default has the shape {0}, but its feature {1}", fallback.shape(),
           shape);
-  Tensor rows = take("tfimpExampleDense", fallback,
+  Tensor rows = take(RuntimeFunction::ExampleDense, fallback,
                      {{types[next], {examples.size(), product(shape)}}})[0];
   return reshape(rows, join(examples.shape(), shape));
 }
@@ -273,10 +275,12 @@ static Results expand(Expander &b, SparseCrossOp op, TensorList indices,
   TensorList parts;
   for (auto [own, features, holdsStrings] : llvm::reverse(columns)) {
     if (isJoined && !holdsStrings)
-      features = callOnEach("tfimpFormatNumbers", b.i64(), features, "%ld");
+      features =
+          callOnEach(RuntimeFunction::FormatNumbers, b.i64(), features, "%ld");
     else if (!isJoined)
-      features = holdsStrings ? callOnEach("tfimpFingerprint", u64, features)
-                              : bitcast(features, u64);
+      features = holdsStrings
+                     ? callOnEach(RuntimeFunction::Fingerprint, u64, features)
+                     : bitcast(features, u64);
     Tensor length = take(own.getLengths(), row, 0);
     parts.insert(parts.begin(),
                  take(features, take(own.splits, row, 0) + place % length, 0));

@@ -7,6 +7,7 @@
 #include "Handles/StringCalls.h"
 #include "TFImport/Dialect/Prim/Library/Axes.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -98,7 +99,7 @@ static Results expand(Expander &b, StringNGramsOp op, Tensor tokens,
             "the n-gram width {0} is not a positive int32", width);
   auto rows = RaggedRows::fromSplits(splits, tokens.dim(0));
   auto [ngramRows, ngrams] = callRagged(
-      "tfimpNGrams",
+      RuntimeFunction::NGrams,
       {tokens, rows.splits, b.fromDims(toShape(op.getNgramWidths()), b.i64()),
        internStrings(b, {op.getSeparator(), op.getLeftPad(), op.getRightPad()}),
        toOperand(b, int32_t(op.getPadWidth())),
@@ -111,34 +112,36 @@ static Results expand(Expander &b, StringNGramsOp op, Tensor tokens,
 // Cutting
 //===----------------------------------------------------------------------===//
 
-static TensorList split(Expander &b, StringRef symbol, Tensor x,
+static TensorList split(Expander &b, RuntimeFunction function, Tensor x,
                         Tensor separator, int64_t option) {
-  auto [rows, tokens] = callRagged(symbol, {x, separator, toOperand(b, option)},
-                                   x.dim(0), b.i64());
+  auto [rows, tokens] = callRagged(
+      function, {x, separator, toOperand(b, option)}, x.dim(0), b.i64());
   return rows.toSparse(tokens.front());
 }
 
 static TensorList expand(Expander &b, StringSplitOp op, Tensor x,
                          Tensor delimiters) {
-  return split(b, "tfimpSplitAtBytes", x, delimiters, op.getSkipEmpty());
+  return split(b, RuntimeFunction::SplitAtBytes, x, delimiters,
+               op.getSkipEmpty());
 }
 
 static TensorList expand(Expander &b, StringSplitV2Op op, Tensor x,
                          Tensor separator) {
-  return split(b, "tfimpSplitAtSeparator", x, separator, op.getMaxsplit());
+  return split(b, RuntimeFunction::SplitAtSeparator, x, separator,
+               op.getMaxsplit());
 }
 
 static Tensor expand(Expander &b, StringLengthOp op, Tensor x) {
-  return convert(
-      callOnEach("tfimpStringLength", b.i64(), x, op.getUnit() != "BYTE"),
-      b.i32());
+  return convert(callOnEach(RuntimeFunction::StringLength, b.i64(), x,
+                            op.getUnit() != "BYTE"),
+                 b.i32());
 }
 
 static Tensor expand(Expander &b, SubstrOp op, Tensor x, Tensor positions,
                      Tensor lengths) {
   lengths = ensureShape(lengths, positions.shape(), "len");
   Shape shape = broadcastShapes(b, x.shape(), positions.shape());
-  return callOnEach("tfimpSubstring", b.i64(), broadcastTo(x, shape),
+  return callOnEach(RuntimeFunction::Substring, b.i64(), broadcastTo(x, shape),
                     broadcastTo(positions, shape), broadcastTo(lengths, shape),
                     op.getUnit() != "BYTE");
 }
@@ -148,7 +151,7 @@ static Tensor expand(Expander &b, SubstrOp op, Tensor x, Tensor positions,
 //===----------------------------------------------------------------------===//
 
 static Tensor expand(Expander &b, StringStripOp, Tensor x) {
-  return callOnEach("tfimpStripStrings", b.i64(), x);
+  return callOnEach(RuntimeFunction::StripStrings, b.i64(), x);
 }
 
 static Tensor expand(Expander &b, OneOf<StringLowerOp, StringUpperOp> auto op,
@@ -157,28 +160,29 @@ static Tensor expand(Expander &b, OneOf<StringLowerOp, StringUpperOp> auto op,
   if (!encoding.empty() && encoding != "utf-8")
     return b.fail("the encoding is '{0}', but must be 'utf-8' or empty",
                   encoding);
-  return callOnEach(encoding.empty() ? "tfimpChangeCase"
-                                     : "tfimpUnicodeChangeCase",
+  return callOnEach(encoding.empty() ? RuntimeFunction::ChangeCase
+                                     : RuntimeFunction::UnicodeChangeCase,
                     b.i64(), x, isa<StringUpperOp>(*op));
 }
 
 static Tensor expand(Expander &b, RegexReplaceOp op, Tensor x, Tensor pattern,
                      Tensor rewrite) {
-  return callOnEach("tfimpRegexReplace", b.i64(), x, pattern, rewrite,
+  return callOnEach(RuntimeFunction::RegexReplace, b.i64(), x, pattern, rewrite,
                     op.getReplaceGlobal());
 }
 
 static Tensor expand(Expander &b, StaticRegexReplaceOp op, Tensor x) {
-  return callOnEach("tfimpRegexReplace", b.i64(), x, op.getPattern(),
+  return callOnEach(RuntimeFunction::RegexReplace, b.i64(), x, op.getPattern(),
                     op.getRewrite(), op.getReplaceGlobal());
 }
 
 static Tensor expand(Expander &b, RegexFullMatchOp, Tensor x, Tensor pattern) {
-  return callOnEach("tfimpRegexFullMatch", b.boolType(), x, pattern);
+  return callOnEach(RuntimeFunction::RegexFullMatch, b.boolType(), x, pattern);
 }
 
 static Tensor expand(Expander &b, StaticRegexFullMatchOp op, Tensor x) {
-  return callOnEach("tfimpRegexFullMatch", b.boolType(), x, op.getPattern());
+  return callOnEach(RuntimeFunction::RegexFullMatch, b.boolType(), x,
+                    op.getPattern());
 }
 
 #include "TFImport/Conversion/TFImpToPrim/Strings.inc"
