@@ -131,12 +131,25 @@ static LogicalResult convertEntryPoint(func::FuncOp function,
   return success();
 }
 
+template <typename DialectT>
+static bool contains(ModuleOp module) {
+  WalkResult result = module.walk([](Operation *op) {
+    return isa_and_present<DialectT>(op->getDialect()) ? WalkResult::interrupt()
+                                                       : WalkResult::advance();
+  });
+  return result.wasInterrupted();
+}
+
 namespace {
 struct TFImpToPrimPass : tfimp::impl::TFImpToPrimPassBase<TFImpToPrimPass> {
   using Base::Base;
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    // --tfimp-to-linalg also goes on from the result of this pass.
+    if (contains<prim::PrimDialect>(module) && !contains<TFImpDialect>(module))
+      return markAllAnalysesPreserved();
+
     VariableTable variables(module);
     for (const std::string &pattern : keepVariables)
       if (failed(variables.keep(pattern)))

@@ -1,4 +1,6 @@
 // RUN: %opt %s --split-input-file --tfimp-to-prim --canonicalize | FileCheck %s
+// A second run changes nothing.
+// RUN: %opt %s --split-input-file --tfimp-to-prim --tfimp-to-prim --canonicalize | FileCheck %s
 
 // The shape computation leaves no tensors, and the -1 cancels.
 // CHECK-LABEL: @flatten({{.*}}) -> (tensor<?x20xf32>
