@@ -151,7 +151,7 @@ class Builder:
         """A convolution and its batch norm. It is depthwise if `after` is 0."""
         depth = size * size * (before if after else 1)
         kernel = self.weights((size, size, before, after or 1), (2 / depth) ** 0.5)
-        # One scale for all channels keeps the kernel periodic when the two are folded.
+        # One scale for all channels keeps the kernel periodic for an engine that folds the two.
         ones = np.ones(after or before, np.float32)
         shift, mean = self.weights(ones.shape, 0.02), self.weights(ones.shape, 0.02)
         return chain(

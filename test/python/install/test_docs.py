@@ -1,7 +1,8 @@
 """Runs the `sh` and `python` blocks of each page of the manual, in order, in a clean folder.
 
 A block is left out if `<!-- not run: why -->` comes before it, or if it builds, tests or installs:
-test_install.py does that. Any block after `<!-- file: name -->` is saved under that name.
+test_install.py does that. Any block after `<!-- file: name -->` is saved under that name. One
+after `<!-- in: name -->` is an excerpt of a file that the commands write, with `...` for any text.
 """
 
 import os
@@ -17,11 +18,12 @@ import tfimp
 ROOT = Path(__file__).parents[3]
 BUILD = Path(tfimp.__file__).parents[2]
 PAGES = sorted(
-    page for pattern in ("README.md", "docs/*.md", "examples/*/*.md") for page in ROOT.glob(pattern)
+    page for pattern in ("README.md", "docs/**/*.md", "examples/*/*.md") for page in ROOT.glob(pattern)
 )
 
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(sh|python)\n((?:.*\n)*?)```$", re.M)
 FILE = re.compile(r"^<!-- file: (.+) -->\n```.*\n((?:.*\n)*?)```$", re.M)
+EXCERPT = re.compile(r"^<!-- in: (.+) -->\n```.*\n((?:.*\n)*?)```$", re.M)
 INSTALLING = re.compile(r"^(scripts/|\.ci/|sudo |pip |git |cmake |cpack )", re.M)
 
 
@@ -35,6 +37,15 @@ def list_blocks(page):
 
 def name(page):
     return str(page.relative_to(ROOT))
+
+
+def check_excerpt(excerpt, text):
+    position = 0
+    for line in excerpt.splitlines():
+        pattern = re.compile(".*?".join(re.escape(part.strip()) for part in line.split("...")))
+        match = pattern.search(text, position)
+        assert match, line
+        position = match.end()
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if list_blocks(page)], ids=name)
@@ -55,6 +66,8 @@ def test_commands(page, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), namespace)
         else:
             subprocess.run(["bash", "-e", "-o", "pipefail", "-c", code], check=True)
+    for file, excerpt in EXCERPT.findall(page.read_text()):
+        check_excerpt(excerpt, Path(file).read_text())
 
 
 def list_anchors(page):
@@ -68,7 +81,7 @@ def test_links():
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
             target = page.parent / path if path else page
             # The reference is generated, and may lag behind the ops.
-            has_anchor = anchor and path != "ops.md"
+            has_anchor = anchor and target.name != "ops.md"
             if not target.exists() or (has_anchor and anchor not in list_anchors(target)):
                 broken.append(f"{name(page)}: {path}#{anchor}")
     assert broken == []

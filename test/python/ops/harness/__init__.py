@@ -1,7 +1,7 @@
 """Tables of op tests, each row of which is checked against TensorFlow.
 
 A file of this folder holds `test_rows = table(Row(...), Row(...), ...)`.
-docs/testing-ops.md tells how to write a row.
+docs/internals/testing-ops.md tells how to write a row.
 """
 
 # ruff: noqa: F401 (the tables import these)
