@@ -58,8 +58,9 @@ tensors, and `[2]`, `[1-4]` or `[2+]` limits the rank.
 SUPPORT_INTRODUCTION = f"""\
 # Supported ops
 
-These ops are compiled, and [tested against TensorFlow](internals/testing-ops.md). The types are those that
-the tests give the op's main operand; [the reference](ops.md) has all that it accepts.
+These ops are compiled, and [tested against TensorFlow](internals/testing-ops.md). The types
+are those that the tests give the op's main operand; [the reference](ops.md) has all that it
+accepts.
 {TYPE_LEGEND}"""
 
 

@@ -18,7 +18,9 @@ import tfimp
 ROOT = Path(__file__).parents[3]
 BUILD = Path(tfimp.__file__).parents[2]
 PAGES = sorted(
-    page for pattern in ("README.md", "docs/**/*.md", "examples/*/*.md") for page in ROOT.glob(pattern)
+    page
+    for pattern in ("README.md", "docs/**/*.md", "examples/*/*.md")
+    for page in ROOT.glob(pattern)
 )
 
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(sh|python)\n((?:.*\n)*?)```$", re.M)

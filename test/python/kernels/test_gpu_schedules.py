@@ -155,7 +155,9 @@ def test_rows(graph, tmp_path):
         powers = np.exp(x.value)
         softmax = graph.add("Softmax", [x], powers / powers.sum(-1, keepdims=True))
         graph.expect(
-            graph.runs_as(softmax, "rows"), rtol=16 * np.finfo(dtype).eps, atol=np.finfo(dtype).smallest_subnormal
+            graph.runs_as(softmax, "rows"),
+            rtol=16 * np.finfo(dtype).eps,
+            atol=np.finfo(dtype).smallest_subnormal,
         )
 
         def average(y):

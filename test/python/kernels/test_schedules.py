@@ -188,7 +188,9 @@ def test_fused_reshape_of_high_rank(graph, cpu, tmp_path):
     x = graph.add("Abs", [x], abs(x.value))
     shape = [2, -1, 2, 2, 2, 2, 2, 2, 16]
     x = graph.add("Reshape", [x, graph.constant(shape)], x.value.reshape(shape))
-    graph.expect(graph.runs_as(graph.add("Max", [x, graph.constant(0)], x.value.max(0)), "reduction"))
+    graph.expect(
+        graph.runs_as(graph.add("Max", [x, graph.constant(0)], x.value.max(0)), "reduction")
+    )
     graph.check(tmp_path, cpu)
 
 
@@ -198,7 +200,9 @@ def test_reductions(graph, cpu, tmp_path):
     x = graph.input(x)
     for axes in [(0,), (2,), (0, 2), (1, 2)]:
         operands = [x, graph.constant(axes)]
-        graph.expect(graph.runs_as(graph.add("Sum", operands, x.value.sum(axes)), "reduction"), atol=1e-4)
+        graph.expect(
+            graph.runs_as(graph.add("Sum", operands, x.value.sum(axes)), "reduction"), atol=1e-4
+        )
         graph.expect(graph.add("Max", operands, x.value.max(axes)))
     # One running sum of these would be off by a hundredth.
     for shape in [(1_000_003,), (1_000_003, 2)]:
@@ -236,7 +240,9 @@ def test_data_movement(graph, cpu, tmp_path):
         graph.expect(graph.add("Pack", [x, x], np.stack([x.value] * 2, 3), N=2, axis=3))
         for shape in [(21, 1), (3, 1, 35)]:
             y = graph.input((100 * graph.random(*shape)).astype(dtype))
-            graph.expect(graph.runs_as(graph.add("Less", [x, y], x.value < y.value, bool), "elementwise"))
+            graph.expect(
+                graph.runs_as(graph.add("Less", [x, y], x.value < y.value, bool), "elementwise")
+            )
     graph.check(tmp_path, cpu)
 
 
