@@ -2,9 +2,11 @@
 
 #include "TFImport/Target/Target.h"
 #include "Linking/Linker.h"
+#include "Linking/TemporaryFiles.h"
 #include "Objects/Description.h"
 #include "Objects/Emulation.h"
 #include "Objects/MemoryLayout.h"
+#include "Objects/Weights.h"
 
 #include "TFImport/Codegen/GPU/DeviceCode.h"
 #include "TFImport/Support/RuntimeFunctions.h"
@@ -15,6 +17,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/ThreadPool.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
@@ -169,6 +172,19 @@ static LogicalResult checkRuntimeCalls(ModuleOp module,
   return failure(result.wasInterrupted());
 }
 
+/// Runs both functions, at once if `context` has threads.
+static void runTogether(MLIRContext *context, function_ref<void()> inBackground,
+                        function_ref<void()> here) {
+  if (!context->isMultithreadingEnabled()) {
+    inBackground();
+    return here();
+  }
+  llvm::ThreadPoolTaskGroup group(context->getThreadPool());
+  group.async(inBackground);
+  here();
+  group.wait();
+}
+
 LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
                                 BinaryKind kind, StringRef path) {
   Machine machine = getMachine(module);
@@ -194,13 +210,33 @@ LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
     return failure();
   weights.redirectUses(*code);
 
-  auto objects = generateCode(*code, machine, module.getContext());
-  if (!objects)
-    return report(module, objects.takeError());
+  // Writing large weights takes as long as generating the code.
+  tfimport::TemporaryFiles temporaries;
+  std::vector<std::string> weightObjects;
+  std::optional<llvm::Error> weightsError;
+  std::optional<llvm::Expected<SmallVector<ObjectCode>>> objects;
+  runTogether(
+      module.getContext(),
+      [&] {
+        auto write = [&](llvm::raw_fd_ostream &os) {
+          return weights.writeObject(os);
+        };
+        weightsError.emplace(weights.empty()
+                                 ? llvm::Error::success()
+                                 : temporaries.add(weightObjects, write));
+      },
+      [&] {
+        objects.emplace(generateCode(*code, machine, module.getContext()));
+      });
+  if (llvm::Error error =
+          joinErrors(std::move(*weightsError), objects->takeError()))
+    return report(module, std::move(error));
+
   SmallVector<std::string> exports = {model->getAccessorName()};
   if (options.noHeap)
     exports.push_back(model->getCreatorName());
-  return report(module, link({runtime, exports, *objects, weights, libraries,
+  return report(module, link({runtime, exports, **objects, weightObjects,
+                              weights.getSymbol(), libraries,
                               getCustomFunctions(module), options.linkedFiles},
                              kind, path));
 }

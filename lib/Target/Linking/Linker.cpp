@@ -203,7 +203,6 @@ public:
   Error linkObject(StringRef path);
 
 private:
-  Error addWeights(Arguments &files);
   /// Adds one object with the code and the runtime, in which only the exports
   /// are global, so that one program can link several models.
   Error addLinkedCode(Arguments &files);
@@ -216,14 +215,6 @@ private:
 };
 
 } // namespace
-
-Error Linker::addWeights(Arguments &files) {
-  if (inputs.weights.empty())
-    return Error::success();
-  return temporaries.add(files, [&](llvm::raw_fd_ostream &os) {
-    return inputs.weights.writeObject(os);
-  });
-}
 
 Error Linker::addLibraryStubs(Arguments &files) {
   Arguments nothing;
@@ -252,9 +243,7 @@ Error Linker::linkSharedLibrary(StringRef path) {
                      "--eh-frame-hdr",
                      "-znow",
                      "--defsym=tfimp_get_model=" + inputs.exports.front()};
-  Arguments files;
-  if (Error error = addWeights(files))
-    return error;
+  Arguments files(inputs.weightObjects.begin(), inputs.weightObjects.end());
   if (!inputs.runtime.platform.isHost()) {
     if (Error error = addLinkedCode(files))
       return error;
@@ -282,7 +271,7 @@ Error Linker::checkResolved(const OwningObject &object) const {
     return Error::success();
   SmallVector<StringRef> missing = listUndefined(object);
   llvm::erase_if(missing, [&](StringRef name) {
-    return name == inputs.weights.getSymbol() || inputs.libraries.defines(name);
+    return name == inputs.weightsSymbol || inputs.libraries.defines(name);
   });
   if (missing.empty())
     return Error::success();
@@ -316,8 +305,7 @@ Error Linker::linkObject(StringRef path) {
   Arguments parts;
   if (Error error = addLinkedCode(parts))
     return error;
-  if (Error error = addWeights(parts))
-    return error;
+  llvm::append_range(parts, inputs.weightObjects);
   return runLLD({"-r"}, parts, path);
 }
 

@@ -4,7 +4,6 @@
 #define TFIMPORT_LIB_TARGET_LINKING_LINKER_H
 
 #include "../Objects/CodeGen.h"
-#include "../Objects/Weights.h"
 #include "SystemLibraries.h"
 
 #include "TFImport/Target/Target.h"
@@ -22,7 +21,9 @@ struct LinkInputs {
   /// The accessor comes first. What these symbols do not reach is left out.
   ArrayRef<std::string> exports;
   ArrayRef<ObjectCode> objects;
-  const Weights &weights;
+  /// The file that defines the symbol of the weights, if there are any.
+  ArrayRef<std::string> weightObjects;
+  StringRef weightsSymbol;
   const SystemLibraries &libraries;
   /// The C functions of custom ops, and the user's files that may define them.
   ArrayRef<std::string> customFunctions, linkedFiles;
