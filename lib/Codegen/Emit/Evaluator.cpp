@@ -1,4 +1,14 @@
 //===- Evaluator.cpp - The elements of a kernel's tensors -----------------===//
+//
+// To read `relu(pad(x))` at (i, j), the evaluator runs the body of the relu on
+// the pad's element at (i, j). That is a test of the indices, and then either
+// the padding or a load from `x`. Each op only maps a position to the positions
+// of its operands, so any chain of them fuses in any schedule's loops.
+//
+// A reduction cannot be followed like that. The schedule computes it, and hands
+// each of its elements to `finish`, which evaluates the epilogue.
+//
+//===----------------------------------------------------------------------===//
 
 #include "TFImport/Codegen/Emit/Evaluator.h"
 
@@ -47,6 +57,7 @@ int64_t Evaluator::estimateCost(Operation *op) {
 
 Evaluator::Evaluator(LaneBuilder &builder, const KernelBody &body)
     : body(body), result(body.result), b(builder) {
+  // Find the symbolic sizes of every tensor, and the buffers of stored ones.
   SizeTable table;
   for (Operation *op : body.ops) {
     op->walk([&](Operation *nested) {
@@ -101,6 +112,8 @@ void Evaluator::shareLoopSizes(linalg::GenericOp op) {
 }
 
 Indices Evaluator::getLoopSizes(linalg::GenericOp op) const {
+  // Several operands may give a loop its size. A constant is best, and then the
+  // size of the result, which comes last.
   Indices loops(op.getNumLoops());
   SmallVector<bool> isKnown(loops.size());
   for (OpOperand &operand : llvm::reverse(op->getOpOperands())) {
@@ -126,19 +139,24 @@ Indices Evaluator::resolve(Value tensor, const Position &position) {
     return position.indices;
   ArrayRef<Index> from = *position.sizes, to = getSizes(tensor);
   ArrayRef<Index> indices = position.indices;
-  // Inner axes that the shapes have in common keep their indices.
+  // Going through the row-major offset costs divisions, so first peel off the
+  // inner axes that need none.
   Indices inner;
   while (!from.empty() && !to.empty()) {
-    bool isCommon = from.back() == to.back();
-    bool dropsFrom = isCommon || from.back() == 1;
-    if (isCommon || to.back() == 1) {
-      inner.push_back(isCommon ? indices.back() : 0);
+    if (from.back() == to.back()) {
+      // Both shapes have this axis, so it keeps its index.
+      inner.push_back(indices.consume_back());
+      from = from.drop_back();
       to = to.drop_back();
-    } else if (!dropsFrom) {
+    } else if (from.back() == 1) {
+      indices = indices.drop_back();
+      from = from.drop_back();
+    } else if (to.back() == 1) {
+      inner.push_back(0);
+      to = to.drop_back();
+    } else {
       break;
     }
-    from = from.drop_back(dropsFrom);
-    indices = indices.drop_back(dropsFrom);
   }
   Indices resolved = b.delinearize(b.linearize(indices, from), to);
   llvm::append_range(resolved, llvm::reverse(inner));
@@ -188,6 +206,7 @@ void Evaluator::write(Value element, const Position &position) {
 void Evaluator::finish(Value reduced, Value element, const Position &position) {
   if (isStaged(reduced))
     return b.store(element, getBuffer(reduced), getOffset(reduced, position));
+  // The epilogue reads `reduced` only at this position: KernelBody checks that.
   give(reduced, element);
   write(read(result, position), position);
   given.erase(reduced);
@@ -205,6 +224,8 @@ void Evaluator::finishSum(OpResult reduced, Value sum,
 Evaluator::Element Evaluator::evaluate(Value tensor, const Position &position) {
   if (Value element = given.lookup(tensor))
     return {element};
+  // An element that several ops read is emitted once. That is of no use here if
+  // it was emitted inside a branch or a loop that has since ended.
   auto &[element, block] =
       emitted[{tensor.getAsOpaquePointer(), b.getMask().getAsOpaquePointer(),
                b.getNumLanes(), position.indices, position.sizes}];
@@ -221,6 +242,8 @@ Evaluator::Element Evaluator::evaluateUncached(OpResult tensor,
   Type type = getElementTypeOrSelf(tensor);
   if (Value buffer = getBuffer(tensor))
     return {b.load(buffer, getOffset(tensor, position), type)};
+  // A reshape keeps the indices, and notes which shape they are for. A load
+  // then needs only their offset, and no division.
   if (isReshape(op))
     return evaluate(
         op->getOperand(0),
@@ -262,12 +285,17 @@ Evaluator::Element Evaluator::evaluateGeneric(OpResult tensor,
   auto op = cast<linalg::GenericOp>(tensor.getOwner());
   Indices loops = getIteration(tensor, resolve(tensor, position));
   Scope scope{loops};
-  for (OpOperand &operand : op->getOpOperands())
-    if (op.payloadUsesValueFromOperand(&operand))
-      scope.elements[op.getMatchingBlockArgument(&operand)] =
-          isReadInPlace(op, operand) && sizes.contains(operand.get())
-              ? evaluate(operand.get(), position)
-              : evaluateOperand(operand, loops);
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!op.payloadUsesValueFromOperand(&operand))
+      continue;
+    // An elementwise operand takes the position unresolved. If all of them do,
+    // the divisions that made `loops` are dead code.
+    bool isElementwise =
+        isReadInPlace(op, operand) && sizes.contains(operand.get());
+    scope.elements[op.getMatchingBlockArgument(&operand)] =
+        isElementwise ? evaluate(operand.get(), position)
+                      : evaluateOperand(operand, loops);
+  }
   run(*op.getBody(), scope);
   return lookUp(
       op.getBody()->getTerminator()->getOperand(tensor.getResultNumber()),
@@ -312,6 +340,8 @@ Indices Evaluator::getJoinedSizes(tensor::PadOp op) {
 }
 
 Value Evaluator::evaluatePad(tensor::PadOp op, const Position &position) {
+  // In joined sizes, the last index also runs over the unpadded axes after it:
+  // one pixel of an image then takes as many indices as it has channels.
   bool isJoined = position.sizes && position.sizes == getJoinedSizes(op);
   Indices indices = isJoined ? position.indices : resolve(op, position);
   ArrayRef<Index> sourceSizes = getSizes(op.getSource());
@@ -379,6 +409,7 @@ std::optional<Source> Evaluator::findSource(Value tensor,
     return source;
   }
 
+  // A view extracts its element at computed indices, or yields its input.
   auto view = dyn_cast<linalg::GenericOp>(op);
   if (!view || !isView(view))
     return std::nullopt;
@@ -410,10 +441,12 @@ Position Evaluator::getPosition(kernel::UnpackOp op, const Position &position) {
            column - panel * op.getPanelWidth()}};
 }
 
+/// Picks one of the scalars with a chain of selects.
 Value Evaluator::evaluateList(tensor::FromElementsOp op, const Index &offset) {
   Value element = op.getElements().front();
   for (auto [number, candidate] :
        llvm::drop_begin(llvm::enumerate(op.getElements()))) {
+    // This is `offset == number`, folded if the bounds decide it.
     Value isPicked = b.isInRange(offset - number, 1);
     if (isa<VectorType>(isPicked.getType()))
       element = b.vary(element);
@@ -453,7 +486,8 @@ Position Evaluator::getPosition(tensor::ExtractOp op, const Scope &scope) {
   })};
 }
 
-/// Runs `op` symbolically, if it is index arithmetic.
+/// Runs `op` symbolically, if it is index arithmetic. A load at the result can
+/// then tell a run of neighbours from a gather.
 std::optional<Index> Evaluator::runOnIndices(Operation *op, Scope &scope) {
   auto isWide = [](Type type) { return type.isIndex() || type.isInteger(64); };
   auto get = [&](unsigned number) {
@@ -515,6 +549,7 @@ Values Evaluator::runOnValues(Operation *op, Scope &scope) {
   if (isVarying)
     for (Value value : copy->getResults())
       value.setType(b.getVaryingType(value.getType()));
+  // Only the terms of a sum may become fused multiply-adds.
   if (scope.isAccumulating && isa<arith::AddFOp, arith::MulFOp>(op))
     copy->setAttr(
         arith::AddFOp::getFastMathAttrName(),

@@ -11,6 +11,7 @@
 using namespace mlir;
 using namespace mlir::tfimp;
 
+/// The atom that stands for the number of a lane: 0, 1, 2... across a vector.
 static constexpr unsigned kLaneAtom = 0;
 
 //===----------------------------------------------------------------------===//
@@ -20,6 +21,7 @@ static constexpr unsigned kLaneAtom = 0;
 namespace mlir::tfimp {
 
 Index operator+(const Index &lhs, const Index &rhs) {
+  // Unsigned arithmetic wraps, as the generated code does.
   std::map<unsigned, uint64_t> factors;
   for (Index::Term term : llvm::concat<const Index::Term>(lhs.terms, rhs.terms))
     factors[term.atom] += term.factor;
@@ -66,6 +68,7 @@ static Index divideExactly(Index index, int64_t divisor) {
   return index;
 }
 
+/// Gives no bounds if the product may overflow.
 static Interval multiplyBounds(Interval lhs, Interval rhs) {
   Interval bounds{INT64_MAX, INT64_MIN};
   for (int64_t x : {lhs.min, lhs.max}) {
@@ -109,6 +112,8 @@ Index IndexBuilder::getIndex(OpFoldResult value, Interval bounds) {
   return Index(Index::Term{entry->second, 1});
 }
 
+/// Builds each operation once, so that equal indices become the same atom and
+/// cancel.
 Value IndexBuilder::getOrBuild(Operator op, const Index &lhs, const Index &rhs,
                                function_ref<Value()> build) {
   int64_t lanes = isUniform(lhs) && isUniform(rhs) ? 1 : numLanes;
@@ -118,6 +123,7 @@ Value IndexBuilder::getOrBuild(Operator op, const Index &lhs, const Index &rhs,
   return value;
 }
 
+/// Tells whether 32 bits are enough, which a GPU is much faster with.
 bool IndexBuilder::canNarrow(Operator op, const Index &lhs,
                              const Index &rhs) const {
   auto fits = [](Interval bounds) {

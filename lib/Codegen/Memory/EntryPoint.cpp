@@ -1,4 +1,11 @@
 //===- EntryPoint.cpp - Rewrites an entry point to host code --------------===//
+//
+// Ownership has decided which uses need a copy, and the memory plan where each
+// buffer lies. This file only writes that down. A tensor becomes a pointer and
+// its dynamic sizes, which also stand for it in the arguments and results of
+// branches and loops. Ops on scalars are copied as they are.
+//
+//===----------------------------------------------------------------------===//
 
 #include "EntryPoint.h"
 
@@ -85,6 +92,7 @@ private:
   DenseMap<Value, HostTensor> tensors;
   /// The host's and the device's.
   Value arenas[2];
+  /// The numbers for the message of the next assertion.
   SmallVector<Value> notedValues;
 };
 } // namespace
@@ -146,6 +154,7 @@ SmallVector<Value> Emitter::getScalars(ArrayRef<OpFoldResult> values) {
 // Buffers
 //===----------------------------------------------------------------------===//
 
+/// Returns a pointer to `place`, with room for `tensor`.
 Value Emitter::allocate(Place place, const HostTensor &tensor) {
   if (place.kind == Place::Arena)
     return host::PlaceOp::create(b, arenas[place.isOnDevice], place.number);
@@ -153,6 +162,7 @@ Value Emitter::allocate(Place place, const HostTensor &tensor) {
     return host::ReserveOp::create(
         b, place.number, host::getElementBytes(tensor.type.getElementType()),
         tensor.sizes, place.isOnDevice);
+  // An output or a variable may be a static reshape of the tensor.
   auto getSizesAs = [&](Type type) {
     return b
         .makeTensor(type, nullptr,
@@ -241,6 +251,7 @@ void Emitter::emit(arith::ConstantOp op) {
     b.clone(*op, scalars);
     return;
   }
+  // Only a large splat has a place in the plan. Other constants are weights.
   HostTensor tensor = define(op, {});
   if (tensor.data)
     b.fill(tensor, getSplat(op).getSplatValue<Attribute>());
@@ -284,6 +295,7 @@ void Emitter::emit(tensor::InsertSliceOp op) {
   setTensor(op, target);
 }
 
+/// Gives the result of `op` its operand's pointer, with other sizes.
 void Emitter::emitView(Operation *op,
                        function_ref<Value(int64_t)> getDynamicSize) {
   Value view = op->getResult(0);
@@ -340,6 +352,7 @@ SmallVector<Value> Emitter::carry(Operation *op,
       continue;
     }
     HostTensor tensor = take(use);
+    // A tensor that is never read has only sizes.
     if (!tensor.data)
       tensor.data = LLVM::ZeroOp::create(b, b.getType<LLVM::LLVMPointerType>());
     tensor.flattenInto(flat);
@@ -349,6 +362,7 @@ SmallVector<Value> Emitter::carry(Operation *op,
   return flat;
 }
 
+/// The inverse of `carry`: binds `values` to their scalars, pointers and sizes.
 void Emitter::receive(ValueRange values, ValueRange flat) {
   auto next = flat.begin();
   for (Value value : values) {
@@ -415,6 +429,7 @@ void Emitter::emit(scf::WhileOp op) {
 void Emitter::emit(func::ReturnOp op) {
   for (auto [index, value] : llvm::enumerate(op.getOperands())) {
     std::optional<Place> place = plan.getPlace(ownership.getBuffer(value));
+    // It may have been computed in the output's own buffer.
     if (place && place->kind == Place::Output && place->number == index)
       continue;
     HostTensor tensor = getTensor(value), output = tensor;
@@ -504,6 +519,7 @@ void Emitter::emit(ml_program::GlobalLoadOp op) {
 void Emitter::emit(ml_program::GlobalStoreOp op) {
   std::optional<Place> place =
       plan.getPlace(ownership.getBuffer(op.getValue()));
+  // It may have been computed in the variable's second buffer.
   if (place && place->kind == Place::State && plan.getStore(*place) == op)
     return;
   Operation *state = symbols.table.lookup(op.getGlobal().getRootReference());

@@ -1,4 +1,10 @@
 //===- MemoryPlan.cpp - Where each buffer of an entry point lives ---------===//
+//
+// The plan takes two steps. A walk over the function groups buffers into
+// storages, and finds when each is live. Then each storage gets a place: an
+// output or a variable if it ends up there, and else the arena or a slot.
+//
+//===----------------------------------------------------------------------===//
 
 #include "MemoryPlan.h"
 
@@ -105,6 +111,7 @@ bool MemoryPlan::ownsBuffer(Value value) const {
   return isTensor(value) && ownership.getBuffer(value) == value;
 }
 
+/// Gives each of `receivers` the storage that the matching use takes.
 void MemoryPlan::passOn(MutableArrayRef<OpOperand> uses, ValueRange receivers) {
   for (auto [use, receiver] : llvm::zip_equal(uses, receivers))
     if (ownsBuffer(receiver))
@@ -143,6 +150,7 @@ void MemoryPlan::visit(Operation *op) {
     if (id != storageOfBuffer.end() && !isa<tensor::CastOp>(op))
       storages[id->second].isReshaped = true;
   } else {
+    // What gets no storage here is in memory of its own, or is never read.
     for (Value result : llvm::make_filter_range(op->getResults(), isTensor)) {
       bool isMadeHere = isa<tensor::EmptyOp, tensor::FromElementsOp>(op) ||
                         isLargeSplat(result);
@@ -154,6 +162,9 @@ void MemoryPlan::visit(Operation *op) {
   }
 }
 
+/// A result that is only read borrows whatever its branch yields. One that is
+/// taken over needs one storage for both branches: it adopts that of one, and
+/// the other swaps its own into it.
 void MemoryPlan::visitBranch(scf::IfOp op) {
   for (Region &region : op->getRegions())
     for (Block &block : region)
@@ -202,6 +213,7 @@ void MemoryPlan::enterLoop(LoopLikeOpInterface loop) {
   passOn(loop.getInitsMutable(), loop.getRegionIterArgs());
 }
 
+/// The next iteration expects each variable in the storage that it started in.
 void MemoryPlan::closeLoop(LoopLikeOpInterface loop, Operation *yield) {
   Time end = ownership.getSpan(loop).end;
   SmallVector<Move> moves;
@@ -229,6 +241,7 @@ void MemoryPlan::swapInto(Operation *terminator, MutableArrayRef<Move> moves,
       keepAlive(id, ownership.getSpan(terminator).begin);
       keepAlive(id, end);
     }
+    // What was in `to` is now in `from`, so its own move starts there.
     if (Move *displaced = pending.lookup(to)) {
       pending.erase(to);
       displaced->first = from;
@@ -275,6 +288,8 @@ static bool storesStrings(ml_program::GlobalStoreOp store) {
   return type && type == "string";
 }
 
+/// Computes a variable's next value in its second buffer, if it is the only one
+/// that the call stores and nothing updates it afterwards.
 void MemoryPlan::placeState(func::FuncOp function) {
   DenseMap<Attribute, unsigned> counts;
   function.walk(
@@ -291,6 +306,8 @@ void MemoryPlan::placeState(func::FuncOp function) {
   }
 }
 
+/// A linear scan, as in register allocation: each storage in turn frees those
+/// that have died, and takes a place.
 void MemoryPlan::placeTemporaries(bool onDevice) {
   SmallVector<StorageId> order;
   for (auto [id, storage] : llvm::enumerate(storages))
@@ -326,6 +343,7 @@ void MemoryPlan::placeTemporaries(bool onDevice) {
     }
     live.emplace(storage.life.end, id);
 
+    // Only a slot can grow, or change places with another.
     std::optional<int64_t> bytes = getStaticBytes(storage.type);
     if (!bytes || storage.isSwapped) {
       SmallVectorImpl<int64_t> &slots = getFreeSlots(id);

@@ -33,7 +33,7 @@ def test_examples_parse():
 
 def test_each_op_is_in_its_example():
     ops = ir_reference.list_records("Op")
-    assert {"host", "prim"} <= set(map(ir_reference.get_dialect, ops))
+    assert {"host", "kernel", "prim"} <= set(map(ir_reference.get_dialect, ops))
 
     def is_shown(op):
         name = re.compile(rf"\b{re.escape(ir_reference.get_name(op))}\b")

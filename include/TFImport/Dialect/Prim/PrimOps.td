@@ -322,7 +322,7 @@ def Prim_SliceOp : Prim_MovementOp<"slice", [AttrSizedOperandSegments]> {
   let summary = "The elements at `offsets + index * strides`, all in bounds";
   let description = [{
     A negative stride reverses an axis. A stride of 0 repeats an element, which
-    is how an axis is broadcast when only the run tells whether its size is 1.
+    is how to broadcast an axis whose dynamic size may or may not be 1.
 
     This takes the elements 3 and 1:
 
