@@ -11,6 +11,7 @@ set(config_dir lib/cmake/TFImport)
 if(SKBUILD)
   # A command is a script, which can say what packages the tool lacks.
   install(TARGETS ${tools} DESTINATION tfimp/bin)
+  install(TARGETS tfimp-python DESTINATION tfimp)
   foreach(tool ${tools})
     configure_file(python/launcher.py.in launchers/${tool} @ONLY)
     install(PROGRAMS "${PROJECT_BINARY_DIR}/launchers/${tool}"
@@ -25,6 +26,7 @@ else()
   install(TARGETS ${tools} DESTINATION bin)
   install(DIRECTORY python/tfimp DESTINATION "${TFIMP_PYTHON_DIR}"
           PATTERN __pycache__ EXCLUDE)
+  install(TARGETS tfimp-python DESTINATION "${TFIMP_PYTHON_DIR}/tfimp")
   install(DIRECTORY docs examples DESTINATION ${doc_dir})
   install(FILES LICENSE DESTINATION ${doc_dir} RENAME copyright)
   install(FILES NOTICE DESTINATION ${doc_dir})

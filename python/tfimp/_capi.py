@@ -4,10 +4,6 @@ import ctypes
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 
 
-class String(ctypes.Structure):
-    _fields_ = [("data", c_void_p), ("size", c_size_t)]
-
-
 class Tensor(ctypes.Structure):
     _fields_ = [
         ("data", c_void_p),
@@ -66,21 +62,6 @@ class Options(ctypes.Structure):
 
 # It tells the seed 0 from none.
 SEED_BIT = 1 << 63
-
-
-ShouldStop = CFUNCTYPE(c_int32, c_void_p)
-
-
-class RunOptions(ctypes.Structure):
-    _fields_ = [
-        ("struct_size", c_size_t),
-        ("stream", c_void_p),
-        ("after_step", c_void_p),
-        ("context", c_void_p),
-        ("timeout_ms", c_int64),
-        ("cancelled", c_void_p),
-        ("should_stop", c_void_p),
-    ]
 
 
 ON_DEVICE = 2

@@ -3,10 +3,9 @@
 import ctypes
 import threading
 import weakref
-from collections.abc import Generator
-from typing import Any
+from typing import Any, NoReturn
 
-from tfimp import _capi
+from tfimp import _capi, _native
 from tfimp._errors import (
     CancelledError,
     DeadlineExceededError,
@@ -42,33 +41,6 @@ def _find_pool_owner(candidate: Library) -> Library:
     return owner
 
 
-def _run_signal_handlers(raised: list[BaseException]) -> Generator[bool, object, None]:
-    """Each time that this is resumed, Python runs the handlers of the signals that have come.
-
-    In a function they would raise before its `try` had begun, and ctypes would drop the exception.
-    """
-    try:
-        while True:
-            yield False
-    except GeneratorExit:
-        raise
-    except BaseException as error:
-        raised.append(error)
-    while True:
-        yield True
-
-
-class _SignalWatch:
-    """A `should_stop` that ends a run once a signal's handler raises, as that of Ctrl-C does."""
-
-    def __init__(self) -> None:
-        self.raised: list[BaseException] = []
-        handlers = _run_signal_handlers(self.raised)
-        next(handlers)
-        self._callback = _capi.ShouldStop(handlers.send)
-        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value
-
-
 def _destroy(library: Library, handle: int) -> None:
     library.functions.destroy(handle)
 
@@ -88,7 +60,6 @@ class Instance:
             raise OutOfMemoryError("out of memory: the instance could not be created")
         weakref.finalize(self, _destroy, library, self.handle).atexit = False
         self._pool_owner = weakref.ref(library)
-        self._watch: _SignalWatch | None = None
 
     def call(self, function: str, *arguments: Any) -> None:
         """Calls one of the `Functions` that return a status, and raises if it fails."""
@@ -98,11 +69,13 @@ class Instance:
     def run(
         self,
         entry: int,
-        inputs: ctypes.Array[_capi.Tensor],
-        outputs: ctypes.Array[_capi.Tensor],
-        options: _capi.RunOptions,
+        output_names: tuple[str, ...],
+        inputs: bytes | ctypes.Array[_capi.Tensor],
+        outputs: ctypes.Array[_capi.Tensor] | None,
+        stream: int | None,
+        timeout_ms: int,
         cancelled: ctypes.c_int32,
-    ) -> None:
+    ) -> dict[str, Any]:
         """Runs an entry point, until it ends or `cancelled` is set."""
         if self._version >= 2:
             # The variable keeps the pool's code loaded during the run.
@@ -110,22 +83,24 @@ class Instance:
             if self._pool_owner() is not owner:
                 self.call("set_thread_pool", owner.functions.thread_pool)
                 self._pool_owner = weakref.ref(owner)
-            options.cancelled = ctypes.addressof(cancelled)
-            # Only the main thread handles signals.
-            if threading.get_ident() == threading.main_thread().ident:
-                if self._watch is None or self._watch.raised:
-                    self._watch = _SignalWatch()
-                options.should_stop = self._watch.address
-        status = self._functions.run(
-            self.handle, entry, inputs, len(inputs), outputs, len(outputs), ctypes.byref(options)
+        # Only the main thread handles signals.
+        is_main = threading.get_ident() == threading.main_thread().ident
+        results = _native.run(
+            self.handle,
+            entry,
+            output_names,
+            inputs,
+            outputs,
+            stream,
+            timeout_ms,
+            cancelled,
+            is_main,
         )
-        if self._watch and self._watch.raised:
-            raised, self._watch = self._watch.raised, None
-            raise raised.pop()
-        if status:
-            self._raise(status)
+        if isinstance(results, int):
+            self._raise(results)
+        return results
 
-    def _raise(self, status: int) -> None:
+    def _raise(self, status: int) -> NoReturn:
         message = self._functions.error(self.handle).decode(errors="backslashreplace")
         cause = vars(failure).pop("cause", None)
         if cause is not None and not isinstance(cause, Exception):

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
-from tfimp import _capi, _ops
+from tfimp import _capi, _native, _ops
 from tfimp._accuracy import Accuracy
 from tfimp._errors import DeadlineExceededError, Error, InputError, LoadError, RunError
 from tfimp._instance import Instance
@@ -72,7 +72,8 @@ def find_spec(kind: str, specs: Mapping[str, TensorSpec], name: str) -> TensorSp
 
 def _bind_inputs(
     entry: Entry, values: Mapping[str, ArrayLike | DeviceArray], stream: int | None
-) -> list[Source | DeviceTensor]:
+) -> tuple[Any, ...]:
+    """Returns the tensors, and then what keeps their memory alive."""
     sources: dict[str, Source | DeviceTensor] = {}
     for name, value in values.items():
         spec = find_spec("input", entry.inputs, name)
@@ -84,17 +85,18 @@ def _bind_inputs(
             sources[spec.name] = Source("input", spec, value)
     if missing := [name for name in entry.inputs if name not in sources]:
         raise InputError(f"these inputs need a value: {_list_names(missing)}")
-    return [sources[name] for name in entry.inputs]
+    tensors = (_capi.Tensor * len(sources))(*(sources[name].tensor for name in entry.inputs))
+    return tensors, sources
 
 
 def _bind_outputs(
     entry: Entry, arrays: Mapping[str, DeviceArray], stream: int | None
-) -> list[Destination | DeviceTensor]:
-    given = {find_spec("output", entry.outputs, name).name: array for name, array in arrays.items()}
-    return [
-        DeviceTensor("output", spec, given[name], stream) if name in given else Destination(spec)
-        for name, spec in entry.outputs.items()
-    ]
+) -> tuple[ctypes.Array[_capi.Tensor], dict[str, DeviceTensor]]:
+    """Returns a tensor for each output, which is blank unless it is one of `arrays`."""
+    specs = {find_spec("output", entry.outputs, name): array for name, array in arrays.items()}
+    given = {spec.name: DeviceTensor("output", spec, specs[spec], stream) for spec in specs}
+    tensors = [given[name].tensor if name in given else _capi.Tensor() for name in entry.outputs]
+    return (_capi.Tensor * len(tensors))(*tensors), given
 
 
 def _read_variable(instance: Instance, spec: TensorSpec) -> Array:
@@ -153,15 +155,19 @@ class Model:
         self.target: str = _capi.decode(model.target)
         """What runs the model."""
         entries = {}
-        self._entry_addresses: dict[str, int] = {}
+        # The address of each entry point, and the names of its inputs and of its outputs.
+        self._layouts: dict[str, tuple[int, tuple[str, ...], tuple[str, ...]]] = {}
         for entry in (pointer.contents for pointer in model.entries[: model.entry_count]):
             name = _capi.decode(entry.name)
-            self._entry_addresses[name] = ctypes.addressof(entry)
             entries[name] = Entry(
                 name,
                 _read_specs(entry.inputs[: entry.input_count]),
                 _read_specs(entry.outputs[: entry.output_count]),
             )
+            names = tuple(entries[name].inputs), tuple(entries[name].outputs)
+            self._layouts[name] = ctypes.addressof(entry), *names
+        only = next(iter(entries)) if len(entries) == 1 else None
+        self._default_entry = entries.get("serving_default" if only is None else only)
         self.entries: Mapping[str, Entry] = entries
         """The entry points, by name."""
         self.variables: Mapping[str, TensorSpec] = _read_specs(
@@ -200,15 +206,15 @@ class Model:
 
     def __call__(self, /, *arguments: ArrayLike, **named: ArrayLike) -> Any:
         """Runs the default entry point. Returns its one output, or else a tuple of them all."""
-        names = list(self.inputs)
+        names = self._find_entry(None).inputs
         if len(arguments) > len(names):
             raise InputError(
                 f"{len(arguments)} values are given, but the inputs are: {_list_names(names)}"
             )
-        inputs = dict(zip(names, arguments, strict=False))
-        if repeated := inputs.keys() & named.keys():
+        inputs = dict(zip(names, arguments))  # noqa: B905 - a keyword makes `zip` slow.
+        if named and (repeated := inputs.keys() & named.keys()):
             raise InputError(f"input '{min(repeated)}' is given twice")
-        results = tuple(self.run(inputs | named).values())
+        results = tuple(self.run(inputs | named if named else inputs).values())
         return results[0] if len(results) == 1 else results
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -259,22 +265,26 @@ class Model:
         cancelled = self._cancelled
         deadline = None if timeout is None else self._find_deadline(timeout)
         entry = self._find_entry(signature)
-        sources = _bind_inputs(entry, inputs or {}, stream)
-        destinations = _bind_outputs(entry, out or {}, stream)
-        tensors = (_capi.Tensor * len(sources))(*(source.tensor for source in sources))
-        results = (_capi.Tensor * len(destinations))(*(each.tensor for each in destinations))
+        address, input_names, output_names = self._layouts[entry.name]
+        # This keeps the code loaded while its description of the inputs is read.
+        _library = self._get_library()
+        sources = _native.bind_arrays(address, input_names, inputs) or _bind_inputs(
+            entry, inputs or {}, stream
+        )
+        outputs, given = _bind_outputs(entry, out, stream) if out else (None, {})
 
         def compute(instance: Instance) -> dict[str, Any]:
-            options = _capi.RunOptions(ctypes.sizeof(_capi.RunOptions), stream)
+            timeout_ms = 0
             if deadline is not None:
-                options.timeout_ms = max(math.ceil(1000 * (deadline - time.monotonic())), 1)
-            instance.run(self._entry_addresses[entry.name], tensors, results, options, cancelled)
-            return {
-                name: destination.collect(result)
-                for name, destination, result in zip(
-                    entry.outputs, destinations, results, strict=True
-                )
-            }
+                timeout_ms = max(math.ceil(1000 * (deadline - time.monotonic())), 1)
+            results = instance.run(
+                address, output_names, sources[0], outputs, stream, timeout_ms, cancelled
+            )
+            if outputs is not None:
+                for name, output in zip(output_names, outputs, strict=True):
+                    if name in given:
+                        results[name] = given[name].collect(output)
+            return results
 
         if deadline is None or not self.variables:
             return self._use_instance(compute)
@@ -409,9 +419,7 @@ class Model:
         return time.monotonic() + min(timeout, threading.TIMEOUT_MAX)
 
     def _find_entry(self, name: str | None) -> Entry:
-        if name is None and len(self.entries) == 1:
-            return next(iter(self.entries.values()))
-        if entry := self.entries.get("serving_default" if name is None else name):
+        if entry := self._default_entry if name is None else self.entries.get(name):
             return entry
         problem = "choose a signature" if name is None else f"there is no signature '{name}'"
         raise InputError(f"{problem}; the model's entry points are: {_list_names(self.entries)}")

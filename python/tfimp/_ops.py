@@ -6,7 +6,8 @@ from typing import Any
 
 from tfimp import _capi, _instance
 from tfimp._errors import InputError
-from tfimp._tensors import Array, Source, TensorSpec, get_dtype_name, read_tensor
+from tfimp._native import read_tensor
+from tfimp._tensors import Array, Source, TensorSpec, get_dtype_name
 
 OpFunction = Callable[[list[Array], dict[str, Any]], Any]
 GradientFunction = Callable[[list[Array], list[Array], list[Array], dict[str, Any]], Any]

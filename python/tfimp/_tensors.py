@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tfimp import _capi
+from tfimp import _capi, _native
 from tfimp._errors import InputError
 
 Array = NDArray[Any]
@@ -32,6 +32,11 @@ _STORAGE: dict[str, np.dtype[Any]] = {
     for name in _NUMBERS
     if name != "string"
 }
+_RETURNED = _STORAGE | {"string": np.dtype(object), "bfloat16": np.dtype("float32")}
+_native.set_dtypes(tuple(_RETURNED.get(_NAMES.get(n, "")) for n in range(max(_NAMES) + 1)))
+
+# A `tfimp_string`.
+_STRING = np.dtype([("data", np.uintp), ("size", np.uintp)])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,12 +67,6 @@ def _round_to_bfloat16(array: Array) -> Array:
     bits = array.view(np.uint32).astype(np.uint64)
     rounded = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
     return np.where(np.isnan(array), (bits >> 16) | 0x40, rounded).astype(np.uint16)
-
-
-def _widen_from_bfloat16(bits: Array) -> Array:
-    wide = bits.astype(np.uint32)
-    wide <<= 16
-    return wide.view(np.float32)
 
 
 def _convert_literal(value: ArrayLike, spec: TensorSpec) -> Array:
@@ -119,15 +118,8 @@ class Source:
     def _convert_strings(self, value: ArrayLike) -> Array:
         # As objects, strings keep the NULs at their ends.
         items = np.asarray(value, dtype=object)
-        texts = [item.encode() if isinstance(item, str) else item for item in items.flat]
-        for text in texts:
-            if not isinstance(text, bytes):
-                raise TypeError(f"found type {type(text).__name__}, but the model expects strings")
-        self._bytes = np.frombuffer(b"".join(texts), np.uint8)
-        strings = np.empty(len(texts), [("data", np.uintp), ("size", np.uintp)])
-        strings["size"] = sizes = np.array([len(text) for text in texts], np.uintp)
-        strings["data"] = np.cumsum(sizes) - sizes + np.uintp(self._bytes.ctypes.data)
-        return strings.reshape(items.shape)
+        self._texts = items.reshape(-1).tolist()
+        return np.frombuffer(_native.locate_strings(self._texts), _STRING).reshape(items.shape)
 
     @staticmethod
     def _convert_numbers(value: ArrayLike, spec: TensorSpec) -> tuple[Array, str]:
@@ -208,34 +200,18 @@ class Destination:
     """A `tensor` that receives a result: straight in a new array, if its shape is known."""
 
     def __init__(self, spec: TensorSpec) -> None:
-        self._dtype = spec.dtype
         self._array: Array | None = None
         self.tensor = _capi.Tensor()
         sizes = [size for size in spec.shape if isinstance(size, int)]
-        if spec.dtype != "string" and len(sizes) == len(spec.shape):
+        if spec.dtype not in ("string", "bfloat16") and len(sizes) == len(spec.shape):
             self._array = np.empty(sizes, _STORAGE[spec.dtype])
             self.tensor.data = self._array.ctypes.data
             self.tensor.capacity = self._array.nbytes
 
     def collect(self, tensor: _capi.Tensor) -> Array:
         """Returns the result that `tensor` describes, in memory of its own."""
-        array = self._array
-        if self._dtype == "string":
-            array = np.empty(tensor.shape[: tensor.rank], object)
-            strings = ctypes.cast(tensor.data, ctypes.POINTER(_capi.String))
-            elements = array.reshape(-1)
-            for index in range(array.size):
-                elements[index] = ctypes.string_at(strings[index].data, strings[index].size)
-        elif array is None:
-            array = np.empty(tensor.shape[: tensor.rank], _STORAGE[self._dtype])
-            ctypes.memmove(array.ctypes.data, tensor.data, array.nbytes)
-        return _widen_from_bfloat16(array) if self._dtype == "bfloat16" else array
+        return _native.read_tensor(tensor) if self._array is None else self._array
 
 
 def get_dtype_name(tensor: _capi.Tensor) -> str:
     return _NAMES[tensor.dtype]
-
-
-def read_tensor(tensor: _capi.Tensor) -> Array:
-    """Returns a copy of a tensor of the model's."""
-    return Destination(TensorSpec("", get_dtype_name(tensor), (None,))).collect(tensor)

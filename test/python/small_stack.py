@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tfimp._instance import Instance
+from tfimp import _capi, _native
 
 ROOT = Path(__file__).parents[2]
 
@@ -18,8 +18,16 @@ def use_small_stacks():
         run_on_small_stack = ctypes.CDLL(library.name).runOnSmallStack
     run_on_small_stack.argtypes = 4 * [ctypes.c_void_p]
 
-    def run(instance, entry, inputs, outputs, options, cancelled):
-        if status := run_on_small_stack(instance.handle, entry, inputs, outputs):
-            instance._raise(status)
+    run = _native.run
+    run_type = dict(_capi.Functions._fields_)["run"]
 
-    Instance.run = run
+    def run_through_stand_in(instance, *arguments):
+        @run_type
+        def forward(_, entry, inputs, input_count, outputs, output_count, options):
+            return run_on_small_stack(instance, entry, inputs, outputs)
+
+        model = _capi.Model(functions=ctypes.pointer(_capi.Functions(run=forward)))
+        stand_in = ctypes.pointer(model)
+        return run(ctypes.addressof(stand_in), *arguments)
+
+    _native.run = run_through_stand_in

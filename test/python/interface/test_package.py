@@ -1,3 +1,4 @@
+import contextlib
 import multiprocessing
 import pickle
 import shutil
@@ -157,6 +158,21 @@ def test_arrays_of_any_layout(identities, dtype):
         y = echo(identities, dtype, value)
         assert y.dtype == dtype
         assert_array_equal(y, value)
+
+
+@pytest.mark.parametrize("signature", ["float32", "string", "bfloat16"])
+def test_calls_keep_no_references(identities, signature):
+    model = tfimp.load(identities)
+    element = b"some text" if signature == "string" else 1.5
+    x = np.full((2, 3, 4), element, object if signature == "string" else np.float32)
+    before = sys.getrefcount(x), sys.getrefcount(element)
+    for value in x, x[:, ::2], x[0]:
+        with contextlib.suppress(tfimp.InputError):
+            y = model.run({"x": value}, signature=signature)["y"]
+    del value
+    assert (sys.getrefcount(x), sys.getrefcount(element)) == before
+    assert sys.getrefcount(y) == 2
+    assert_array_equal(y, x[:, ::2])
 
 
 def test_quantized_values_are_integers(identities):
