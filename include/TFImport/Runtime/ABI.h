@@ -32,8 +32,16 @@ struct TensorView {
 /// their element.
 using EntryPoint = bool (*)(Call *call, const TensorView *inputs);
 
+/// What a thread's scratch starts with, when the thread joins a parallel loop.
+struct LoopNotes {
+  /// 0 at first. A task may note here what the rest of its scratch holds.
+  int64_t memo;
+  /// How often the loop has just been run, if always by this thread alone.
+  int64_t repeats;
+};
+
 /// Runs the items `[begin, end)` of a parallel loop. No other thread is using
-/// the memory at `scratch`.
+/// the memory at `scratch`, which keeps its contents until the loop ends.
 using Task = void (*)(void *closure, void *scratch, int64_t begin, int64_t end);
 
 /// Buffers from `tfimpReserve`, and scratch, start at a multiple of this.

@@ -509,6 +509,8 @@ static LogicalResult checkBufferized(func::FuncOp function) {
   WalkResult result = function.walk([&](Operation *op) -> WalkResult {
     if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
       return op->emitOpError("still computes a tensor, expected loops");
+    if (isa<host::LoopNotesOp>(op))
+      return op->emitOpError("must be in a parallel loop of a kernel");
     // These two belong in kernels, and all other host ops in host code.
     bool isForKernels = isa<host::ParallelOp, host::CountFlopsOp>(op);
     if (isa<host::HostDialect>(op->getDialect()) &&

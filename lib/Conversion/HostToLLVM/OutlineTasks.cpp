@@ -39,6 +39,13 @@ static bool isRepeatedInTask(Operation *op) {
 static ArrayRef<Type> moveToScratch(func::FuncOp task) {
   Block &body = task.front();
   unsigned first = body.getNumArguments();
+  Value notes;
+  task.walk([&](host::LoopNotesOp op) {
+    if (!notes)
+      notes = body.addArgument(op.getType(), op.getLoc());
+    op.replaceAllUsesWith(notes);
+    op.erase();
+  });
   task.walk([&](memref::AllocaOp op) {
     if (!host::canBeScratch(op.getType()) ||
         op.getAlignment() > uint64_t(tfimport::runtime::kBufferAlignment))

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <utility>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
@@ -36,6 +37,10 @@ struct Loop {
   char *getBlock(int32_t thread) const { return blocks + thread * blockBytes; }
   Share &getShare(int32_t thread) const {
     return *reinterpret_cast<Share *>(getBlock(thread));
+  }
+
+  void join(int32_t thread, int64_t repeats) const {
+    new (getBlock(thread) + kFalseSharingBytes) LoopNotes{0, repeats};
   }
 
   /// Runs the items `[begin, end)`. Returns false if the call is interrupted.
@@ -78,6 +83,7 @@ void Loop::divide() {
 
 void Loop::work(int32_t thread) const {
   constexpr auto relaxed = std::memory_order_relaxed;
+  join(thread, /*repeats=*/0);
   int64_t smallestPiece = count / (threads * kPiecesPerShare) + 1;
   for (int32_t step = 0; step < threads; ++step) {
     Share &share = getShare((thread + step) % threads);
@@ -134,6 +140,7 @@ void Team::run(Task task, void *closure, int64_t count, int64_t scratchBytes,
     return;
   int32_t threads = count == 1 ? 1 : std::min<int64_t>(getSize(), count);
   // The scratch is rounded up, and the share takes a part of its own.
+  scratchBytes = std::max<int64_t>(scratchBytes, sizeof(LoopNotes));
   int64_t parts = (scratchBytes + kFalseSharingBytes - 1) / kFalseSharingBytes;
   blockBytes = std::max(blockBytes, (parts + 1) * kFalseSharingBytes);
   auto *memory =
@@ -143,6 +150,8 @@ void Team::run(Task task, void *closure, int64_t count, int64_t scratchBytes,
 
   Loop loop = {task, closure, count, threads, memory, blockBytes, interruption};
   if (threads == 1) {
+    repeats = std::exchange(lastTask, task) == task ? repeats + 1 : 0;
+    loop.join(0, repeats);
     loop.runRange(0, 0, count);
     return;
   }

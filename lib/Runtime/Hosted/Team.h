@@ -34,6 +34,10 @@ private:
   /// stays in its own cache from kernel to kernel.
   Buffer blocks;
   int64_t blockBytes = 0;
+
+  /// The last loop that one thread ran alone, and how often it did before.
+  Task lastTask = nullptr;
+  int64_t repeats = 0;
 };
 
 } // namespace tfimport::runtime

@@ -438,7 +438,7 @@ def Host_ParallelOp : Host_FunctionCallOp<"parallel"> {
   let description = [{
     It is used in kernels. The task takes the beginning and the end of its
     range, the captures, and then `scratch` memrefs of static shape. Each thread
-    has its own memory for those, which holds nothing when a task starts.
+    has its own memory for those, which starts with the `host.loop_notes`.
 
     ```mlir
     func.func private @task(%begin: index, %end: index, %out: memref<?x4xf32>,
@@ -463,6 +463,34 @@ def Host_ParallelOp : Host_FunctionCallOp<"parallel"> {
     $count `,` $task (`(` $captures^ `:` type($captures) `)`)?
     (`scratch` $scratch^)? attr-dict
   }];
+}
+
+def Host_LoopNotesOp : Host_Op<"loop_notes"> {
+  let summary = "What a thread knows of the parallel loop that it is in";
+  let description = [{
+    The first note is 0 when the thread joins the loop. It and the loop's
+    `memref.alloca`s keep their contents from one of that thread's iterations to
+    the next, so it can say what those hold. The second note counts how often the
+    loop has just been run by this thread alone. Results must depend on neither.
+
+    ```mlir
+    func.func private @kernel(%count: index) attributes {kernel.function} {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      scf.parallel (%i) = (%c0) to (%count) step (%c1) {
+        %notes = host.loop_notes : memref<2xi64>
+        %memo = memref.load %notes[%c0] : memref<2xi64>
+      }
+      return
+    }
+    ```
+
+    `--tfimp-outline-tasks` makes it the first scratch of the task.
+  }];
+  let results = (outs Type<And<[StaticShapeMemRefOf<[I64]>.predicate,
+                                CPred<"::llvm::cast<::mlir::ShapedType>($_self).getNumElements() == 2">]>,
+                           "memref of two 64-bit integers">:$notes);
+  let assemblyFormat = "attr-dict `:` type($notes)";
 }
 
 def Host_PollOp : Host_Op<"poll"> {

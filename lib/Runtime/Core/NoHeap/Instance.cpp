@@ -320,9 +320,12 @@ bool runtime::writeStateRows(Call *call, const char *name,
 std::string_view runtime::getString(Call *, int64_t) { return ""; }
 
 void runtime::tfimpParallelFor(Call *call, Task task, void *closure,
-                               int64_t count, int64_t) {
+                               int64_t count, int64_t scratchBytes) {
+  void *scratch = PlacedInstance::of(call).taskScratch;
+  if (scratchBytes >= int64_t{sizeof(LoopNotes)})
+    *static_cast<LoopNotes *>(scratch) = {};
   if (count > 0)
-    task(closure, PlacedInstance::of(call).taskScratch, 0, count);
+    task(closure, scratch, 0, count);
 }
 
 /// There is no clock here, so only `tfimp_cancel` interrupts a run.
