@@ -67,7 +67,7 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
     if (options.optimize && options.winograd)
       pm.addPass(createWinogradPass());
     if (options.optimize)
-      pm.addPass(createPackWeightsPass());
+      pm.addPass(createPackWeightsPass({.pair = options.winograd}));
     pm.addPass(createFormKernelsPass({.fuse = options.optimize}));
     pm.addPass(createBufferizePass());
   } else {

@@ -133,8 +133,8 @@ int main(int argc, char **argv) {
                "check the usual code against"));
   cl::opt<bool> noWinograd(
       "no-winograd",
-      cl::desc("Compute every convolution directly: slower, but with "
-               "smaller weights and less rounding"));
+      cl::desc("Compute every convolution and product directly: slower, but "
+               "with smaller weights and less rounding"));
   cl::opt<bool> allowTF32(
       "allow-tf32",
       cl::desc("Make a GPU's float32 products faster, and much less exact"));

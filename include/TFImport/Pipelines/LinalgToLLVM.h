@@ -26,7 +26,7 @@ struct LinalgToLLVMOptions : PassPipelineOptions<LinalgToLLVMOptions> {
   Option<bool> winograd{
       *this, "winograd",
       llvm::cl::desc(
-          "Use Winograd's method for the convolutions that it speeds up"),
+          "Use Winograd's methods for the layers that they speed up"),
       llvm::cl::init(true)};
   Option<bool> allowTF32{
       *this, "allow-tf32",

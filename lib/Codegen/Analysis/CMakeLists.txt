@@ -1,6 +1,8 @@
 tfimp_passes(Codegen/Analysis CodegenAnalysis)
 
 add_tfimp_library(TFImportCodegenAnalysis
+  Attention.cpp
+  Bands.cpp
   DecodedTensors.cpp
   KernelBody.cpp
   LinalgForms.cpp

@@ -60,26 +60,34 @@ static bool isEvaluable(Operation *op, Value result) {
          matchPattern(op, m_Constant(&splat));
 }
 
-/// Returns a use through which `tensor` is read at other places than the one
-/// that the kernel is writing, or null.
-static OpOperand *findDisplacedRead(Value tensor, Operation *store) {
+/// Returns the stage that follows elementwise from `tensor`, or `store` if the
+/// kernel's result does. Reports any read at another place than is being made.
+static FailureOr<Operation *> findEndOfEpilogue(Value tensor,
+                                                Operation *store) {
   SetVector<Value> epilogue;
   epilogue.insert(tensor);
+  Operation *end = nullptr;
   for (size_t i = 0; i < epilogue.size(); ++i) {
     for (OpOperand &use : epilogue[i].getUses()) {
       Operation *user = use.getOwner();
-      if (user == store || isa<tensor::DimOp>(user))
-        continue;
       auto generic = dyn_cast<linalg::GenericOp>(user);
-      if (generic && !generic.payloadUsesValueFromOperand(&use))
+      if (isa<tensor::DimOp>(user) ||
+          (generic && !generic.payloadUsesValueFromOperand(&use)))
         continue;
+      if (user == store || isa<kernel::StageOp>(user)) {
+        if (std::exchange(end, user))
+          return user->emitOpError("needs a reduction that another stage or "
+                                   "the kernel's result needs too");
+        continue;
+      }
       if (generic ? !isReadInPlace(generic, use)
                   : !isReshape(user) || use.getOperandNumber() != 0)
-        return &use;
+        return user->emitOpError(
+            "does not read its kernel's reduction elementwise");
       epilogue.insert(user->getResult(0));
     }
   }
-  return nullptr;
+  return end ? end : store;
 }
 
 LogicalResult KernelBody::verify() {
@@ -92,27 +100,24 @@ LogicalResult KernelBody::verify() {
     if (makesTensor ? !isEvaluable(op, result) : readsTensor)
       return op->emitOpError("cannot be computed inside a kernel");
 
-    if (auto stage = dyn_cast<kernel::StageOp>(op)) {
-      if (!isAnchor(stage.getSource().getDefiningOp()) ||
-          !stage.getSource().hasOneUse())
-        return stage.emitOpError(
-            "expects to be the only reader of a reduction or a transform");
+    if (auto stage = dyn_cast<kernel::StageOp>(op))
       stages.push_back(stage);
-    }
     if (!isAnchor(op))
       continue;
     for (OpResult tensor : op->getResults()) {
-      if (tensor.use_empty() || isa<kernel::StageOp>(*tensor.user_begin()))
+      if (tensor.use_empty())
         continue;
-      if (anchor)
+      FailureOr<Operation *> end = findEndOfEpilogue(tensor, store);
+      if (failed(end))
+        return failure();
+      auto stage = dyn_cast<kernel::StageOp>(*end);
+      if (std::exchange(stage ? anchors[stage] : anchor, tensor))
         return op->emitOpError("is a second reduction in its kernel; all but "
                                "one must be stages");
-      anchor = tensor;
+      if (stage)
+        stageOf[tensor] = stage;
     }
   }
-  if (OpOperand *use = anchor ? findDisplacedRead(anchor, store) : nullptr)
-    return use->getOwner()->emitOpError(
-        "does not read its kernel's reduction elementwise");
   return success();
 }
 

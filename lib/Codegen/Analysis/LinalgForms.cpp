@@ -23,6 +23,55 @@ bool tfimp::loadsItsSizes(Operation *op) {
          !reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
 }
 
+/// Returns the size that `tensor` was made with, or null.
+static OpFoldResult findSize(Value tensor, unsigned axis) {
+  auto type = cast<ShapedType>(tensor.getType());
+  if (!type.isDynamicDim(axis))
+    return getAsIndexOpFoldResult(type.getContext(), type.getDimSize(axis));
+  Operation *op = tensor.getDefiningOp();
+  if (auto filled = dyn_cast_or_null<DestinationStyleOpInterface>(op))
+    return findSize(filled.getTiedOpOperand(cast<OpResult>(tensor))->get(),
+                    axis);
+  if (auto stage = dyn_cast_or_null<kernel::StageOp>(op))
+    return findSize(stage.getSource(), axis);
+  if (auto empty = dyn_cast_or_null<tensor::EmptyOp>(op))
+    return empty.getDynamicSize(axis);
+  if (auto reshape = dyn_cast_or_null<tensor::ReshapeOp>(op))
+    if (auto sizes = reshape.getShape().getDefiningOp<tensor::FromElementsOp>())
+      return sizes.getElements()[axis];
+  if (auto expand = dyn_cast_or_null<tensor::ExpandShapeOp>(op))
+    return expand.getMixedOutputShape()[axis];
+  if (auto collapse = dyn_cast_or_null<tensor::CollapseShapeOp>(op))
+    if (ReassociationIndices group = collapse.getReassociationIndices()[axis];
+        group.size() == 1)
+      return findSize(collapse.getSrc(), group.front());
+  return nullptr;
+}
+
+bool tfimp::keepsLastAxes(Operation *reshape, unsigned count) {
+  Value source = reshape->getOperand(0), result = reshape->getResult(0);
+  unsigned from = cast<ShapedType>(source.getType()).getRank();
+  unsigned to = cast<ShapedType>(result.getType()).getRank();
+  if (std::min(from, to) < count || loadsItsSizes(reshape))
+    return false;
+  auto isAlone = [](const ReassociationIndices &group) {
+    return group.size() == 1;
+  };
+  auto endsWithSingles = [&](auto op) {
+    return op &&
+           llvm::all_of(ArrayRef(op.getReassociationIndices()).take_back(count),
+                        isAlone);
+  };
+  if (isa<tensor::CastOp>(reshape) ||
+      endsWithSingles(dyn_cast<tensor::ExpandShapeOp>(reshape)) ||
+      endsWithSingles(dyn_cast<tensor::CollapseShapeOp>(reshape)))
+    return true;
+  return llvm::all_of(llvm::seq(1U, count + 1), [&](unsigned back) {
+    OpFoldResult size = findSize(source, from - back);
+    return size && size == findSize(result, to - back);
+  });
+}
+
 bool tfimp::isReduction(Operation *op) {
   auto generic = dyn_cast_or_null<linalg::GenericOp>(op);
   return generic && generic.getNumReductionLoops() > 0;

@@ -11,14 +11,21 @@ add_tfimp_library(TFImportCodegenCPU
   Microkernels/Unpacking.cpp
   Packing/Layout.cpp
   Packing/PackWeights.cpp
+  Packing/Pairs.cpp
   Packing/Weights.cpp
   Processor.cpp
+  Schedules/Attention.cpp
   Schedules/Blocking.cpp
+  Schedules/Chain.cpp
   Schedules/Contraction.cpp
   Schedules/Elementwise.cpp
+  Schedules/Layer.cpp
+  Schedules/PairedRows.cpp
   Schedules/Panels.cpp
   Schedules/ProductLoops.cpp
   Schedules/Reduction.cpp
+  Schedules/Rows.cpp
+  Schedules/RunningSoftmax.cpp
   Schedules/Transposition.cpp
   Schedules/Window.cpp
   SelectSchedules.cpp

@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -22,32 +23,27 @@ using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
 static LogicalResult emitLoops(Kernel &kernel, Attribute schedule) {
-  const KernelBody &body = kernel.body;
-  if (auto winograd = dyn_cast<WinogradSchedule>(schedule))
-    return emitWinograd(kernel, winograd);
-  bool reduces =
-      isa<ContractionSchedule, WindowSchedule, ReductionSchedule>(schedule);
-  if (failed(body.expectSingleStage(reduces)))
-    return failure();
   return TypeSwitch<Attribute, LogicalResult>(schedule)
-      .Case([&](ElementwiseSchedule s) { return emitElementwise(kernel, s); })
-      .Case(
-          [&](TranspositionSchedule s) { return emitTransposition(kernel, s); })
-      .Case([&](ContractionSchedule s) { return emitContraction(kernel, s); })
-      .Case([&](WindowSchedule s) { return emitWindow(kernel, s); })
-      .Case([&](ReductionSchedule s) { return emitReduction(kernel, s); })
+      .Case([&](WinogradSchedule s) { return emitWinograd(kernel, s); })
+      .Case([&](RowsSchedule s) { return emitRows(kernel, s); })
+      .Case([&](AttentionSchedule s) { return emitAttention(kernel, s); })
+      .Case([&](ChainSchedule s) { return emitChain(kernel, s); })
       .Default([&](Attribute) {
-        return body.refuseSchedule() << "it is not for a CPU";
+        if (failed(kernel.body.expectSingleStage(isForReduction(schedule))))
+          return failure();
+        return emitLayer(kernel, schedule);
       });
 }
 
 static void countFlops(Kernel &kernel) {
   KernelBuilder &b = kernel.b;
+  Index flops;
   for (Operation *op : kernel.body.ops)
     if (auto generic = dyn_cast<linalg::GenericOp>(op);
         generic && isSumOfProducts(generic))
-      host::CountFlopsOp::create(
-          b, b.materialize(b.product(kernel.getLoopSizes(generic)) * 2));
+      flops = flops + b.product(kernel.getLoopSizes(generic)) * 2;
+  if (flops != 0)
+    host::CountFlopsOp::create(b, b.materialize(flops));
 }
 
 static LogicalResult emitKernel(KernelBody &body, const Processor &processor) {

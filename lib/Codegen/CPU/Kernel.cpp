@@ -3,17 +3,16 @@
 #include "Kernel.h"
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Dialect/Host/HostOps.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Threading.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
-
-/// A task of this many vector instructions outweighs handing it to a thread.
-static constexpr int64_t kMinTaskCost = 8192;
 
 KernelBuilder::KernelBuilder(KernelBody &body, const Processor &processor)
     : LaneBuilder(body.function.getLoc()), processor(processor) {
@@ -30,6 +29,9 @@ void KernelBuilder::distribute(const Index &count, const Index &cost,
       prepare();
     repeat(size, [&](const Index &index) { body(first + index); });
   };
+  if (isDistributed)
+    return runTask(0, count);
+  llvm::SaveAndRestore scope(isDistributed, true);
   int64_t maxTasks = std::min(getBounds(numTasks).max, kAnySize.max);
   if (maxTasks <= 0)
     return;
@@ -53,10 +55,50 @@ Value KernelBuilder::allocate(Type type, int64_t count) {
                                   getI64IntegerAttr(processor.cacheLineBytes));
 }
 
+Value KernelBuilder::getLoopNotes() {
+  return host::LoopNotesOp::create(*this, MemRefType::get(2, getI64Type()));
+}
+
+Index KernelBuilder::getScratchNumber() {
+  return getIndex(load(getLoopNotes(), 0, getI64Type()), kAnySize) - 1;
+}
+
+void KernelBuilder::setScratchNumber(const Index &number) {
+  Value memo =
+      arith::IndexCastOp::create(*this, getI64Type(), materialize(number + 1));
+  store(memo, getLoopNotes(), 0);
+}
+
+Index KernelBuilder::countRepeats() {
+  return getIndex(load(getLoopNotes(), 1, getI64Type()), kAnySize);
+}
+
+void KernelBuilder::fillScratch(const Index &number,
+                                function_ref<void()> fill) {
+  choose(
+      isInRange(getScratchNumber() - number, 1), [] { return Values(); },
+      [&] {
+        fill();
+        setScratchNumber(number);
+        return Values();
+      });
+}
+
 void KernelBuilder::prefetch(Value buffer, const Index &offset) {
   memref::PrefetchOp::create(*this, buffer, materialize(offset),
                              /*isWrite=*/false, /*localityHint=*/2,
                              /*isDataCache=*/true);
+}
+
+Indices Layer::confine(ArrayRef<Index> sizes) const {
+  Indices confined(sizes);
+  std::fill_n(confined.begin(), row.size(), 1);
+  return confined;
+}
+
+Indices Layer::locate(Indices indices) const {
+  llvm::copy(row, indices.begin());
+  return indices;
 }
 
 int64_t Kernel::getMaxLanes(int64_t vectors) const {
@@ -65,8 +107,14 @@ int64_t Kernel::getMaxLanes(int64_t vectors) const {
 
 int64_t Kernel::getNarrowLanes() const {
   unsigned bits = 8;
-  for (Operation *op : body.ops) {
+  SetVector<Operation *> ops;
+  ops.insert(layer.tensor.getDefiningOp());
+  for (size_t i = 0; i < ops.size(); ++i) {
+    Operation *op = ops[i];
     op->walk([&](Operation *nested) {
+      for (Value operand : nested->getOperands())
+        if (isa<TensorType>(operand.getType()) && !isa<kernel::StageOp>(op))
+          ops.insert(operand.getDefiningOp());
       // Sizes are scalars, but indices and bools in a body have lanes.
       bool isInBody = nested != op;
       for (Type type : nested->getResultTypes()) {
@@ -79,7 +127,8 @@ int64_t Kernel::getNarrowLanes() const {
     });
   }
   // A gather or a transposition would take a step for each lane.
-  return getMaxLanes(bits < 32 && !findMovedInnerAxis(result) ? 32 / bits : 1);
+  return getMaxLanes(bits < 32 && !findMovedInnerAxis(layer.tensor) ? 32 / bits
+                                                                    : 1);
 }
 
 int64_t Kernel::fitLanes(int64_t lanes, const Index &count) const {
@@ -93,9 +142,9 @@ LogicalResult Kernel::checkLanes(int64_t lanes) const {
   return success();
 }
 
-SetVector<Value> Kernel::listEpilogue() const {
+SetVector<Value> Kernel::listEpilogue(Value last) const {
   SetVector<Value> tensors;
-  tensors.insert(result);
+  tensors.insert(last);
   for (size_t i = 0; i < tensors.size(); ++i) {
     Operation *op = tensors[i].getDefiningOp();
     if (isReshape(op))
@@ -110,15 +159,15 @@ SetVector<Value> Kernel::listEpilogue() const {
 
 int64_t Kernel::getEpilogueCost(Value reduced) const {
   int64_t cost = 0;
-  if (!isStaged(reduced))
-    for (Value tensor : listEpilogue())
-      if (tensor != reduced && tensor.getDefiningOp())
-        cost += estimateCost(tensor.getDefiningOp());
+  kernel::StageOp stage = body.stageOf.lookup(reduced);
+  for (Value tensor : listEpilogue(stage ? stage.getSource() : result))
+    if (tensor != reduced && tensor.getDefiningOp())
+      cost += estimateCost(tensor.getDefiningOp());
   return cost;
 }
 
 void Kernel::prefetch(Value reduced, const Position &position, int64_t count) {
-  if (isStaged(reduced))
+  if (body.stageOf.contains(reduced))
     return;
   Index offset = getOffset(result, position);
   auto fetch = [&](Value buffer) {
@@ -128,8 +177,9 @@ void Kernel::prefetch(Value reduced, const Position &position, int64_t count) {
       b.prefetch(buffer, offset + at);
   };
   fetch(output);
-  for (Value tensor : listEpilogue())
-    if (Value buffer = getBuffer(tensor))
+  for (Value tensor : listEpilogue(result))
+    if (Value buffer = getBuffer(tensor);
+        buffer && !tensor.getDefiningOp<kernel::StageOp>())
       fetch(buffer);
 }
 

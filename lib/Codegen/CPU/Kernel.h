@@ -14,9 +14,13 @@ public:
   /// Builds at the end of the kernel.
   KernelBuilder(KernelBody &body, const Processor &processor);
 
-  /// Loops over `[0, count)`, on several threads if that pays. An iteration
-  /// costs about `cost` vector instructions. `prepare` starts each task. Only
-  /// a loop that has one may `allocate`.
+  /// A task of this many vector instructions outweighs handing it to a thread.
+  static constexpr int64_t kMinTaskCost = 8192;
+
+  /// Loops over `[0, count)`, on several threads if that pays and this is not
+  /// already in such a loop. An iteration costs about `cost` vector
+  /// instructions. `prepare` starts each task. Only a loop that has one may
+  /// `allocate`.
   void distribute(const Index &count, const Index &cost,
                   function_ref<void(const Index &)> body,
                   function_ref<void()> prepare = {});
@@ -25,23 +29,54 @@ public:
   /// stack to the thread's scratch.
   Value allocate(Type type, int64_t count);
 
+  /// Runs `fill`, unless the last that this thread ran in the same parallel
+  /// loop had the same `number`. What that one put in scratch is then still
+  /// there.
+  void fillScratch(const Index &number, function_ref<void()> fill);
+  /// That number is -1 at first.
+  Index getScratchNumber();
+  void setScratchNumber(const Index &number);
+  /// Returns how often this thread has just run the same loop alone.
+  Index countRepeats();
+
   /// Starts to bring an element, which need not exist, into the second level of
   /// cache.
   void prefetch(Value buffer, const Index &offset);
 
   const Processor &processor;
+
+private:
+  Value getLoopNotes();
+
+  bool isDistributed = false;
+};
+
+/// The part of a kernel that makes one stored tensor: its result or a stage.
+struct Layer {
+  /// The reduction that `tensor` follows from elementwise, or null.
+  OpResult anchor;
+  /// They differ for a stage, whose source is the first.
+  Value tensor, stored;
+  /// If set, the image and the row of it to which the layer is confined.
+  Indices row;
+
+  /// Returns `sizes`, with 1 for the axes that `row` fixes.
+  Indices confine(ArrayRef<Index> sizes) const;
+  /// Returns indices within those sizes as indices of the whole.
+  Indices locate(Indices indices) const;
 };
 
 /// A kernel whose loops are being emitted.
 class Kernel : public Evaluator {
 public:
   Kernel(KernelBuilder &builder, const KernelBody &body)
-      : Evaluator(builder, body), b(builder) {}
+      : Evaluator(builder, body), b(builder),
+        layer{body.anchor, body.result, body.result} {}
 
   /// Returns the lanes of so many registers, or 1 if the kernel's ops need
   /// scalars.
   int64_t getMaxLanes(int64_t vectors = 1) const;
-  /// Returns the lanes of one register, which are more if the kernel has only
+  /// Returns the lanes of one register, which are more if the layer has only
   /// bytes or halves.
   int64_t getNarrowLanes() const;
   /// Returns `lanes`, or fewer if they are enough for `count` elements.
@@ -59,11 +94,12 @@ public:
   /// from a position on.
   void prefetch(Value reduced, const Position &position, int64_t count);
 
-  KernelBuilder &b;
+  /// Returns the tensors that `last` needs at the position that is being made.
+  SetVector<Value> listEpilogue(Value last) const;
 
-private:
-  /// Returns the tensors that `finish` needs at the position that it writes.
-  SetVector<Value> listEpilogue() const;
+  KernelBuilder &b;
+  /// What the schedules for one reduction or none are to emit.
+  Layer layer;
 };
 
 /// Verifies and visits each kernel that runs on the CPU, on several threads.

@@ -22,6 +22,10 @@ struct Processor {
   /// streams through it.
   int64_t getNearBytes() const { return l1Bytes * 3 / 4; }
 
+  /// Tells whether a core adds two vectors in the cycle in which it also does
+  /// two multiply-adds. LLVM's models do not say.
+  bool hasSeparateAdders() const { return machine.cpu == "znver5"; }
+
   Machine machine;
   int64_t vectorBytes;
   int64_t numVectorRegisters;

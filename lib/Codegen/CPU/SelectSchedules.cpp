@@ -15,18 +15,13 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
-/// Returns the first schedule that pays, from the most particular on.
-static Attribute selectFastest(Kernel &kernel) {
-  if (!kernel.body.anchor) {
-    if (Attribute schedule = selectTransposition(kernel))
-      return schedule;
-    return selectElementwise(kernel);
-  }
-  if (Attribute schedule = selectContraction(kernel))
+/// Returns null if no schedule knows the kernel's stages.
+static Attribute selectForStages(Kernel &kernel) {
+  if (Attribute schedule = selectAttention(kernel))
     return schedule;
-  if (Attribute schedule = selectWindow(kernel))
+  if (Attribute schedule = selectRows(kernel))
     return schedule;
-  return selectReduction(kernel);
+  return selectChain(kernel);
 }
 
 static Attribute selectPlain(Kernel &kernel) {
@@ -68,16 +63,18 @@ LogicalResult SelectSchedulesPass::select(KernelBody &body,
   if (body.function->hasAttr(kScheduleAttr))
     return success();
   bool isTransform = body.anchor && !isReduction(body.anchor.getOwner());
-  if (!isTransform && !body.stages.empty())
-    return body.function.emitError(
-        "on a CPU, only the kernel of kernel.winograd_output can have stages");
 
   // Sizes are compared symbolically, which builds a few ops for the moment.
   KernelBuilder builder(body, processor);
   Kernel kernel(builder, body);
-  Attribute schedule = isTransform ? selectWinograd(kernel)
-                       : vectorize ? selectFastest(kernel)
-                                   : selectPlain(kernel);
+  Attribute schedule = isTransform            ? selectWinograd(kernel)
+                       : !body.stages.empty() ? selectForStages(kernel)
+                       : vectorize            ? selectLayer(kernel)
+                                              : selectPlain(kernel);
+  if (!schedule)
+    return body.function.emitError(
+        "has stages that are not those of Winograd's method, of attention, of "
+        "a row or of a chain of images");
   body.function->setAttr(kScheduleAttr, schedule);
   if (std::string reason = explainFallback(kernel, schedule);
       vectorize && !reason.empty())

@@ -20,6 +20,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -94,10 +95,14 @@ std::string Evaluator::explainScalars() const {
 
 void Evaluator::keepStage(kernel::StageOp stage, Value buffer,
                           const Index &firstTile) {
-  for (Value tensor : {stage.getSource(), stage.getResult()}) {
-    buffers[tensor] = buffer;
-    stageStarts[tensor] = firstTile * stage.getTileSize();
-  }
+  buffers[stage] = buffer;
+  stageStarts[stage] = firstTile * stage.getTileSize();
+}
+
+void Evaluator::keepStageInRing(kernel::StageOp stage, Value buffer,
+                                int64_t numRows) {
+  buffers[stage] = buffer;
+  ringSizes[stage] = numRows;
 }
 
 void Evaluator::shareLoopSizes(linalg::GenericOp op) {
@@ -173,6 +178,12 @@ Indices Evaluator::resolve(Value tensor, const Position &position) {
 }
 
 Index Evaluator::getOffset(Value tensor, const Position &position) {
+  if (int64_t ringSize = ringSizes.lookup(tensor)) {
+    Indices indices = resolve(tensor, position);
+    indices[0] = 0;
+    indices[1] = indices[1] - b.floorDiv(indices[1], ringSize) * ringSize;
+    return b.linearize(indices, getSizes(tensor));
+  }
   return b.linearize(position.indices,
                      position.sizes ? *position.sizes : getSizes(tensor)) -
          stageStarts.lookup(tensor);
@@ -208,16 +219,57 @@ Value Evaluator::read(OpOperand &operand, ArrayRef<Index> loops) {
                  getElementTypeOrSelf(operand.get()));
 }
 
+Value Evaluator::readGiven(Value tensor, const Position &position, Value source,
+                           Value element) {
+  // What was emitted for another `element` must not be used again.
+  llvm::SaveAndRestore earlier(emitted, {});
+  give(source, element);
+  Value value = read(tensor, position);
+  given.erase(source);
+  return value;
+}
+
+Position Evaluator::trace(OpOperand &use, const Position &position) {
+  Operation *op = use.getOwner();
+  if (isa<kernel::StageOp>(op))
+    return position;
+  if (isReshape(op))
+    return {position.indices,
+            position.sizes.value_or(getSizes(op->getResult(0)))};
+  auto extract = dyn_cast<tensor::ExtractOp>(op);
+  auto generic = cast<linalg::GenericOp>(extract ? op->getParentOp() : op);
+  OpResult tensor = generic->getResult(0);
+  Indices loops = getIteration(tensor, resolve(tensor, position));
+  if (!extract)
+    return {getIndices(use, loops)};
+  Scope scope{loops};
+  for (Operation &nested :
+       llvm::make_range(generic.getBody()->begin(), op->getIterator()))
+    run(nested, scope);
+  return getPosition(extract, scope);
+}
+
 void Evaluator::write(Value element, const Position &position) {
-  b.store(element, output, getOffset(result, position));
+  write(result, element, position);
+}
+
+void Evaluator::write(Value stored, Value element, const Position &position) {
+  b.store(element, stored == result ? output : getBuffer(stored),
+          getOffset(stored, position));
+}
+
+Value Evaluator::readBack(const Position &position) {
+  return b.load(output, getOffset(result, position),
+                getElementTypeOrSelf(result));
 }
 
 void Evaluator::finish(Value reduced, Value element, const Position &position) {
-  if (isStaged(reduced))
-    return b.store(element, getBuffer(reduced), getOffset(reduced, position));
   // The epilogue reads `reduced` only at this position: KernelBody checks that.
   give(reduced, element);
-  write(read(result, position), position);
+  if (kernel::StageOp stage = body.stageOf.lookup(reduced))
+    write(stage, read(stage.getSource(), position), position);
+  else
+    write(read(result, position), position);
   given.erase(reduced);
 }
 
@@ -588,19 +640,22 @@ Values Evaluator::runOnValues(Operation *op, Scope &scope) {
   return copy->getResults();
 }
 
-void Evaluator::run(Block &body, Scope &scope) {
-  for (Operation &op : body.without_terminator()) {
-    if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-      scope.elements[extract] =
-          evaluate(extract.getTensor(), getPosition(extract, scope));
-    } else if (std::optional<Index> index = runOnIndices(&op, scope)) {
-      scope.elements[op.getResult(0)] = {{}, index};
-    } else {
-      for (auto [original, value] :
-           llvm::zip_equal(op.getResults(), runOnValues(&op, scope)))
-        scope.elements[original] = {value};
-    }
+void Evaluator::run(Operation &op, Scope &scope) {
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+    scope.elements[extract] =
+        evaluate(extract.getTensor(), getPosition(extract, scope));
+  } else if (std::optional<Index> index = runOnIndices(&op, scope)) {
+    scope.elements[op.getResult(0)] = {{}, index};
+  } else {
+    for (auto [original, value] :
+         llvm::zip_equal(op.getResults(), runOnValues(&op, scope)))
+      scope.elements[original] = {value};
   }
+}
+
+void Evaluator::run(Block &body, Scope &scope) {
+  for (Operation &op : body.without_terminator())
+    run(op, scope);
 }
 
 Values Evaluator::runAndYield(Block &body, Scope &scope) {

@@ -46,6 +46,27 @@ Value LaneBuilder::combine(Operation *combiner, Value lhs, Value rhs) {
   return OpBuilder::create(state)->getResult(0);
 }
 
+Value LaneBuilder::joinLanes(Value vector,
+                             function_ref<Value(Value, Value)> join) {
+  auto type = dyn_cast<VectorType>(vector.getType());
+  if (!type)
+    return vector;
+  for (int64_t half = type.getNumElements() / 2; half > 0; half /= 2) {
+    auto getHalf = [&](int64_t start) {
+      return vector::ShuffleOp::create(
+          *this, vector, vector,
+          llvm::to_vector(llvm::seq(start, start + half)));
+    };
+    Value low = getHalf(0);
+    vector = join(low, getHalf(half));
+  }
+  return vector::ExtractOp::create(*this, vector, 0);
+}
+
+Value LaneBuilder::getF32(float value) {
+  return vary(arith::ConstantOp::create(*this, getF32FloatAttr(value)));
+}
+
 //===----------------------------------------------------------------------===//
 // Loops
 //===----------------------------------------------------------------------===//

@@ -1,6 +1,7 @@
 tfimp_passes(Codegen/Fusion CodegenFusion)
 
 add_tfimp_library(TFImportCodegenFusion
+  ChainFusion.cpp
   FormKernels.cpp
   Fusion.cpp
   RowFusion.cpp

@@ -36,7 +36,7 @@ namespace {
 /// Builds the function that computes one root of a plan.
 class Outliner {
 public:
-  Outliner(const FusionPlan &plan, OpResult root);
+  Outliner(const FusionPlan &plan, OpResult root, bool forGPU);
 
   OwningOpRef<func::FuncOp> kernel;
   /// What to call the kernel with, before its destination.
@@ -54,6 +54,8 @@ private:
   IRMapping mapping;
   /// The op that names the kernel: its last anchor, or else its last op.
   Operation *mainOp;
+  /// How many axes the tiles of its stages span, if the plan has added any.
+  std::optional<unsigned> tileRank;
 };
 
 /// Compares kernels by what they compute.
@@ -87,7 +89,12 @@ struct FormKernelsPass : tfimp::impl::FormKernelsPassBase<FormKernelsPass> {
 } // namespace
 
 /// Returns the start of the kernel's name, which profiles show.
-static StringRef getKindOfKernel(Operation *mainOp) {
+static StringRef getKindOfKernel(Operation *mainOp,
+                                 std::optional<unsigned> tileRank) {
+  if (tileRank > 0)
+    return "chain";
+  if (tileRank)
+    return Contraction::match(mainOp) ? "attention" : "rows";
   if (isa<kernel::WinogradInputOp, kernel::WinogradOutputOp>(mainOp))
     return "winograd";
   if (Contraction::match(mainOp))
@@ -97,7 +104,7 @@ static StringRef getKindOfKernel(Operation *mainOp) {
   return isa<tensor::ConcatOp>(mainOp) ? "concat" : "map";
 }
 
-Outliner::Outliner(const FusionPlan &plan, OpResult root)
+Outliner::Outliner(const FusionPlan &plan, OpResult root, bool forGPU)
     : plan(plan), builder(root.getContext()), mainOp(root.getOwner()) {
   kernel =
       func::FuncOp::create(root.getLoc(), "", builder.getFunctionType({}, {}));
@@ -112,12 +119,11 @@ Outliner::Outliner(const FusionPlan &plan, OpResult root)
   function.setType(
       builder.getFunctionType(body->getArgumentTypes(), root.getType()));
   function.setPrivate();
-  bool hasRowStages = plan.rowReductions.contains(mainOp);
-  function.setName(hasRowStages ? "rows" : getKindOfKernel(mainOp));
+  function.setName(getKindOfKernel(mainOp, tileRank));
   function->setLoc(mainOp->getLoc());
   function->setAttr(kKernelAttr, builder.getUnitAttr());
-  // Only a GPU has a schedule for those.
-  if (hasRowStages)
+  // Its stages were planned for the device's schedules.
+  if (tileRank && forGPU)
     function->setAttr(kOnDeviceAttr, builder.getUnitAttr());
 }
 
@@ -141,13 +147,15 @@ void Outliner::clone(Operation *op) {
   builder.clone(*op, mapping);
   if (isAnchor(op))
     mainOp = op;
-  // As a stage with tiles of one element, it is computed once for each row, and
-  // not for each element that reads it.
-  if (plan.rowReductions.contains(op)) {
-    Value reduced = mapping.lookup(op->getResult(0));
-    SmallVector<int64_t> tile(cast<ShapedType>(reduced.getType()).getRank(), 1);
-    mapping.map(op->getResult(0), tfimp::kernel::StageOp::create(
-                                      builder, op->getLoc(), reduced, tile));
+  for (Value tensor : op->getResults()) {
+    if (!plan.stages.contains(tensor))
+      continue;
+    tileRank = plan.stages.at(tensor);
+    SmallVector<int64_t> tile(cast<ShapedType>(tensor.getType()).getShape());
+    std::fill(tile.begin(), tile.end() - *tileRank, 1);
+    mapping.map(tensor,
+                tfimp::kernel::StageOp::create(builder, op->getLoc(),
+                                               mapping.lookup(tensor), tile));
   }
 }
 
@@ -248,7 +256,7 @@ void FormKernelsPass::runOnOperation() {
     // The plan refers to the old values, so they are replaced only at the end.
     SmallVector<Value> replacements;
     for (OpResult root : plan.roots) {
-      Outliner outliner(plan, root);
+      Outliner outliner(plan, root, forGPU);
       auto [kernel, isNew] = kernels.insert(*outliner.kernel);
       if (isNew) {
         func::FuncOp added = outliner.kernel.release();

@@ -8,6 +8,7 @@
 
 #include "Fusion.h"
 
+#include "TFImport/Codegen/Analysis/Attention.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
@@ -27,6 +28,11 @@ static constexpr unsigned kMaxViewDepth = 8;
 static constexpr unsigned kMaxListedElements = 8;
 /// Rows of a multiple of this many elements hold whole vectors on any target.
 static constexpr int64_t kVectorMultiple = 16;
+/// Attention copies its keys and values, which fewer queries do not make up
+/// for.
+static constexpr int64_t kMinQueries = 4;
+/// It keeps the channels of a block of each in scratch.
+static constexpr int64_t kMaxHeadSize = 512;
 
 namespace {
 
@@ -46,6 +52,8 @@ struct Reads {
   bool isContracted = false;
   /// Whether it is the left one, which is not copied to panels.
   bool isLeftFactor = false;
+  /// Whether it is read only to mask or bias the scores of attentions.
+  bool isMask = false;
 
   void join(const Reads &other) {
     if (root != other.root || position != other.position)
@@ -54,6 +62,7 @@ struct Reads {
     isRepeated |= other.isRepeated;
     isContracted |= other.isContracted;
     isLeftFactor |= other.isLeftFactor;
+    isMask &= other.isMask;
   }
 };
 
@@ -71,6 +80,8 @@ public:
 
 private:
   void noteIfGenerated(Operation *op);
+  void noteIfSpread(Operation *op);
+  void noteIfAttention(Operation *op);
   void decide(OpResult tensor);
   bool tryToFuse(OpResult tensor, const Reads &reads);
   void readOperands(Operation *op, Reads reads);
@@ -85,6 +96,11 @@ private:
   DenseMap<Value, Kernel> kernels;
   /// The tensors that come from indices and scalars alone, with their costs.
   DenseMap<Value, unsigned> generated;
+  /// Likewise those that come from these and from broadcasts.
+  DenseMap<Value, unsigned> spread;
+  /// The tensors between the two products of an attention.
+  DenseSet<Value> inAttention;
+  DenseSet<Operation *> attentions;
   DenseSet<Value> usedByHost, updatedByHost;
   unsigned numPositions = 0;
 };
@@ -182,6 +198,56 @@ void Planner::noteIfGenerated(Operation *op) {
     generated[op->getResult(0)] = cost;
 }
 
+void Planner::noteIfSpread(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (generic ? isReduction(op) || op->getNumResults() != 1
+              : !isReshape(op) || !keepsLastAxes(op, 1))
+    return;
+  unsigned cost = 1;
+  forEachTensorUse(op, [&](OpOperand &use) {
+    bool isBroadcast =
+        generic && use.getOwner() == op && repeatsReads(generic, use);
+    bool isShape = !generic && use.getOperandNumber() > 0;
+    if (!isBroadcast && !isShape && !generated.contains(use.get()))
+      cost += spread.lookup_or(use.get(), kMaxGeneratorOps);
+  });
+  if (cost <= kMaxGeneratorOps)
+    spread[op->getResult(0)] = cost;
+}
+
+void Planner::noteIfAttention(Operation *op) {
+  std::optional<Attention> form = Attention::match(op);
+  if (!form)
+    return;
+  SmallVector<int64_t> sizes = form->output.op.getStaticLoopRanges();
+  auto isSmall = [&](const Contraction &product, ArrayRef<unsigned> loops) {
+    SmallVector<int64_t> all =
+        linalg::GenericOp(product.op).getStaticLoopRanges();
+    return ShapedType::getNumElements(llvm::map_to_vector(
+               loops, [&](unsigned loop) { return all[loop]; })) <=
+           kMaxHeadSize;
+  };
+  // Layers around a softmax are faster with their weights packed.
+  auto hasWeights = [&](const Contraction &product) {
+    Value rhs = product.rhs->get();
+    return rhs.getDefiningOp<kernel::UnpackOp>() || decoded.isWeights(rhs);
+  };
+  int64_t queries = sizes[form->queryLoop];
+  if ((ShapedType::isStatic(queries) && queries < kMinQueries) ||
+      sizes[form->keyLoop] == 0 || !isSmall(form->scores, form->scores.depth) ||
+      !isSmall(form->output, form->output.columns) ||
+      hasWeights(form->scores) || hasWeights(form->output))
+    return;
+  // The output of one attention may not be the scores of the next.
+  if (attentions.contains(form->scores.op))
+    return;
+  attentions.insert(op);
+  inAttention.insert_range(form->tensors);
+  for (Value tensor :
+       {form->getScores(), form->reductions[0], form->reductions[1]})
+    plan.stages[tensor] = /*tileRank=*/0;
+}
+
 void Planner::read(Value tensor, Operation *reader, const Reads &reads) {
   // Fusing into a loop or a branch would repeat the work, or hold its inputs.
   if (tensor.getParentBlock() != reader->getBlock() &&
@@ -198,6 +264,11 @@ void Planner::readOperands(Operation *op, Reads reads) {
   if (isa<kernel::StageOp>(op))
     reads.isContracted = reads.isLeftFactor = false;
   std::optional<Contraction> product = Contraction::match(op);
+  if (inAttention.contains(op->getResult(0))) {
+    reads.isContracted = reads.isLeftFactor = false;
+    reads.isMask = !product;
+    reads.viewDepth = 0;
+  }
   reads.isContracted |= product.has_value();
   forEachTensorUse(op, [&](OpOperand &use) {
     Reads operandReads = reads;
@@ -226,12 +297,16 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   Operation *op = tensor.getOwner();
   // A stage brings the op that makes it into the kernel of its reader.
   if (isa<kernel::StageOp, kernel::UnpackOp>(op) ||
-      (tensor.hasOneUse() && isa<kernel::StageOp>(*tensor.user_begin())))
+      (tensor.hasOneUse() && isa<kernel::StageOp>(*tensor.user_begin())) ||
+      inAttention.contains(tensor))
     return true;
   if (!options.fuse || usedByHost.contains(tensor) ||
       op->getNumResults() != 1 || isa<tensor::ConcatOp>(op) ||
       readsUpdatedTensor(op))
     return false;
+  // Stored, a mask would take memory that grows with the square of the length.
+  if (reads.isMask && spread.contains(tensor))
+    return true;
   if (decoded.isWeights(tensor) && !reads.isLeftFactor)
     return true;
   if (isReshape(op))
@@ -287,6 +362,8 @@ void Planner::decide(OpResult tensor) {
     return;
   if (needsKernel(op)) {
     plan.roots.push_back(tensor);
+    if (!usedByHost.contains(tensor))
+      plan.onlyReaders[tensor] = readsOf.lookup(tensor).root;
     readOperands(op, Reads{.root = tensor});
   } else if (isReshape(op)) {
     usedByHost.insert(op->getOperand(0));
@@ -298,6 +375,9 @@ FusionPlan Planner::run() {
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
     noteIfGenerated(op);
+    noteIfSpread(op);
+    if (options.fuse && !options.forGPU)
+      noteIfAttention(op);
     if (needsKernel(op))
       return WalkResult::skip();
     usedByHost.insert_range(op->getOperands().drop_front(isReshape(op)));
@@ -310,8 +390,10 @@ FusionPlan Planner::run() {
     for (OpResult result : llvm::reverse(op->getResults()))
       decide(result);
   std::reverse(plan.roots.begin(), plan.roots.end());
-  if (options.forGPU)
-    plan.fuseRows();
+  if (options.fuse)
+    plan.fuseRows(options.forGPU);
+  if (options.fuse && !options.forGPU)
+    plan.fuseChains();
 
   // The reshape of a stored tensor is free in host code, where it does not make
   // equal kernels differ.
@@ -319,6 +401,17 @@ FusionPlan Planner::run() {
     if (isReshape(op) && !plan.fused.contains(op->getOperand(0)))
       plan.fused.erase(op->getResult(0));
   return std::move(plan);
+}
+
+SetVector<Operation *> FusionPlan::listOps(Operation *last) const {
+  SetVector<Operation *> ops;
+  ops.insert(last);
+  for (size_t i = 0; i < ops.size(); ++i)
+    forEachTensorUse(ops[i], [&](OpOperand &use) {
+      if (fused.contains(use.get()))
+        ops.insert(use.get().getDefiningOp());
+    });
+  return ops;
 }
 
 FusionPlan FusionPlan::of(Operation *function,

@@ -7,6 +7,7 @@
 
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace mlir::tfimp {
 
@@ -17,15 +18,21 @@ struct FusionPlan {
                        const FormKernelsPassOptions &options);
 
   /// Merges the kernels that work on the same rows, as those of a softmax do.
-  void fuseRows();
+  void fuseRows(bool forGPU);
+  /// Merges the kernels between which a large image would leave the cache.
+  void fuseChains();
+
+  /// Returns `last` and the ops that are fused into it.
+  SetVector<Operation *> listOps(Operation *last) const;
 
   /// The tensors that a kernel stores, each with a kernel of its own, in order.
   SmallVector<OpResult> roots;
   /// The tensors that are computed by every kernel that reads them.
   DenseSet<Value> fused;
-  /// The reductions in the kernels that `fuseRows` has made. Each becomes a
-  /// stage.
-  DenseSet<Operation *> rowReductions;
+  /// Those of them that become stages, and how many axes their tiles span.
+  DenseMap<Value, unsigned> stages;
+  /// For a root that only one kernel reads, the root of that one.
+  DenseMap<Value, Value> onlyReaders;
 };
 
 } // namespace mlir::tfimp

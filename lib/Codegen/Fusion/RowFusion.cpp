@@ -18,6 +18,8 @@ using namespace mlir::tfimp;
 
 /// A longer row should be shared by more threads than one kernel gives it.
 static constexpr int64_t kMaxRowSize = 16384;
+/// On a CPU, shorter rows are better side by side in the lanes.
+static constexpr int64_t kMinCPURowSize = 8;
 static constexpr size_t kMaxOps = 96;
 
 namespace {
@@ -62,6 +64,11 @@ std::optional<int64_t> RowKernel::getLengthToJoin(Operation *op) const {
   if (op->getNumResults() != 1 ||
       !(isa<linalg::GenericOp>(op) || isReshape(op)) || loadsItsSizes(op))
     return std::nullopt;
+  // A transposition would be gathered again for each reduction.
+  Value tensor = op->getResult(0);
+  if (!plan.fused.contains(tensor) && !isReduction(op) &&
+      findMovedInnerAxis(tensor))
+    return std::nullopt;
 
   std::optional<int64_t> common;
   for (OpOperand &use : op->getUses()) {
@@ -102,20 +109,24 @@ RowKernel::RowKernel(const FusionPlan &plan, OpResult root, int64_t rowSize)
     reductions.assign(found.begin(), found.end());
 }
 
-void FusionPlan::fuseRows() {
+void FusionPlan::fuseRows(bool forGPU) {
   // Not all of `fused`: a generated tensor is also stored if host code uses it.
   DenseSet<Value> absorbed;
   for (OpResult root : llvm::reverse(roots)) {
     int64_t rowSize = getRowSize(root);
+    bool isSuitable = ShapedType::isDynamic(rowSize)
+                          ? !forGPU
+                          : rowSize >= (forGPU ? 1 : kMinCPURowSize) &&
+                                rowSize <= kMaxRowSize;
     if (fused.contains(root) || !isa<linalg::GenericOp>(root.getOwner()) ||
         root.getOwner()->getNumResults() != 1 ||
-        !isa<FloatType>(getElementTypeOrSelf(root)) || rowSize == 0 ||
-        rowSize > kMaxRowSize)
+        !isa<FloatType>(getElementTypeOrSelf(root)) || !isSuitable)
       continue;
     RowKernel kernel(*this, root, rowSize);
     if (kernel.reductions.empty())
       continue;
-    rowReductions.insert_range(kernel.reductions);
+    for (Operation *reduction : kernel.reductions)
+      stages[reduction->getResult(0)] = /*tileRank=*/0;
     for (auto [op, length] : llvm::drop_begin(kernel.lengths)) {
       fused.insert(op->getResult(0));
       absorbed.insert(op->getResult(0));

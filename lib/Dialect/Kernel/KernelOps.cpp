@@ -59,8 +59,14 @@ LogicalResult UnpackOp::verify() {
   if (counts[1] % run != 0)
     return emitOpError("cannot cut a depth of ")
            << counts[1] << " into runs of " << run;
+  int64_t panels = llvm::divideCeilSigned(counts[2], width);
+  if (getPairs() &&
+      failed(verifyShape(*this, "its pairs",
+                         cast<RankedTensorType>(getPairs().getType()),
+                         {counts[0], panels, width + 2})))
+    return failure();
   return verifyShape(*this, "its source", getSource().getType(),
-                     {counts[0], llvm::divideCeilSigned(counts[2], width),
+                     {counts[0], panels,
                       counts[1] / run * llvm::divideCeilSigned(run, group),
                       width * group});
 }

@@ -90,6 +90,30 @@ LogicalResult CPUWinogradScheduleAttr::verify(ErrorEmitter emitError,
   return verifyPowerOfTwo(emitError, "lanes", lanes);
 }
 
+LogicalResult CPURowsScheduleAttr::verify(ErrorEmitter emitError,
+                                          int64_t lanes) {
+  return verifyPowerOfTwo(emitError, "lanes", lanes);
+}
+
+LogicalResult CPUAttentionScheduleAttr::verify(ErrorEmitter emitError,
+                                               StringRef microkernel,
+                                               int64_t tileM, int64_t tileN,
+                                               int64_t blockM, int64_t blockN) {
+  return CPUContractionScheduleAttr::verify(emitError, microkernel, tileM,
+                                            tileN, blockM, blockN, /*blockK=*/1,
+                                            /*columnsOuter=*/false);
+}
+
+LogicalResult CPUChainScheduleAttr::verify(ErrorEmitter emitError,
+                                           ArrayAttr layers) {
+  for (Attribute layer : layers)
+    if (!isa<CPUContractionScheduleAttr, CPUWindowScheduleAttr,
+             CPUReductionScheduleAttr, CPUElementwiseScheduleAttr>(layer))
+      return emitError() << "a layer of a chain cannot have the schedule "
+                         << layer;
+  return success();
+}
+
 LogicalResult GPUReductionScheduleAttr::verify(ErrorEmitter emitError,
                                                int64_t team) {
   return verifyPowerOfTwo(emitError, "team", team, kMaxTeam);

@@ -41,6 +41,10 @@ struct KernelBody {
   /// loops, or null. `result` follows from it elementwise.
   OpResult anchor;
   SmallVector<kernel::StageOp> stages;
+  /// The stage that follows elementwise from each other reduction or transform,
+  /// and the same the other way round.
+  DenseMap<Value, kernel::StageOp> stageOf{0};
+  DenseMap<Value, OpResult> anchors{0};
 };
 
 } // namespace mlir::tfimp

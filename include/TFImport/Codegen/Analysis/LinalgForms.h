@@ -15,6 +15,10 @@ bool isReshape(Operation *op);
 /// kernel can do.
 bool loadsItsSizes(Operation *op);
 
+/// Tells whether it is plain to see that the source and the result of `reshape`
+/// end with the same `count` sizes.
+bool keepsLastAxes(Operation *reshape, unsigned count);
+
 /// Tells whether `op` is a `linalg.generic` with a reduction loop.
 bool isReduction(Operation *op);
 

@@ -13,7 +13,8 @@
 
 namespace mlir::tfimp {
 
-/// Returns the size of the inner axis of `tensor` if it is static, or else 0.
+/// Returns the size of the inner axis of `tensor`, or 0 if it has none. Here
+/// and below, a dynamic length is that of one whole axis.
 int64_t getRowSize(Value tensor);
 
 /// Returns how many elements of `use` lie in each row, if its owner reads only
@@ -23,8 +24,12 @@ std::optional<int64_t> getRowLength(OpOperand &use, int64_t length);
 /// Tells whether threads can share the `count` contiguous terms of `op`.
 bool reducesRows(linalg::GenericOp op, int64_t count);
 
-/// Tells whether each stage of `body` reduces a row to one number, which only
-/// the same row of the result needs.
+/// If each stage of `body` reduces a row to one number, which only the same row
+/// of the result needs, returns the length of the rows of each tensor that is
+/// read row by row.
+std::optional<DenseMap<Value, int64_t>> findRowLengths(const KernelBody &body);
+
+/// Tells whether that is so, with rows of a static length.
 bool hasRowStages(const KernelBody &body);
 
 } // namespace mlir::tfimp

@@ -56,7 +56,8 @@ def PackWeightsPass : Pass<"tfimp-cpu-pack-weights", "::mlir::ModuleOp"> {
 
     A constant is packed once, for all the products and processors, and other
     kernels read the packed copy too. Narrow weights are packed under the ops
-    that widen them.
+    that widen them. Weights that the microkernel `paired_f32` will multiply get
+    the `pairs` that it needs.
 
     ```mlir
     // What dense<[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]> becomes, with panels of 4.
@@ -69,6 +70,10 @@ def PackWeightsPass : Pass<"tfimp-cpu-pack-weights", "::mlir::ModuleOp"> {
     }
     ```
   }];
+  let options = [
+    Option<"pair", "pair", "bool", "true",
+           "Prepare for Winograd's inner product, where that is faster">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",
     "::mlir::tfimp::kernel::KernelDialect"
@@ -129,7 +134,8 @@ def EmitKernelsPass : Pass<"tfimp-cpu-emit-kernels", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect", "::mlir::tfimp::host::HostDialect",
     "::mlir::vector::VectorDialect"
   ];

@@ -52,7 +52,8 @@ public:
   /// Keeps the tiles of a stage, from the one numbered `firstTile` on, in
   /// `buffer`. `finish` then stores them there, and reads find them.
   void keepStage(kernel::StageOp stage, Value buffer, const Index &firstTile);
-  bool isStaged(Value tensor) const { return stageStarts.contains(tensor); }
+  /// Does the same for the last `numRows` rows of an image.
+  void keepStageInRing(kernel::StageOp stage, Value buffer, int64_t numRows);
 
   /// Returns the indices of `position` in the tensor's own shape.
   Indices resolve(Value tensor, const Position &position);
@@ -70,6 +71,12 @@ public:
   std::optional<Source> findSource(Value tensor, const Position &position);
   /// Makes `element` the value of `tensor`, wherever that is read.
   void give(Value tensor, Value element) { given[tensor] = element; }
+  /// Reads `tensor` as if its only element of `source` were `element`.
+  Value readGiven(Value tensor, const Position &position, Value source,
+                  Value element);
+  /// Returns where the op of `use` reads it, for its own element at `position`.
+  /// That op is a reshape, a view, a stage or elementwise.
+  Position trace(OpOperand &use, const Position &position);
 
   /// Runs one iteration of a reduction.
   Values accumulate(linalg::GenericOp op, ArrayRef<Index> loops,
@@ -84,8 +91,12 @@ public:
 
   /// Stores an element of the kernel's result.
   void write(Value element, const Position &position);
-  /// Computes and stores the element of the kernel's result that follows from
-  /// one of `reduced`. `position` must have sizes.
+  /// Does the same for `stored`, which is that or a stage.
+  void write(Value stored, Value element, const Position &position);
+  /// Loads what has been stored in the kernel's result.
+  Value readBack(const Position &position);
+  /// Computes and stores the element of the result or the stage that follows
+  /// from one of `reduced`. `position` must have sizes.
   void finish(Value reduced, Value element, const Position &position);
   /// Does the same for a sum that lacks its initial value.
   void finishSum(OpResult reduced, Value sum, const Position &position);
@@ -124,6 +135,7 @@ private:
   Position getPosition(kernel::UnpackOp op, const Position &position);
   Value evaluateList(tensor::FromElementsOp op, const Index &offset);
 
+  void run(Operation &op, Scope &scope);
   void run(Block &body, Scope &scope);
   Values runAndYield(Block &body, Scope &scope);
   std::optional<Index> runOnIndices(Operation *op, Scope &scope);
@@ -136,6 +148,7 @@ private:
   DenseMap<Value, Indices> sizes;
   DenseMap<Value, Value> buffers;
   DenseMap<Value, Index> stageStarts;
+  DenseMap<Value, int64_t> ringSizes;
   Operation *scalarOp = nullptr;
   int64_t cost = 2;
 

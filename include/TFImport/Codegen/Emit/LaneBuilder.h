@@ -45,6 +45,10 @@ public:
   /// Return the neutral element of a reduction's combiner, and a copy of it.
   Value getNeutral(Operation *combiner);
   Value combine(Operation *combiner, Value lhs, Value rhs);
+  /// Returns the scalar that `join` makes of all the lanes of `vector`.
+  Value joinLanes(Value vector, function_ref<Value(Value, Value)> join);
+  /// Returns an `f32`, in each lane.
+  Value getF32(float value);
 
   //===--------------------------------------------------------------------===//
   // Control flow. Loops carry values that have their final types from the

@@ -35,9 +35,10 @@ def FormKernelsPass : Pass<"tfimp-form-kernels", "::mlir::ModuleOp"> {
     kernel that reads them; other work is never repeated. Equal kernels are
     merged. A long sum of static shape takes in each term as it is computed.
 
-    For a GPU, a product also takes in the zero padding of its operands, and the
-    kernels of a softmax or a normalisation become one. Its reductions become
-    stages.
+    The kernels of a softmax or a normalisation become one, and its reductions
+    become stages. For a CPU, so do the scores and the softmax of an attention,
+    and a large image that only the next layer reads. For a GPU, a product takes
+    in the zero padding of its operands.
 
     ```mlir
     // One kernel: the product, with the exponential as its epilogue.
@@ -51,7 +52,7 @@ def FormKernelsPass : Pass<"tfimp-form-kernels", "::mlir::ModuleOp"> {
     ```
   }];
   let options = [
-    Option<"forGPU", "gpu", "bool", "false", "Fuse what only a GPU can run">,
+    Option<"forGPU", "gpu", "bool", "false", "Fuse for the schedules of a GPU">,
     Option<"fuse", "fuse", "bool", "true",
            "If off, store every tensor that is not made from indices alone">
   ];

@@ -17,14 +17,14 @@ class Kernel_Op<string mnemonic, list<Trait> traits = []>
 def Kernel_StageOp : Kernel_Op<"stage", [SameOperandsAndResultType]> {
   let summary = "A tensor that its reader's kernel computes a tile at a time";
   let description = [{
-    The result equals the source, which a reduction or a transform makes. That
-    op joins the kernel of the stage's readers instead of getting its own.
+    The result equals the source. That is made in the kernel of the stage's
+    readers, instead of in its own, and may follow elementwise from one reduction
+    or transform.
 
-    A tile is a run of consecutive elements. All the stages of a kernel, and its
-    result, have the same number of tiles, and each tile of one needs only the
-    tile of that number of the others. So a thread can take a few tiles through
-    the whole chain, while they stay in its registers or its cache. Selecting or
-    emitting a schedule checks this.
+    A tile is a run of consecutive elements, which are made together. A few tiles
+    of the kernel's result need only a few of each stage. So a thread can take
+    those through the whole chain, while they stay in its registers or its cache.
+    Each schedule that allows stages says which tiles are needed, and checks it.
 
     Here a tile of the result is a row, and a tile of the stage is its sum:
 
@@ -64,6 +64,11 @@ def Kernel_UnpackOp : Kernel_Op<"unpack"> {
 
     A product whose loops fall into the same groups reads the panels directly.
 
+    `pairs` are what the microkernel `paired_f32` needs to know of each panel:
+    `[batch, panel, column + 2]`. They are each column's sum of paired weights,
+    the least density of a row that is safe to pair with the panel, and the sum
+    of squares that rows are scaled to.
+
     ```mlir
     func.func @transposed(%packed: tensor<1x2x5x8xf32>) -> tensor<13x5xf32> {
       %weights = kernel.unpack %packed batch [] depth [1] columns [0]
@@ -76,6 +81,7 @@ def Kernel_UnpackOp : Kernel_Op<"unpack"> {
                                  HasStaticShapePred]>,
                             "4-D tensor of static shape",
                             "::mlir::RankedTensorType">:$source,
+                       Optional<3DTensorOf<[F32]>>:$pairs,
                        DenseI64ArrayAttr:$batch, DenseI64ArrayAttr:$depth,
                        DenseI64ArrayAttr:$columns,
                        ConfinedAttr<DefaultValuedOptionalAttr<I64Attr, "1">,
@@ -83,7 +89,8 @@ def Kernel_UnpackOp : Kernel_Op<"unpack"> {
                        ConfinedAttr<OptionalAttr<I64Attr>, [IntPositive]>:$run);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = [{
-    $source `batch` $batch `depth` $depth `columns` $columns attr-dict `:`
+    $source `batch` $batch `depth` $depth `columns` $columns
+    (`pairs` `(` $pairs^ `:` type($pairs) `)`)? attr-dict `:`
     type($source) `to` type($result)
   }];
   let extraClassDeclaration = [{

@@ -110,6 +110,44 @@ def Kernel_CPUWinograd
   }];
 }
 
+def Kernel_CPURows : Kernel_ScheduleWithParameters<"CPURows", "cpu.rows"> {
+  let summary = "Takes each row through all the stages, while it is in cache";
+  let description = [{
+    It suits a kernel whose stages leave one number for each row of its result,
+    as those of a softmax or a normalisation do.
+  }];
+  let parameters = (ins Kernel_Lanes:$lanes);
+}
+
+def Kernel_CPUAttention
+    : Kernel_ScheduleWithParameters<"CPUAttention", "cpu.attention"> {
+  let summary = "Attention with a running softmax, a block of keys at a time";
+  let description = [{
+    It suits a product of values by the softmax of another product, if that one
+    and the softmax's reductions are stages. A task takes `block_m` queries of
+    one head, and only `tile_m` by `block_n` of their scores exist at a time.
+  }];
+  let parameters = (ins
+      StringRefParameter<"what multiplies a register tile">:$microkernel,
+      Kernel_Count<"the queries of a register tile">:$tile_m,
+      Kernel_Count<"its keys or channels: a multiple of the microkernel's lanes">:$tile_n,
+      Kernel_Count<"the queries of a task: a multiple of `tile_m`">:$block_m,
+      Kernel_Count<"the keys of a block: a multiple of `tile_n`">:$block_n);
+}
+
+def Kernel_CPUChain : Kernel_ScheduleWithParameters<"CPUChain", "cpu.chain"> {
+  let summary = "Takes an image through several layers, a row at a time";
+  let description = [{
+    It suits a kernel whose stages are images with a row for a tile, each read by
+    the next alone. A task makes a row of the result, from the band of each stage
+    that it needs. Each layer has a `contraction`, `window`, `reduction` or
+    `elementwise` schedule of its own.
+  }];
+  let parameters = (ins 
+      AttrParameter<"::mlir::ArrayAttr", "the schedule of each layer">:$layers);
+  let assemblyFormat = "`<` $layers `>`";
+}
+
 //===----------------------------------------------------------------------===//
 // GPU
 //===----------------------------------------------------------------------===//

@@ -88,6 +88,11 @@ ArrayRef<const Microkernel *> getMultiplyAddMicrokernels();
 ArrayRef<const Microkernel *> getDotProductMicrokernels();
 ArrayRef<const Microkernel *> getUnpackingMicrokernels();
 
+/// Returns the one that does a third of its work as additions, by Winograd's
+/// inner product. PairedRows.h has those steps; its own are the plain ones, for
+/// data that is not safe to pair. `getMultiplyAddMicrokernels` includes it.
+const Microkernel *getPairedMicrokernel();
+
 /// Returns the bits of `vector` as elements of another type.
 Value reinterpretLanes(LaneBuilder &b, Value vector, Type element);
 

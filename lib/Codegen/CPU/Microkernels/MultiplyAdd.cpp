@@ -16,7 +16,7 @@ using namespace mlir::tfimp::cpu;
 static constexpr double kIntegerCycles = 1;
 
 namespace {
-class MultiplyAdd final : public Microkernel {
+class MultiplyAdd : public Microkernel {
 public:
   constexpr MultiplyAdd(StringLiteral name, bool isFloat, int64_t bits)
       : name(name), isFloat(isFloat), bits(bits) {}
@@ -60,6 +60,9 @@ public:
   Values step(LaneBuilder &b, const StepOperands &operands,
               ValueRange sums) const override;
 
+protected:
+  ~MultiplyAdd() = default;
+
 private:
   Value widen(LaneBuilder &b, Value factor, Type from) const;
   Value multiplyAdd(LaneBuilder &b, Value lhs, Value rhs, Value sum) const;
@@ -67,6 +70,34 @@ private:
   StringLiteral name;
   bool isFloat;
   int64_t bits;
+};
+
+class PlainMultiplyAdd final : public MultiplyAdd {
+public:
+  using MultiplyAdd::MultiplyAdd;
+};
+
+class PairedMultiplyAdd final : public MultiplyAdd {
+public:
+  constexpr PairedMultiplyAdd()
+      : MultiplyAdd("paired_f32", /*isFloat=*/true, 32) {}
+
+  bool accepts(const ProductTypes &types,
+               const Processor &processor) const override {
+    return processor.hasSeparateAdders() && types.lhs.isF32() &&
+           types.rhs.isF32() && types.sum.isF32();
+  }
+
+  /// Three steps of each operand are in registers, the two factors, and one
+  /// to spare.
+  int64_t countRegisters(int64_t rows, int64_t vectors) const override {
+    return rows * vectors + 3 * (vectors + 1) + 3;
+  }
+
+  double estimateStep(int64_t rows, int64_t vectors) const override {
+    return std::max(rows * vectors * kMultiplyCycles * 2 / 3,
+                    (rows + vectors) * kLoadCycles);
+  }
 };
 } // namespace
 
@@ -104,10 +135,14 @@ Values MultiplyAdd::step(LaneBuilder &b, const StepOperands &operands,
   return next;
 }
 
+static constexpr PairedMultiplyAdd kPaired;
+
+const Microkernel *cpu::getPairedMicrokernel() { return &kPaired; }
+
 ArrayRef<const Microkernel *> cpu::getMultiplyAddMicrokernels() {
-  static constexpr MultiplyAdd kF32("fma_f32", /*isFloat=*/true, 32);
-  static constexpr MultiplyAdd kF64("fma_f64", /*isFloat=*/true, 64);
-  static constexpr MultiplyAdd kI32("mul_add_i32", /*isFloat=*/false, 32);
-  static constexpr const Microkernel *kAll[] = {&kF32, &kF64, &kI32};
+  static constexpr PlainMultiplyAdd kF32("fma_f32", /*isFloat=*/true, 32);
+  static constexpr PlainMultiplyAdd kF64("fma_f64", /*isFloat=*/true, 64);
+  static constexpr PlainMultiplyAdd kI32("mul_add_i32", /*isFloat=*/false, 32);
+  static constexpr const Microkernel *kAll[] = {&kF32, &kF64, &kI32, &kPaired};
   return kAll;
 }

@@ -13,6 +13,14 @@ using namespace mlir::tfimp::cpu;
 static constexpr double kStreamCycles = 2.5;
 /// What a load, and the loop itself, cost even when they are not the limit.
 static constexpr double kIssueCycles = 0.1;
+/// What pairing adds: for each row, each of its vectors, and each vector of
+/// sums.
+static constexpr double kScaleRowCycles = 40, kScaleVectorCycles = 5,
+                        kCorrectCycles = 1.5;
+
+/// With fewer rows, a product waits for its weights. A deeper one would need
+/// too much scratch for its scaled rows.
+static constexpr int64_t kMinPairedRows = 8, kMaxPairedDepth = 16384;
 
 /// Each row may take a general register for its address.
 static constexpr int64_t kMaxRows = 12;
@@ -56,20 +64,31 @@ static double estimateCycles(const RegisterTile &tile, const Sizes &sizes,
            (loads + 2) * kIssueCycles;
   };
   auto [whole, rest] = std::div(sizes.rows, tile.rows);
-  return (whole * estimateTile(tile.rows) + (rest ? estimateTile(rest) : 0)) *
-         llvm::divideCeil(sizes.columns, tile.getWidth()) * steps;
+  double cycles =
+      (whole * estimateTile(tile.rows) + (rest ? estimateTile(rest) : 0)) *
+      llvm::divideCeil(sizes.columns, tile.getWidth()) * steps;
+  if (tile.isPaired())
+    cycles += sizes.rows *
+              (kScaleRowCycles + sizes.depth * kScaleVectorCycles / tile.lanes +
+               sizes.columns * kCorrectCycles / tile.lanes);
+  return cycles;
 }
 
 std::optional<RegisterTile> RegisterTile::choose(const Contraction &form,
                                                  const Processor &processor,
                                                  std::optional<int64_t> width,
-                                                 std::optional<int64_t> group) {
+                                                 std::optional<int64_t> group,
+                                                 bool canPair) {
   Sizes sizes(form);
   int64_t maxRows = std::clamp<int64_t>(sizes.rows, 1, kMaxRows);
   std::optional<RegisterTile> best;
   double bestCycles = INFINITY;
   for (const Microkernel *microkernel :
        Microkernel::list(form.getTypes(), processor)) {
+    if (microkernel == getPairedMicrokernel() &&
+        !(canPair && sizes.rows >= kMinPairedRows &&
+          sizes.depth <= kMaxPairedDepth))
+      continue;
     for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
       for (int64_t rows = 1; rows <= maxRows; ++rows) {
         RegisterTile tile{microkernel, rows, vectors,
@@ -103,8 +122,8 @@ cpu::choosePanelFormat(ArrayRef<PanelReader> readers,
   int64_t lanes = 1;
   for (const PanelReader &reader : readers) {
     for (const Processor &processor : processors) {
-      std::optional<RegisterTile> tile =
-          RegisterTile::choose(reader.form, processor);
+      std::optional<RegisterTile> tile = RegisterTile::choose(
+          reader.form, processor, std::nullopt, std::nullopt, reader.canPair);
       if (!tile)
         return std::nullopt;
       uses.push_back({reader, processor, *tile});
@@ -118,12 +137,12 @@ cpu::choosePanelFormat(ArrayRef<PanelReader> readers,
 
   // Each use counts by how much slower it is than with its own format.
   auto estimateLoss = [&](const Use &use, PanelFormat format) -> double {
-    const auto &[form, isDirect] = use.reader;
+    const auto &[form, isDirect, canPair] = use.reader;
     if (!isDirect && format.group != 1)
       return INFINITY;
     std::optional<RegisterTile> tile = RegisterTile::choose(
         form, use.processor, format.width,
-        isDirect ? std::optional(format.group) : std::nullopt);
+        isDirect ? std::optional(format.group) : std::nullopt, canPair);
     Sizes sizes(form);
     return tile ? estimateCycles(*tile, sizes, use.processor) /
                       estimateCycles(use.ownTile, sizes, use.processor)

@@ -10,14 +10,15 @@ namespace mlir::tfimp::cpu {
 /// The part of a contraction's result that is held in registers.
 struct RegisterTile {
   /// Returns the fastest tile, or the fastest of that `width` and depth
-  /// `group`, if there is any.
+  /// `group`, if there is any. It is paired only if the weights `canPair`.
   static std::optional<RegisterTile>
   choose(const Contraction &form, const Processor &processor,
          std::optional<int64_t> width = std::nullopt,
-         std::optional<int64_t> group = std::nullopt);
+         std::optional<int64_t> group = std::nullopt, bool canPair = false);
 
   int64_t getWidth() const { return vectors * lanes; }
   int64_t getDepthGroup() const { return microkernel->getDepthGroup(); }
+  bool isPaired() const { return microkernel == getPairedMicrokernel(); }
 
   const Microkernel *microkernel;
   int64_t rows;
@@ -35,6 +36,7 @@ struct PanelFormat {
 struct PanelReader {
   Contraction form;
   bool isDirect;
+  bool canPair;
 };
 
 /// Returns the format in which to pack weights for all of `readers` on all of

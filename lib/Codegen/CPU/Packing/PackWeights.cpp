@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layout.h"
+#include "Pairs.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
@@ -44,7 +45,8 @@ struct Weights {
 /// Packed weights, and the layout that they were packed from.
 struct Packed {
   /// Builds the weights in the shape of `view`, which is equivalent.
-  Value unpack(OpBuilder &builder, Location loc, const Layout &view) const;
+  Value unpack(OpBuilder &builder, Location loc, const Layout &view,
+               TypedAttr pairs = {}) const;
 
   TypedAttr value;
   Layout layout;
@@ -53,14 +55,16 @@ struct Packed {
 
 class Packer {
 public:
-  Packer(ModuleOp module, ArrayRef<Processor> processors);
+  Packer(ModuleOp module, ArrayRef<Processor> processors, bool canPair);
   void run();
 
 private:
   void request(const Contraction &form, OpOperand &use, const Layout &layout);
+  bool wouldPair(const PanelReader &reader, PanelFormat format) const;
   void pack(const Weights &weights);
 
   ArrayRef<Processor> processors;
+  bool canPair;
   WeightUses uses;
   DecodedTensors decoded;
   llvm::MapVector<const void *, Weights> allWeights;
@@ -76,8 +80,8 @@ static const void *getIdentity(ElementsAttr weights) {
   return weights.getAsOpaquePointer();
 }
 
-Packer::Packer(ModuleOp module, ArrayRef<Processor> processors)
-    : processors(processors), uses(module), decoded(module) {
+Packer::Packer(ModuleOp module, ArrayRef<Processor> processors, bool canPair)
+    : processors(processors), canPair(canPair), uses(module), decoded(module) {
   module.walk([&](Operation *op) {
     if (auto constant = dyn_cast<arith::ConstantOp>(op);
         constant && isa<ElementsAttr>(constant.getValue()))
@@ -100,7 +104,7 @@ void Packer::request(const Contraction &form, OpOperand &use,
         (layout.count(layout.depth) > 1 &&
          layout.count(layout.columns) == getStaticSize(form, form.columns)))
       allWeights[getIdentity(weights)].requests.push_back(
-          {{form, isDirect}, &use, layout});
+          {{form, isDirect, canPair && isDirect}, &use, layout});
     return;
   }
   Operation *op = use.get().getDefiningOp();
@@ -113,11 +117,12 @@ void Packer::request(const Contraction &form, OpOperand &use,
       request(form, input, *source);
 }
 
-Value Packed::unpack(OpBuilder &builder, Location loc,
-                     const Layout &view) const {
+Value Packed::unpack(OpBuilder &builder, Location loc, const Layout &view,
+                     TypedAttr pairs) const {
+  Value source = arith::ConstantOp::create(builder, loc, value);
   auto op = kernel::UnpackOp::create(
       builder, loc, cast<RankedTensorType>(value.getType()).clone(view.shape),
-      arith::ConstantOp::create(builder, loc, value),
+      source, pairs ? arith::ConstantOp::create(builder, loc, pairs) : Value(),
       builder.getDenseI64ArrayAttr(view.batch),
       builder.getDenseI64ArrayAttr(view.depth),
       builder.getDenseI64ArrayAttr(view.columns), /*group=*/IntegerAttr(),
@@ -154,6 +159,14 @@ static bool isReadByKernels(Value tensor) {
   });
 }
 
+bool Packer::wouldPair(const PanelReader &reader, PanelFormat format) const {
+  return llvm::any_of(processors, [&](const Processor &processor) {
+    std::optional<RegisterTile> tile = RegisterTile::choose(
+        reader.form, processor, format.width, format.group, reader.canPair);
+    return tile && tile->isPaired();
+  });
+}
+
 void Packer::pack(const Weights &weights) {
   // The first product decides which axes are the columns.
   const Request &first = weights.requests.front();
@@ -177,12 +190,18 @@ void Packer::pack(const Weights &weights) {
                 first.layout, format->group, run};
 
   SetVector<Value> replaced;
+  TypedAttr pairs;
   for (const Request &request : requests) {
     Value old = request.use->get();
     if (old.getDefiningOp<kernel::UnpackOp>())
       continue;
     OpBuilder builder(request.use->getOwner());
-    request.use->set(packed.unpack(builder, old.getLoc(), request.layout));
+    bool isPaired = wouldPair(request.reader, *format);
+    if (isPaired && !pairs)
+      pairs = describePairs(cast<ElementsAttr>(packed.value),
+                            packed.layout.count(packed.layout.columns));
+    request.use->set(packed.unpack(builder, old.getLoc(), request.layout,
+                                   isPaired ? pairs : nullptr));
     replaced.insert(old);
   }
   // Reshapes that only those products read would count as readers.
@@ -209,11 +228,13 @@ void Packer::run() {
 
 namespace {
 struct PackWeightsPass : tfimp::impl::PackWeightsPassBase<PackWeightsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     auto processors = Processor::listVariants(getOperation());
     if (failed(processors))
       return signalPassFailure();
-    Packer(getOperation(), *processors).run();
+    Packer(getOperation(), *processors, pair).run();
   }
 };
 } // namespace

@@ -10,6 +10,8 @@ using namespace mlir::tfimp::cpu;
 static constexpr int64_t kMinRowsToPack = 3;
 /// Bounds the sums that wait in scratch.
 static constexpr int64_t kMaxBlockRows = 256;
+/// Bounds the scaled rows of a paired product, which are in scratch too.
+static constexpr int64_t kMaxScaledBytes = 2 << 20;
 /// Rows are split until there are this many tasks, for threads to balance.
 static constexpr int64_t kMinTasks = 16;
 
@@ -37,11 +39,21 @@ static int64_t countStrips(ProductLoops &product, int64_t blockN) {
   KernelBuilder &b = product.b;
   Index strips = b.ceilDiv(product.numRows, product.tile.rows);
   int64_t maxStrips = kMaxBlockRows / product.tile.rows;
+  if (product.tile.isPaired()) {
+    // Large weights are worth fetching only for many rows.
+    int64_t depth = product.getSize(product.form.depth).constant;
+    bool areWeightsNear = b.getBounds(product.numColumns).max * depth <=
+                          countSums(product, b.processor.l2Bytes);
+    int64_t bytes = areWeightsNear ? b.processor.l2Bytes / 2 : kMaxScaledBytes;
+    maxStrips = std::clamp<int64_t>(
+        countSums(product, bytes) / (depth * product.tile.rows), 1, maxStrips);
+  }
   std::optional<int64_t> otherTasks =
       b.mul(product.getSize(product.form.batch),
             b.ceilDiv(product.numColumns, blockN))
           .getConstant();
-  if (otherTasks.value_or(0) > 0 && strips.getConstant()) {
+  if (otherTasks.value_or(0) > 0 && strips.getConstant() &&
+      product.kernel.layer.row.empty()) {
     int64_t wantedBlocks = llvm::divideCeil(kMinTasks, *otherTasks);
     maxStrips = std::min<int64_t>(
         maxStrips, llvm::divideCeil(strips.constant, wantedBlocks));
@@ -65,8 +77,9 @@ std::optional<ProductLoops> ProductLoops::choose(Kernel &kernel,
                                                  const Contraction &form) {
   std::optional<RegisterTile> tile;
   if (kernel::UnpackOp weights = findPackedWeights(kernel, form))
-    tile = RegisterTile::choose(form, kernel.b.processor,
-                                weights.getPanelWidth(), weights.getGroup());
+    tile = RegisterTile::choose(
+        form, kernel.b.processor, weights.getPanelWidth(), weights.getGroup(),
+        kernel.getBuffer(weights.getPairs()) && !kernel.needsScalars());
   else if (kernel::UnpackOp narrow = findDecodedWeights(form))
     tile =
         RegisterTile::choose(form, kernel.b.processor, narrow.getPanelWidth());
@@ -90,12 +103,12 @@ ContractionSchedule cpu::chooseBlocks(ProductLoops &product,
   return ContractionSchedule::get(
       b.getContext(), tile.microkernel->getName(), tile.rows, tile.getWidth(),
       blockM ? *blockM : countStrips(product, blockN) * tile.rows, blockN,
-      blockK, !blockM && prefersColumnsOuter(product));
+      blockK, !blockM && !tile.isPaired() && prefersColumnsOuter(product));
 }
 
 ContractionSchedule cpu::selectContraction(Kernel &kernel) {
   std::optional<Contraction> form =
-      Contraction::match(kernel.body.anchor.getOwner());
+      Contraction::match(kernel.layer.anchor.getOwner());
   std::optional<ProductLoops> product =
       form ? ProductLoops::choose(kernel, *form) : std::nullopt;
   if (!product ||

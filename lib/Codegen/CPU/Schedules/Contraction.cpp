@@ -18,7 +18,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ProductLoops.h"
+#include "PairedRows.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -40,8 +40,9 @@ static constexpr int64_t kMaxDecodingRows = 2;
 static constexpr int64_t kMaxUnrolledEpilogue = 8;
 /// The same beside a dot product, which leaves the epilogue more of the time.
 static constexpr int64_t kMaxNarrowEpilogue = 48;
-/// A longer one works on so many registers at once, to hide its latency.
-static constexpr int64_t kEpilogueVectors = 2;
+/// A longer one works on so many rows at once to hide its latency, or with few
+/// rows on so many registers of each.
+static constexpr int64_t kEpilogueRows = 6, kEpilogueVectors = 2;
 
 namespace {
 
@@ -64,18 +65,25 @@ public:
   void emit();
   /// Emits only `rows`, which are one cache block.
   void emitRows(const Span &rows);
+  /// Emits only the row of the image to which the layer is confined.
+  void emitImageRow();
 
 private:
   void allocate();
+  Index orderTasks(const Index &task, ArrayRef<Index> counts);
   void emitTask(const Index &group, const Span &rows);
   void emitSlab(const Span &rows);
   void emitStrips(const Span &rows, ArrayRef<int64_t> heights);
   void emitStrip(const Strip &strip);
   void emitTile(const Strip &strip, const Index &number);
-  Values multiplySlab(const Strip &strip, const Index &number, Values sums);
+  Values multiplyTile(const Strip &strip, const Index &number);
+  Index getSlabStart(const Index &panel);
+  void prefetchWeights(const Strip &strip, const Index &number,
+                       const Index &step, int64_t count);
+  Values multiplySlab(const Strip &strip, const Index &number);
   Values multiplyStep(const Strip &strip, const Span &step, const Index &offset,
                       ValueRange sums);
-  void finishRow(const Index &row, const Index &offset);
+  void finishStrip(const Strip &strip);
 
   Span getSpan(const Index &number, int64_t size, const Index &total) {
     bool isWhole = total.getDivisor() % size == 0 && total.getConstant() != 0;
@@ -109,6 +117,7 @@ private:
   Span columns;
   Slab slab;
   Value sumBuffer, panelBuffer;
+  std::optional<PairedRows> paired;
   bool decodesInRegisters = false;
 };
 
@@ -149,11 +158,28 @@ void ContractionEmitter::allocate() {
                     ? kernel.getBuffer(packed)
                     : b.allocate(tile.microkernel->getPanelType(b),
                                  slabOuter * getInnerSteps() * tile.getWidth());
+  if (tile.isPaired())
+    paired.emplace(static_cast<ProductLoops &>(*this), schedule.getBlockM());
+}
+
+/// A recurrent layer multiplies a few rows by the same weights again and again.
+/// Going back and forth over them, it meets the part that is still in cache.
+Index ContractionEmitter::orderTasks(const Index &task,
+                                     ArrayRef<Index> counts) {
+  if (!packed || numRows.getConstant().value_or(INT64_MAX) > tile.rows)
+    return task;
+  Index repeats = b.countRepeats(), total = b.product(counts);
+  Value isForward = b.isInRange(repeats - b.floorDiv(repeats, 2) * 2, 1);
+  Value forward = b.materialize(task), back = b.materialize(total - 1 - task);
+  return b.getIndex(b.createOrFold<arith::SelectOp>(isForward, forward, back),
+                    b.getBounds(task));
 }
 
 void ContractionEmitter::emit() {
   Index numStrips = b.ceilDiv(numRows, tile.rows);
-  overlapsStrips = numStrips.getConstant() > kMaxStripsToTrim;
+  // Two strips might not agree on whether a row is safe to pair.
+  overlapsStrips =
+      numStrips.getConstant() > kMaxStripsToTrim && !tile.isPaired();
   bool sharesPanels = schedule.getColumnsOuter();
   int64_t blockRows = blockStrips * tile.rows;
   Indices counts = {getSize(form.batch), b.ceilDiv(numRows, blockRows),
@@ -167,11 +193,17 @@ void ContractionEmitter::emit() {
   b.distribute(
       b.product(counts), cost,
       [&](const Index &task) {
-        Indices numbers = b.delinearize(task, counts);
+        Indices numbers = b.delinearize(orderTasks(task, counts), counts);
         if (sharesPanels)
           std::swap(numbers[1], numbers[2]);
         batch = numbers[0];
-        emitTask(numbers[2], getSpan(numbers[1], blockRows, numRows));
+        Span rows = getSpan(numbers[1], blockRows, numRows);
+        if (paired) {
+          paired->setBlock(rows);
+          b.fillScratch(b.mul(numbers[1], counts[0]) + batch,
+                        [&] { paired->scale(batch); });
+        }
+        emitTask(numbers[2], rows);
       },
       [&] { allocate(); });
 }
@@ -180,7 +212,21 @@ void ContractionEmitter::emitRows(const Span &rows) {
   allocate();
   b.repeat(getSize(form.batch), [&](const Index &number) {
     batch = number;
+    if (paired) {
+      paired->setBlock(rows);
+      paired->scale(batch);
+    }
     b.repeat(numGroups, [&](const Index &group) { emitTask(group, rows); });
+  });
+}
+
+void ContractionEmitter::emitImageRow() {
+  Index first = b.linearize(kernel.layer.locate(Indices(form.rows.size())),
+                            pick(loopSizes, form.rows));
+  int64_t blockRows = schedule.getBlockM();
+  b.repeat(b.ceilDiv(numRows, blockRows), [&](const Index &block) {
+    Span rows = getSpan(block, blockRows, numRows);
+    emitRows({first + rows.start, rows.count});
   });
 }
 
@@ -206,16 +252,8 @@ void ContractionEmitter::emitTask(const Index &group, const Span &rows) {
 //===----------------------------------------------------------------------===//
 
 void ContractionEmitter::emitSlab(const Span &rows) {
-  // The rows that tiles leave over get a strip of their own or, if their number
-  // is dynamic, strips of two and of one.
-  SmallVector<int64_t> heights = {tile.rows};
-  if (!overlapsStrips && numRows.getDivisor() % tile.rows != 0) {
-    if (numRows.getConstant())
-      heights.push_back(numRows.constant % tile.rows);
-    else
-      llvm::append_range(heights, llvm::reverse(llvm::seq<int64_t>(
-                                      1, std::min<int64_t>(tile.rows, 3))));
-  }
+  SmallVector<int64_t> heights =
+      listStripHeights(overlapsStrips ? tile.rows : numRows, tile.rows);
   auto readPanel = [&] {
     if (!packed)
       packSlab(slab, columns, getInnerSteps(), panelBuffer);
@@ -267,11 +305,7 @@ void ContractionEmitter::emitStrip(const Strip &strip) {
            [&](const Index &number) { emitTile(strip, number); });
   if (finishesInRegisters)
     return;
-  b.when(isLastSlab(), [&] {
-    b.repeat(strip.loops.size(), [&](const Index &row) {
-      finishRow(strip.firstRow + row, strip.offset + row * getGroupWidth());
-    });
-  });
+  b.when(isLastSlab(), [&] { finishStrip(strip); });
 }
 
 void ContractionEmitter::emitTile(const Strip &strip, const Index &number) {
@@ -293,8 +327,7 @@ void ContractionEmitter::emitTile(const Strip &strip, const Index &number) {
     return strip.offset + sum / tile.vectors * getGroupWidth() + getColumn(sum);
   };
   // Each slab starts afresh, to bound the rounding error.
-  Values partial = multiplySlab(
-      strip, number, Values(numSums, b.getZero(b.getVaryingType(types.sum))));
+  Values partial = multiplyTile(strip, number);
   auto addEarlierSlabs = [&](int64_t sum) -> Value {
     return b.add(b.load(sumBuffer, getOffset(sum), types.sum), partial[sum]);
   };
@@ -315,20 +348,43 @@ void ContractionEmitter::emitTile(const Strip &strip, const Index &number) {
       });
 }
 
-Values ContractionEmitter::multiplySlab(const Strip &strip, const Index &number,
-                                        Values sums) {
-  int64_t group = tile.getDepthGroup();
-  // A slab has several outer steps only if it has all the inner ones.
-  auto getSlabStart = [&](const Index &panel) -> Index {
-    if (!packed)
-      return 0;
-    return b.linearize(
-        {batch, panel, slab.outer.start, b.floorDiv(slab.inner.start, group)},
-        {0, numPanels, outerSize, b.ceilDiv(innerSize, group)});
+/// Returns the sums of the slab, for the tile `number` of `strip`.
+Values ContractionEmitter::multiplyTile(const Strip &strip,
+                                        const Index &number) {
+  auto multiply = [&] { return multiplySlab(strip, number); };
+  if (!paired || !paired->paysFor(strip.loops.size()))
+    return multiply();
+  PairedTile part{{strip.firstRow, std::ssize(strip.loops)},
+                  b.mul(batch, numPanels) + firstPanel + number};
+  auto prefetch = [&](const Index &step, int64_t count) {
+    prefetchWeights(strip, number, step, count);
   };
-  Index slabStart = getSlabStart(firstPanel + number);
+  return b.choose(
+      paired->isSafe(part),
+      [&] {
+        return paired->multiply(part, slabNumber, numSlabs.constant, prefetch);
+      },
+      multiply);
+}
 
-  // Each tile fetches its share of the weights that come after this task's.
+/// Returns the step of the right operand at which the slab of `panel` starts.
+Index ContractionEmitter::getSlabStart(const Index &panel) {
+  if (!packed)
+    return 0;
+  // A slab has several outer steps only if it has all the inner ones.
+  int64_t group = tile.getDepthGroup();
+  return b.linearize(
+      {batch, panel, slab.outer.start, b.floorDiv(slab.inner.start, group)},
+      {0, numPanels, outerSize, b.ceilDiv(innerSize, group)});
+}
+
+/// Each tile fetches its share of the weights that come after this task's. This
+/// is the part of that share for `count` steps.
+void ContractionEmitter::prefetchWeights(const Strip &strip,
+                                         const Index &number, const Index &step,
+                                         int64_t count) {
+  if (!packed || blockStrips == 1)
+    return;
   int64_t slabSteps = slabOuter * getInnerSteps();
   int64_t strips =
       numRows.getConstant()
@@ -339,20 +395,23 @@ Values ContractionEmitter::multiplySlab(const Strip &strip, const Index &number,
       (getSlabStart(firstPanel) + groupPanels * slabSteps) * tile.getWidth() +
       (b.min(strip.number, strips - 1) * groupPanels + number) *
           (slabSteps * share);
-  auto prefetch = [&](const Index &step) {
-    if (!packed || blockStrips == 1)
-      return;
-    for (int64_t offset = 0; offset < kUnrolledSteps * share;
-         offset += countSums(b.processor.cacheLineBytes))
-      b.prefetch(panelBuffer, (next + step * share + offset) * group);
-  };
+  for (int64_t offset = 0; offset < count * share;
+       offset += countSums(b.processor.cacheLineBytes))
+    b.prefetch(panelBuffer,
+               (next + step * share + offset) * tile.getDepthGroup());
+}
+
+Values ContractionEmitter::multiplySlab(const Strip &strip,
+                                        const Index &number) {
+  int64_t group = tile.getDepthGroup();
+  Index slabStart = getSlabStart(firstPanel + number);
 
   // A small tile has several sets of sums, which take the steps in turn.
-  int64_t numSums = sums.size();
+  int64_t numSums = strip.loops.size() * tile.vectors;
   int64_t numSets = std::min<int64_t>(
       kUnrolledSteps,
       llvm::bit_floor<uint64_t>(std::max<int64_t>(kMinChains / numSums, 1)));
-  sums.resize(numSets * numSums, b.getZero(b.getVaryingType(types.sum)));
+  Values sums(numSets * numSums, b.getZero(b.getVaryingType(types.sum)));
   // Takes `count` steps from the one numbered `inner` on, of `size` elements.
   auto multiply = [&](const Index &outer, const Index &inner, int64_t count,
                       const Index &size, Values current) {
@@ -379,7 +438,8 @@ Values ContractionEmitter::multiplySlab(const Strip &strip, const Index &number,
     Values partial =
         b.repeat(rounds, start, [&](const Index &round, ValueRange current) {
           Index inner = round * kUnrolledSteps;
-          prefetch(outer * getInnerSteps() + inner);
+          prefetchWeights(strip, number, outer * getInnerSteps() + inner,
+                          kUnrolledSteps);
           return multiply(outer, inner, kUnrolledSteps, group, current);
         });
     partial = b.repeat(wholeSteps - done, partial,
@@ -414,26 +474,45 @@ Values ContractionEmitter::multiplyStep(const Strip &strip, const Span &step,
   return tile.microkernel->step(b, {types, readRow, vectors}, sums);
 }
 
-void ContractionEmitter::finishRow(const Index &row, const Index &offset) {
+void ContractionEmitter::finishStrip(const Strip &strip) {
+  // A few rows go together, and the last few move back to be as many.
+  int64_t height = std::ssize(strip.loops);
+  bool isLong =
+      kernel.getEpilogueCost(form.op->getResult(0)) > kMaxUnrolledEpilogue;
+  int64_t together =
+      isLong && !kernel.needsScalars() ? splitEvenly(height, kEpilogueRows) : 1;
   // The widest vectors that need no mask, or else single registers.
-  int64_t lanes = kernel.pickLanes(columns.count, kEpilogueVectors);
+  int64_t lanes =
+      kernel.pickLanes(columns.count, together > 3 ? 1 : kEpilogueVectors);
   while (lanes > tile.lanes && columns.count.getDivisor() % lanes != 0)
     lanes /= 2;
-  b.repeatVectors(columns.count, lanes, [&](const Index &column) {
-    finish(b.load(sumBuffer, offset + column, types.sum), row, column);
+  b.repeat(llvm::divideCeil(height, together), [&](const Index &number) {
+    Index first = b.min(number * together, height - together);
+    b.repeatVectors(columns.count, lanes, [&](const Index &column) {
+      for (int64_t next : llvm::seq(together)) {
+        Index row = first + next;
+        Index offset = strip.offset + row * getGroupWidth() + column;
+        finish(b.load(sumBuffer, offset, types.sum), strip.firstRow + row,
+               column);
+      }
+    });
   });
 }
 
 LogicalResult cpu::emitContraction(Kernel &kernel,
                                    ContractionSchedule schedule) {
   std::optional<Contraction> form =
-      Contraction::match(kernel.body.anchor.getOwner());
+      Contraction::match(kernel.layer.anchor.getOwner());
   if (!form)
     return kernel.body.refuseSchedule() << "its reduction is not a product";
   FailureOr<ProductLoops> product = ProductLoops::of(kernel, *form, schedule);
   if (failed(product))
     return failure();
-  ContractionEmitter(*product, schedule).emit();
+  ContractionEmitter emitter(*product, schedule);
+  if (kernel.layer.row.empty())
+    emitter.emit();
+  else
+    emitter.emitImageRow();
   return success();
 }
 

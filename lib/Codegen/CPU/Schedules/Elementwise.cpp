@@ -37,23 +37,38 @@ void cpu::forEachElement(KernelBuilder &b, ArrayRef<Index> sizes, int64_t lanes,
                });
 }
 
-/// Copies `source` to the kernel's result, at `offsets` if there are any.
+/// Returns the sizes in which to walk `source`, with as many axes joined as its
+/// ops allow, if they allow any.
+static std::optional<Indices> joinAxes(Kernel &kernel, Value source) {
+  auto pad = source.getDefiningOp<tensor::PadOp>();
+  size_t fixed = kernel.layer.row.size();
+  if (!isFlat(pad ? pad.getSource() : source))
+    return std::nullopt;
+  if (pad) {
+    Indices joined = kernel.getJoinedSizes(pad);
+    return joined.size() > fixed ? std::optional(joined) : std::nullopt;
+  }
+  ArrayRef<Index> sizes = kernel.getSizes(source);
+  Indices joined(sizes.take_front(fixed));
+  joined.push_back(kernel.b.product(sizes.drop_front(fixed)));
+  return joined;
+}
+
+/// Copies `source` to the layer's result, at `offsets` if there are any.
 static void copy(Kernel &kernel, Value source, ArrayRef<Index> offsets,
                  int64_t lanes) {
-  Indices sizes = kernel.getSizes(source);
-  std::optional<Indices> reshaped;
-  auto pad = source.getDefiningOp<tensor::PadOp>();
-  if (offsets.empty() && isFlat(pad ? pad.getSource() : source))
-    reshaped = sizes =
-        pad ? kernel.getJoinedSizes(pad) : Indices{kernel.b.product(sizes)};
+  std::optional<Indices> reshaped =
+      offsets.empty() ? joinAxes(kernel, source) : std::nullopt;
+  Indices sizes =
+      kernel.layer.confine(reshaped.value_or(kernel.getSizes(source)));
   forEachElement(kernel.b, sizes, kernel.fitLanes(lanes, getInnerSize(sizes)),
                  kernel.getCost(), [&](const Indices &indices) {
-                   Position position{indices, reshaped};
+                   Position position{kernel.layer.locate(indices), reshaped};
                    Value element = kernel.read(source, position);
                    for (auto [index, offset] :
                         llvm::zip(position.indices, offsets))
                      index = index + offset;
-                   kernel.write(element, position);
+                   kernel.write(kernel.layer.stored, element, position);
                  });
 }
 
@@ -77,9 +92,9 @@ LogicalResult cpu::emitElementwise(Kernel &kernel,
                                    ElementwiseSchedule schedule) {
   if (failed(kernel.checkLanes(schedule.getLanes())))
     return failure();
-  if (auto concat = kernel.result.getDefiningOp<tensor::ConcatOp>())
+  if (auto concat = kernel.layer.tensor.getDefiningOp<tensor::ConcatOp>())
     concatenate(kernel, concat, schedule.getLanes());
   else
-    copy(kernel, kernel.result, {}, schedule.getLanes());
+    copy(kernel, kernel.layer.tensor, {}, schedule.getLanes());
   return success();
 }

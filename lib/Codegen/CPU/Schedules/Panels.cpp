@@ -19,6 +19,13 @@ Value ProductLoops::readLhs(Indices iteration, const Span &step) {
     place(iteration, form.depth, pick(loops, form.depth));
     return kernel.read(*form.lhs, iteration);
   };
+  return readGroup(step, read,
+                   b.getBounds(innerSize).min >= tile.getDepthGroup());
+}
+
+Value ProductLoops::readGroup(const Span &step,
+                              function_ref<Value(const Index &)> read,
+                              bool mayLookBack) {
   int64_t group = tile.getDepthGroup();
   if (group == 1)
     return read(step.start);
@@ -31,7 +38,7 @@ Value ProductLoops::readLhs(Indices iteration, const Span &step) {
   if (step.count == group)
     return toWord(read(step.start + b.getLane()));
   // A whole group that ends with the last one is a plain load.
-  if (step.count.getConstant() && b.getBounds(innerSize).min >= group) {
+  if (step.count.getConstant() && mayLookBack) {
     int64_t missing = group - step.count.constant;
     return arith::ShRUIOp::create(
         b, toWord(read(step.start - missing + b.getLane())),
@@ -79,8 +86,15 @@ Value ProductLoops::loadGroups(Value buffer, const Index &offset) {
   return group == 1 ? elements : reinterpretLanes(b, elements, b.getI32Type());
 }
 
+void ProductLoops::viewColumns(const Span &columns, const Index &stride) {
+  firstColumn = columns.start;
+  numColumns = columns.count;
+  columnStride = stride;
+}
+
 void ProductLoops::packSlab(const Slab &slab, const Span &columns,
-                            int64_t innerSteps, Value buffer) {
+                            int64_t innerSteps, Value buffer,
+                            const Index &start) {
   int64_t group = tile.getDepthGroup();
   std::optional<unsigned> axis = findStoredInnerAxis(form.rhs->get());
   bool isTransposed =
@@ -92,7 +106,7 @@ void ProductLoops::packSlab(const Slab &slab, const Span &columns,
   b.repeat(slab.outer.count, [&](const Index &outer) {
     setLoops(outerDepth, slab.outer.start + outer);
     auto getOffset = [&](const Index &step) {
-      return (outer * innerSteps + step) * tile.getWidth();
+      return start + (outer * innerSteps + step) * tile.getWidth();
     };
     auto getStart = [&](const Index &step) {
       return slab.inner.start + step * group;
@@ -117,7 +131,7 @@ void ProductLoops::packStep(const Span &step, const Span &columns, Value buffer,
                             const Index &offset) {
   auto copy = [&](const Index &count) {
     b.repeatVectors(count, kernel.pickLanes(count), [&](const Index &column) {
-      setLoops(form.columns, columns.start + column);
+      setColumn(columns.start + column);
       b.store(readRhs(step), buffer, offset + column);
     });
     return Values();
@@ -142,7 +156,7 @@ void ProductLoops::packTransposedSteps(const Index &first, const Span &columns,
   auto readColumn = [&](const Index &column) {
     KernelBuilder::LaneScope scope(b, tile.lanes * group);
     setLoops(innerDepth, first + b.getLane());
-    setLoops(form.columns, b.min(columns.start + column, numColumns - 1));
+    setColumn(b.min(columns.start + column, numColumns - 1));
     Value elements = kernel.read(*form.rhs, loops);
     return group == 1 ? elements
                       : reinterpretLanes(b, b.vary(elements), b.getI32Type());

@@ -33,6 +33,20 @@ int64_t cpu::splitEvenly(const Index &total, int64_t limit) {
   return llvm::divideCeil(size, llvm::divideCeil(size, limit));
 }
 
+SmallVector<int64_t> cpu::listStripHeights(const Index &numRows,
+                                           int64_t tileRows) {
+  // A dynamic number leaves strips of four, of two and of one.
+  SmallVector<int64_t> heights = {tileRows};
+  if (numRows.getDivisor() % tileRows == 0)
+    return heights;
+  if (numRows.getConstant())
+    return {tileRows, numRows.constant % tileRows};
+  for (int64_t height : {4, 2, 1})
+    if (height < tileRows && (height < 4 || tileRows > 6))
+      heights.push_back(height);
+  return heights;
+}
+
 kernel::UnpackOp cpu::findPackedWeights(Kernel &kernel,
                                         const Contraction &form) {
   auto weights = form.rhs->get().getDefiningOp<kernel::UnpackOp>();
@@ -101,6 +115,10 @@ FailureOr<ProductLoops> ProductLoops::of(Kernel &kernel,
     return kernel.body.refuseSchedule()
            << "a block that is wider than a tile needs all the depth, and "
               "weights that are packed in panels of 'tile_n'";
+  if (product.tile.isPaired() &&
+      (!kernel.getBuffer(product.pairs) || kernel.needsScalars()))
+    return kernel.body.refuseSchedule()
+           << "its microkernel needs weights with pairs, in panels of 'tile_n'";
   return product;
 }
 
@@ -125,6 +143,9 @@ ProductLoops::ProductLoops(Kernel &kernel, const Contraction &form,
       tile(tile), loopSizes(kernel.getLoopSizes(form.op)),
       loops(loopSizes.size()), numRows(getSize(form.rows)),
       numColumns(getSize(form.columns)) {
+  // A layer of a chain has the pixels of one row of its image.
+  if (!kernel.layer.row.empty())
+    numRows = loopSizes[form.rows.back()];
   int64_t group = tile.getDepthGroup();
   kernel::UnpackOp weights = findPackedWeights(kernel, form);
   if (!weights || weights.getPanelWidth() != tile.getWidth() ||
@@ -138,8 +159,10 @@ ProductLoops::ProductLoops(Kernel &kernel, const Contraction &form,
   int64_t run = weights.getRunSize();
   bool isPadded = run % group != 0;
   splitDepth(isPadded || weights.getRun() ? std::optional(run) : std::nullopt);
-  if (innerSize == run || (!isPadded && innerSize.getDivisor() % group == 0))
+  if (innerSize == run || (!isPadded && innerSize.getDivisor() % group == 0)) {
     packed = weights.getSource();
+    pairs = weights.getPairs();
+  }
 }
 
 /// Tells whether the rows of `lhs` follow each other in memory, so that the

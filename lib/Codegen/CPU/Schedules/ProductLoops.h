@@ -12,6 +12,10 @@ namespace mlir::tfimp::cpu {
 /// `limit`.
 int64_t splitEvenly(const Index &total, int64_t limit);
 
+/// Returns the heights of the strips that cover `numRows`: that of a register
+/// tile, and then those for the rows that are left over.
+SmallVector<int64_t> listStripHeights(const Index &numRows, int64_t tileRows);
+
 /// Returns the right operand of `form` if it is packed weights whose panels can
 /// be read directly, or else null.
 kernel::UnpackOp findPackedWeights(Kernel &kernel, const Contraction &form);
@@ -57,22 +61,28 @@ public:
   /// Returns the group of the left operand in the row of `iteration`. A step is
   /// its elements of the inner depth, which only in the last are not a group.
   Value readLhs(Indices iteration, const Span &step);
+  /// Returns a group of the elements that `read` gives. The last may be loaded
+  /// with the elements before it, if it `mayLookBack`.
+  Value readGroup(const Span &step, function_ref<Value(const Index &)> read,
+                  bool mayLookBack);
   /// Returns the groups of the right operand in the current columns, as a panel
   /// holds them.
   Value readRhs(const Span &step);
   /// Loads a register of groups from packed weights or from a copied panel.
   Value loadGroups(Value buffer, const Index &offset);
 
-  /// Copies a slab of one panel of the right operand to `buffer`. Each outer
-  /// step of the slab takes `innerSteps` rows there.
+  /// Has `packSlab` see only so many columns, which are `stride` apart.
+  void viewColumns(const Span &columns, const Index &stride);
+  /// Copies a slab of one panel of the right operand to `buffer`, from `start`
+  /// on. Each outer step of the slab takes `innerSteps` rows there.
   void packSlab(const Slab &slab, const Span &columns, int64_t innerSteps,
-                Value buffer);
+                Value buffer, const Index &start = 0);
 
   Kernel &kernel;
   KernelBuilder &b;
   Contraction form;
-  /// The weights in panels, or null.
-  Value packed;
+  /// The weights in panels, and their `pairs`. Either may be null.
+  Value packed, pairs;
   /// Whether the right operand is computed from panels of narrow weights.
   bool decodesPanels = false;
   ProductTypes types;
@@ -86,10 +96,15 @@ private:
                const RegisterTile &tile);
 
   void splitDepth(std::optional<int64_t> run);
+  void setColumn(const Index &column) {
+    setLoops(form.columns, firstColumn + b.mul(column, columnStride));
+  }
   void packStep(const Span &step, const Span &columns, Value buffer,
                 const Index &offset);
   void packTransposedSteps(const Index &first, const Span &columns,
                            Value buffer, const Index &offset);
+
+  Index firstColumn = 0, columnStride = 1;
 };
 
 /// Returns the schedule with the cache blocks that suit `product`. `blockM` is

@@ -10,7 +10,6 @@
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -27,8 +26,12 @@ namespace {
 
 class ReductionEmitter {
 public:
-  ReductionEmitter(Kernel &kernel, ReductionSchedule schedule);
+  ReductionEmitter(Kernel &kernel, OpResult reduced, int64_t resultLanes,
+                   int64_t termLanes);
   void emit();
+  Value reduce(ArrayRef<Index> indices);
+
+  function_ref<void(const Indices &)> visitIteration;
 
 private:
   Values reduceLoops(ArrayRef<unsigned> remaining, ValueRange accumulators);
@@ -55,12 +58,12 @@ static std::optional<unsigned> findLaneLoop(linalg::GenericOp op) {
   return getCombiner(op) ? findContiguousReductionLoop(op) : std::nullopt;
 }
 
-ReductionEmitter::ReductionEmitter(Kernel &kernel, ReductionSchedule schedule)
-    : kernel(kernel), b(kernel.b), reduced(kernel.body.anchor),
+ReductionEmitter::ReductionEmitter(Kernel &kernel, OpResult reduced,
+                                   int64_t resultLanes, int64_t termLanes)
+    : kernel(kernel), b(kernel.b), reduced(reduced),
       op(cast<linalg::GenericOp>(reduced.getOwner())),
       combiner(getCombiner(op)), loopSizes(kernel.getLoopSizes(op)),
-      resultLanes(schedule.getResultLanes()),
-      termLanes(schedule.getTermLanes()) {
+      resultLanes(resultLanes), termLanes(termLanes) {
   op.getReductionDims(depth);
   // Terms that are neighbours in memory go innermost, unless the lanes lie
   // along the results.
@@ -87,6 +90,8 @@ Values ReductionEmitter::reduceLoops(ArrayRef<unsigned> remaining,
                                      ValueRange accumulators) {
   if (remaining.empty()) {
     Values next = kernel.accumulate(op, loops, accumulators);
+    if (visitIteration)
+      visitIteration(loops);
     if (termLanes > 1)
       next.front() = b.whereOn(next.front(), accumulators.front());
     return next;
@@ -125,15 +130,17 @@ Values ReductionEmitter::reduceLoops(ArrayRef<unsigned> remaining,
 Value ReductionEmitter::reduceAcrossLanes(Value initial) {
   KernelBuilder::LaneScope scope(b, termLanes);
   Value lanes = reduceLoops(depth, b.getNeutral(combiner)).front();
-  for (int64_t half = termLanes / 2; half > 0; half /= 2) {
-    auto getHalf = [&](int64_t start) {
-      return vector::ShuffleOp::create(
-          b, lanes, lanes, llvm::to_vector(llvm::seq(start, start + half)));
-    };
-    Value low = getHalf(0);
-    lanes = b.combine(combiner, low, getHalf(half));
-  }
-  return b.combine(combiner, initial, vector::ExtractOp::create(b, lanes, 0));
+  auto join = [&](Value x, Value y) { return b.combine(combiner, x, y); };
+  return join(initial, b.joinLanes(lanes, join));
+}
+
+Value ReductionEmitter::reduce(ArrayRef<Index> indices) {
+  loops = kernel.getIteration(reduced, indices);
+  Values values;
+  for (OpOperand &initial : op.getDpsInitsMutable())
+    values.push_back(b.vary(kernel.read(initial, loops)));
+  return termLanes > 1 ? reduceAcrossLanes(values.front())
+                       : reduceLoops(depth, values)[reduced.getResultNumber()];
 }
 
 void ReductionEmitter::emit() {
@@ -143,22 +150,24 @@ void ReductionEmitter::emit() {
                                        b.processor.getLanes(b.getF32Type()));
   Index cost = (steps * 2 + kernel.getCost()) * registers;
 
-  forEachElement(b, sizes, resultLanes, cost, [&](const Indices &indices) {
-    loops = kernel.getIteration(reduced, indices);
-    Values values;
-    for (OpOperand &initial : op.getDpsInitsMutable())
-      values.push_back(b.vary(kernel.read(initial, loops)));
-    Value element = termLanes > 1
-                        ? reduceAcrossLanes(values.front())
-                        : reduceLoops(depth, values)[reduced.getResultNumber()];
-    kernel.finish(reduced, element, {indices, sizes});
-  });
+  forEachElement(b, kernel.layer.confine(sizes), resultLanes, cost,
+                 [&](const Indices &confined) {
+                   Indices indices = kernel.layer.locate(confined);
+                   kernel.finish(reduced, reduce(indices), {indices, sizes});
+                 });
+}
+
+Value cpu::reduceRow(Kernel &kernel, OpResult reduced, ArrayRef<Index> indices,
+                     int64_t lanes, function_ref<void(const Indices &)> visit) {
+  ReductionEmitter emitter(kernel, reduced, /*resultLanes=*/1, lanes);
+  emitter.visitIteration = visit;
+  return emitter.reduce(indices);
 }
 
 ReductionSchedule cpu::selectReduction(Kernel &kernel) {
   KernelBuilder &b = kernel.b;
-  auto op = cast<linalg::GenericOp>(kernel.body.anchor.getOwner());
-  Index rowSize = getInnerSize(kernel.getSizes(kernel.body.anchor));
+  auto op = cast<linalg::GenericOp>(kernel.layer.anchor.getOwner());
+  Index rowSize = getInnerSize(kernel.getSizes(kernel.layer.anchor));
   int64_t termLanes = 1;
   if (std::optional<unsigned> loop = findLaneLoop(op)) {
     Index terms = kernel.getLoopSizes(op)[*loop];
@@ -175,7 +184,7 @@ ReductionSchedule cpu::selectReduction(Kernel &kernel) {
 }
 
 LogicalResult cpu::emitReduction(Kernel &kernel, ReductionSchedule schedule) {
-  auto op = cast<linalg::GenericOp>(kernel.body.anchor.getOwner());
+  auto op = cast<linalg::GenericOp>(kernel.layer.anchor.getOwner());
   if (schedule.getTermLanes() > 1 && !findLaneLoop(op))
     return kernel.body.refuseSchedule()
            << "its terms are not neighbours in memory that may be joined in "
@@ -183,6 +192,8 @@ LogicalResult cpu::emitReduction(Kernel &kernel, ReductionSchedule schedule) {
   if (failed(kernel.checkLanes(schedule.getResultLanes() *
                                schedule.getTermLanes())))
     return failure();
-  ReductionEmitter(kernel, schedule).emit();
+  ReductionEmitter(kernel, kernel.layer.anchor, schedule.getResultLanes(),
+                   schedule.getTermLanes())
+      .emit();
   return success();
 }

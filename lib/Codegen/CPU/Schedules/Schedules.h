@@ -22,14 +22,22 @@ using ReductionSchedule = kernel::CPUReductionScheduleAttr;
 using WindowSchedule = kernel::CPUWindowScheduleAttr;
 using ContractionSchedule = kernel::CPUContractionScheduleAttr;
 using WinogradSchedule = kernel::CPUWinogradScheduleAttr;
+using RowsSchedule = kernel::CPURowsScheduleAttr;
+using AttentionSchedule = kernel::CPUAttentionScheduleAttr;
+using ChainSchedule = kernel::CPUChainScheduleAttr;
 
-/// For a kernel with no anchor. The last suits any.
+/// For the kernel's `layer`. These choose among the next five.
+Attribute selectLayer(Kernel &kernel);
+LogicalResult emitLayer(Kernel &kernel, Attribute schedule);
+bool isForReduction(Attribute schedule);
+
+/// For a layer with no anchor. The last suits any.
 TranspositionSchedule selectTransposition(Kernel &kernel);
 LogicalResult emitTransposition(Kernel &kernel, TranspositionSchedule schedule);
 ElementwiseSchedule selectElementwise(Kernel &kernel);
 LogicalResult emitElementwise(Kernel &kernel, ElementwiseSchedule schedule);
 
-/// For a kernel whose anchor is a reduction. The last suits any.
+/// For a layer whose anchor is a reduction. The last suits any.
 ContractionSchedule selectContraction(Kernel &kernel);
 LogicalResult emitContraction(Kernel &kernel, ContractionSchedule schedule);
 WindowSchedule selectWindow(Kernel &kernel);
@@ -37,10 +45,17 @@ LogicalResult emitWindow(Kernel &kernel, WindowSchedule schedule);
 ReductionSchedule selectReduction(Kernel &kernel);
 LogicalResult emitReduction(Kernel &kernel, ReductionSchedule schedule);
 
-/// For a kernel whose anchor is one of Winograd's transforms. Only these may
-/// have stages.
+/// For a kernel whose anchor is one of Winograd's transforms.
 WinogradSchedule selectWinograd(Kernel &kernel);
 LogicalResult emitWinograd(Kernel &kernel, WinogradSchedule schedule);
+
+/// For other kernels with stages.
+RowsSchedule selectRows(Kernel &kernel);
+LogicalResult emitRows(Kernel &kernel, RowsSchedule schedule);
+AttentionSchedule selectAttention(Kernel &kernel);
+LogicalResult emitAttention(Kernel &kernel, AttentionSchedule schedule);
+ChainSchedule selectChain(Kernel &kernel);
+LogicalResult emitChain(Kernel &kernel, ChainSchedule schedule);
 
 //===----------------------------------------------------------------------===//
 // What several schedules use
@@ -59,6 +74,11 @@ Values transposeBlock(KernelBuilder &b, function_ref<Value(int64_t)> getRow);
 void forEachElement(KernelBuilder &b, ArrayRef<Index> sizes, int64_t lanes,
                     const Index &cost,
                     function_ref<void(const Indices &)> visit);
+
+/// Returns one element of a reduction, with `lanes` lanes along its terms.
+/// `visit`, if any, is called at each iteration.
+Value reduceRow(Kernel &kernel, OpResult reduced, ArrayRef<Index> indices,
+                int64_t lanes, function_ref<void(const Indices &)> visit);
 
 } // namespace mlir::tfimp::cpu
 

@@ -28,7 +28,7 @@ namespace {
 class WindowEmitter {
 public:
   explicit WindowEmitter(Kernel &kernel)
-      : kernel(kernel), b(kernel.b), reduced(kernel.body.anchor),
+      : kernel(kernel), b(kernel.b), reduced(kernel.layer.anchor),
         op(cast<linalg::GenericOp>(reduced.getOwner())),
         sizes(kernel.getSizes(reduced)), loopSizes(kernel.getLoopSizes(op)) {}
 
@@ -318,12 +318,13 @@ void WindowEmitter::emit(WindowSchedule schedule, const Microkernel *chosen) {
   const Index &width = sizes[pixelAxis];
   int64_t count = schedule.getPixels();
   lanes = schedule.getLanes();
-  ArrayRef<Index> outer = ArrayRef(sizes).take_front(pixelAxis);
+  Indices outer = kernel.layer.confine(sizes);
+  outer.truncate(pixelAxis);
   Index vectors = b.ceilDiv(sizes[channelAxis], lanes);
   Index taps = b.mul(b.product(pick(loopSizes, rowLoops)), loopSizes[tapLoop]);
   Index cost = b.product({width, vectors, taps + kernel.getCost()});
   b.distribute(b.product(outer), cost, [&](const Index &row) {
-    Indices indices = b.delinearize(row, outer);
+    Indices indices = kernel.layer.locate(b.delinearize(row, outer));
     indices.resize(sizes.size());
     Index groups = b.floorDiv(width, count);
     b.repeat(groups, [&](const Index &group) {

@@ -130,9 +130,9 @@ private:
 };
 
 /// The input transform and the products, as stages of the output transform.
-struct Chain {
+struct StagedSteps {
   /// Finds them, if they are all the stages and they divide the same tiles.
-  static std::optional<Chain> match(const KernelBody &body);
+  static std::optional<StagedSteps> match(const KernelBody &body);
 
   kernel::WinogradInputOp input;
   Contraction products;
@@ -250,7 +250,7 @@ void OutputTransform::emitTile(const Index &number) {
 // All three steps in one kernel
 //===----------------------------------------------------------------------===//
 
-std::optional<Chain> Chain::match(const KernelBody &body) {
+std::optional<StagedSteps> StagedSteps::match(const KernelBody &body) {
   auto output = dyn_cast<kernel::WinogradOutputOp>(body.anchor.getOwner());
   if (!output || body.stages.size() != 2)
     return std::nullopt;
@@ -269,18 +269,19 @@ std::optional<Chain> Chain::match(const KernelBody &body) {
         stage.getTileSize() != ShapedType::getNumElements(
                                    stage.getType().getShape().drop_front(3)))
       return std::nullopt;
-  return Chain{input, *products, {first, second}};
+  return StagedSteps{input, *products, {first, second}};
 }
 
-static ContractionSchedule selectStagedProducts(Kernel &kernel, Chain chain) {
+static ContractionSchedule selectStagedProducts(Kernel &kernel,
+                                                StagedSteps steps) {
   std::optional<ProductLoops> product =
-      ProductLoops::choose(kernel, chain.products);
+      ProductLoops::choose(kernel, steps.products);
   if (!product)
     return nullptr;
   // As many register tiles as fit the second level of cache, but two at least.
   int64_t rows = product->tile.rows;
   int64_t tileBytes =
-      (chain.stages[0].getTileSize() + chain.stages[1].getTileSize()) *
+      (steps.stages[0].getTileSize() + steps.stages[1].getTileSize()) *
       sizeof(float);
   int64_t strips =
       std::clamp<int64_t>(kernel.b.processor.l2Bytes / tileBytes / rows, 2,
@@ -288,31 +289,31 @@ static ContractionSchedule selectStagedProducts(Kernel &kernel, Chain chain) {
   return chooseBlocks(*product, strips * rows);
 }
 
-static LogicalResult emitChain(Kernel &kernel, OutputTransform &output,
-                               WinogradSchedule schedule) {
-  std::optional<Chain> chain = Chain::match(kernel.body);
-  if (!chain || !schedule.getProducts())
+static LogicalResult emitAllSteps(Kernel &kernel, OutputTransform &output,
+                                  WinogradSchedule schedule) {
+  std::optional<StagedSteps> steps = StagedSteps::match(kernel.body);
+  if (!steps || !schedule.getProducts())
     return kernel.body.refuseSchedule()
            << "expected a schedule for the products if, and only if, they and "
               "the input transform are stages with Winograd's tiles";
   FailureOr<ProductLoops> product =
-      ProductLoops::of(kernel, chain->products, schedule.getProducts());
+      ProductLoops::of(kernel, steps->products, schedule.getProducts());
   if (failed(product))
     return failure();
 
   KernelBuilder &b = kernel.b;
-  InputTransform input(kernel, chain->input, schedule.getLanes());
+  InputTransform input(kernel, steps->input, schedule.getLanes());
   int64_t blockTiles = schedule.getProducts().getBlockM();
   std::array<Value, 2> buffers;
   auto allocate = [&] {
-    for (auto [stage, buffer] : llvm::zip_equal(chain->stages, buffers))
+    for (auto [stage, buffer] : llvm::zip_equal(steps->stages, buffers))
       buffer = b.allocate(b.getF32Type(), blockTiles * stage.getTileSize());
     output.allocate();
   };
   auto emitBlock = [&](const Index &number) {
     Index start = number * blockTiles;
     Span block{start, b.min(input.getNumTiles() - start, blockTiles)};
-    for (auto [stage, buffer] : llvm::zip_equal(chain->stages, buffers))
+    for (auto [stage, buffer] : llvm::zip_equal(steps->stages, buffers))
       kernel.keepStage(stage, buffer, start);
     b.repeat(block.count, [&](const Index &i) { input.emitTile(start + i); });
     emitProductRows(*product, schedule.getProducts(), block);
@@ -329,9 +330,9 @@ static LogicalResult emitChain(Kernel &kernel, OutputTransform &output,
 //===----------------------------------------------------------------------===//
 
 WinogradSchedule cpu::selectWinograd(Kernel &kernel) {
-  std::optional<Chain> chain = Chain::match(kernel.body);
+  std::optional<StagedSteps> steps = StagedSteps::match(kernel.body);
   return WinogradSchedule::get(kernel.b.getContext(), kernel.getMaxLanes(),
-                               chain ? selectStagedProducts(kernel, *chain)
+                               steps ? selectStagedProducts(kernel, *steps)
                                      : nullptr);
 }
 
@@ -357,7 +358,7 @@ LogicalResult cpu::emitWinograd(Kernel &kernel, WinogradSchedule schedule) {
                          cast<kernel::WinogradOutputOp>(body.anchor.getOwner()),
                          schedule.getLanes());
   if (hasStages)
-    return emitChain(kernel, output, schedule);
+    return emitAllSteps(kernel, output, schedule);
   b.distribute(
       output.getNumTiles(), output.getCost(),
       [&](const Index &tile) { output.emitTile(tile); },
