@@ -127,6 +127,30 @@ static std::vector<const Node *> findAncestors(const Node *root,
   return found.takeVector();
 }
 
+/// Keras 3 wraps each variable. `tf.saved_model.save` then saves a copy that it
+/// makes of the wrapper, while the functions use the variable itself. Python's
+/// loader takes the two for one, so the copy's value is the variable's.
+static void seeThroughCopies(const Graph &graph, const Scope &top,
+                             std::vector<Restore> &restores) {
+  StringSet<> restored;
+  for (const Restore &restore : restores)
+    restored.insert(restore.variable);
+  StringMap<std::string> originals;
+  for (const Node &node : graph.nodes) {
+    const Node *copy = node.isAssignment() ? top.getVariable(node, 0) : nullptr;
+    const Node *read =
+        copy ? top.index.find(top.index.getSource(node, 1)) : nullptr;
+    if (!read || read->name != copy->name + "/Initializer/ReadVariableOp")
+      continue;
+    const Node *original = top.getVariable(*read, 0);
+    if (original && !restored.contains(original->getSharedName()))
+      originals[copy->getSharedName()] = original->getSharedName();
+  }
+  for (Restore &restore : restores)
+    if (auto found = originals.find(restore.variable); found != originals.end())
+      restore.variable = found->second;
+}
+
 /// Returns the savers' assignments, and then those of warm starts.
 static std::vector<Restore> findRestores(const Graph &graph,
                                          StringRef restoreOp) {
@@ -158,6 +182,10 @@ static std::vector<Restore> findRestores(const Graph &graph,
       scopes.push_back(std::move(body));
     }
   }
+  // Only TensorFlow 2 restores in a function. A copy in a graph of TensorFlow 1
+  // is a variable of its own, such as a moving average.
+  if (root && root->attrs.get<FunctionRef>("f"))
+    seeThroughCopies(graph, Scope{NodeIndex(graph.nodes)}, restores);
   sort(restores, [](const Restore &a, const Restore &b) {
     return std::tie(a.isWarmStart, a.position) <
            std::tie(b.isWarmStart, b.position);

@@ -18,6 +18,18 @@ def test_keras_export(tmp_path):
         tfimp.compile(tmp_path)
 
 
+def test_keras_layer_in_a_module(tmp_path):
+    """The saver restores copies of its variables, and the signature reads the originals."""
+    module = tf.Module()
+    module.layer = keras.layers.Dense(3, "tanh", bias_initializer="random_normal")
+    x = floats(2, 5)
+    expected = module.layer(x)
+    function = tf.function(lambda x: {"y": module.layer(x)})
+    signature = function.get_concrete_function(tf.TensorSpec([None, 5], name="x"))
+    tf.saved_model.save(module, tmp_path, signature)
+    assert_same(tfimp.compile(tmp_path).run({"x": x}), {"y": expected})
+
+
 @pytest.mark.parametrize("is_anonymous", [False, True])
 def test_dense_table(tmp_path, is_anonymous):
     """It starts as the checkpoint has it, and TensorFlow finds what a call has added."""
