@@ -204,23 +204,24 @@ static bool isLowest(Value tensor) {
          (value->isInfinity() || value->isLargest());
 }
 
-/// If `tensor` is one elementwise `OpTy`, returns its operands: tensors, or
-/// scalars. Otherwise returns none.
+/// If `value` is an `OpTy` in the body of a parallel op, or the tensor of such
+/// a one, returns its operands: tensors, or scalars. Otherwise returns none.
+/// Each tensor is read in place, or has one number for each row.
 template <typename OpTy>
-static SmallVector<Value, 2> matchElementwise(Value tensor) {
-  auto generic = tensor.getDefiningOp<linalg::GenericOp>();
-  if (!generic || generic->getNumResults() != 1)
-    return {};
-  auto op =
-      generic.getBody()->getTerminator()->getOperand(0).getDefiningOp<OpTy>();
-  if (!op)
+static SmallVector<Value, 2> matchElementwise(Value value) {
+  if (auto whole = value.getDefiningOp<linalg::GenericOp>())
+    value = whole.getBody()->getTerminator()->getOperand(0);
+  auto op = value.getDefiningOp<OpTy>();
+  auto generic = op ? dyn_cast<linalg::GenericOp>(op->getParentOp()) : nullptr;
+  if (!generic || generic->getNumResults() != 1 || isReduction(generic))
     return {};
   SmallVector<Value, 2> operands;
   for (Value operand : op->getOperands()) {
     auto argument = dyn_cast<BlockArgument>(operand);
     if (argument && argument.getOwner() == generic.getBody()) {
       OpOperand *input = generic.getMatchingOpOperand(argument);
-      if (!isReadInPlace(generic, *input))
+      if (!isReadInPlace(generic, *input) &&
+          getRowLength(*input, getRowSize(generic.getResult(0))) != 1)
         return {};
       operand = input->get();
     }
@@ -251,8 +252,11 @@ private:
 } // namespace
 
 /// Returns the tensor with one number for each row that `tensor` spreads out,
-/// or null. The rows of `tensor` have `length`.
+/// or null. The rows of its reader's result have `length`.
 Value SoftmaxMatcher::skipViews(Value tensor, int64_t length) {
+  if (!isa<TensorType>(tensor.getType()) || !tensor.hasOneUse())
+    return nullptr;
+  length = getRowLength(*tensor.use_begin(), length).value_or(0);
   while (tensor.hasOneUse() && tensor.getDefiningOp()) {
     tensors.push_back(tensor);
     Operation *op = tensor.getDefiningOp();
@@ -290,7 +294,9 @@ bool SoftmaxMatcher::matchSum(Value total, Value weights) {
   SmallVector<Value, 2> shifted = matchElementwise<arith::SubFOp>(power[0]);
   if (shifted.empty() || !shifted[0].hasNUses(2))
     return false;
-  tensors.append({weights, power[0]});
+  tensors.push_back(weights);
+  if (isa<TensorType>(power[0].getType()))
+    tensors.push_back(power[0]);
   logits = shifted[0];
   sum = total;
   max = skipViews(shifted[1], rowSize);
@@ -310,8 +316,7 @@ bool SoftmaxMatcher::match(Value probabilities) {
       matchElementwise<arith::MulFOp>(probabilities);
   if (factors.empty())
     return false;
-  if (!factors[0].getDefiningOp() ||
-      matchElementwise<math::ExpOp>(factors[0]).empty())
+  if (matchElementwise<math::ExpOp>(factors[0]).empty())
     std::swap(factors[0], factors[1]);
   Value inverse = skipViews(factors[1], rowSize);
   if (!inverse)

@@ -58,5 +58,15 @@ func.func private @other_side()
 
 // -----
 
+// expected-error @+1 {{a layer of a chain cannot have the schedule #kernel.cpu.rows<lanes = 8>}}
+#nested = #kernel.cpu.chain<[#kernel.cpu.rows<lanes = 8>]>
+
+// -----
+
+// expected-error @+1 {{'block_n' is 40, expected a multiple of 16}}
+#keys = #kernel.cpu.attention<microkernel = "fma_f32", tile_m = 6, tile_n = 16, block_m = 6, block_n = 40>
+
+// -----
+
 // expected-error @+1 {{'team' is 512, expected a power of two up to 256}}
 #crowd = #kernel.gpu.reduction<team = 512>

@@ -13,7 +13,9 @@ static constexpr int64_t kMaxBlockRows = 256;
 /// Bounds the scaled rows of a paired product, which are in scratch too.
 static constexpr int64_t kMaxScaledBytes = 2 << 20;
 /// Rows are split until there are this many tasks, for threads to balance.
-static constexpr int64_t kMinTasks = 16;
+/// A paired product is more often held up by its weights, which each block of
+/// rows reads again.
+static constexpr int64_t kMinTasks = 16, kMinPairedTasks = 8;
 
 /// Returns how many sums of `product` fit in `bytes`.
 static int64_t countSums(const ProductLoops &product, int64_t bytes) {
@@ -54,7 +56,8 @@ static int64_t countStrips(ProductLoops &product, int64_t blockN) {
           .getConstant();
   if (otherTasks.value_or(0) > 0 && strips.getConstant() &&
       product.kernel.layer.row.empty()) {
-    int64_t wantedBlocks = llvm::divideCeil(kMinTasks, *otherTasks);
+    int64_t wantedBlocks = llvm::divideCeil(
+        product.tile.isPaired() ? kMinPairedTasks : kMinTasks, *otherTasks);
     maxStrips = std::min<int64_t>(
         maxStrips, llvm::divideCeil(strips.constant, wantedBlocks));
   }
@@ -94,11 +97,12 @@ ContractionSchedule cpu::chooseBlocks(ProductLoops &product,
                                       std::optional<int64_t> blockM) {
   KernelBuilder &b = product.b;
   const RegisterTile &tile = product.tile;
-  // A block of a panel stays in cache beside the rows, and the next block.
+  // A block of a panel stays in cache beside the rows, and the next block. A
+  // core that pairs has four times the cache that LLVM reports.
+  int64_t panelBytes = b.processor.l2Bytes / (tile.isPaired() ? 1 : 2);
   int64_t blockK = std::clamp<int64_t>(
       b.getBounds(b.mul(product.outerSize, product.innerSize)).max, 1,
-      countSums(product, b.processor.l2Bytes / 2) / tile.getWidth() *
-          tile.getDepthGroup());
+      countSums(product, panelBytes) / tile.getWidth() * tile.getDepthGroup());
   int64_t blockN = countPanels(product, blockK) * tile.getWidth();
   return ContractionSchedule::get(
       b.getContext(), tile.microkernel->getName(), tile.rows, tile.getWidth(),

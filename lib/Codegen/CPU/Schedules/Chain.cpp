@@ -91,8 +91,8 @@ LogicalResult cpu::emitChain(Kernel &kernel, ChainSchedule schedule) {
                             isForReduction(layerSchedule);
                    }))
     return kernel.body.refuseSchedule()
-           << "expected " << links->size()
-           << " schedules, which reduce where the layers do";
+           << "expected a schedule for each layer, which reduces if the layer "
+              "does";
 
   KernelBuilder &b = kernel.b;
   auto allocate = [&] {

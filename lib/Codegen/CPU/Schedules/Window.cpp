@@ -20,7 +20,7 @@ using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
 static constexpr int64_t kMaxUnrolledTaps = 7;
-/// Enough accumulators to hide the latency of two pipelines.
+/// For an unknown width: enough sums to hide the latency of two pipelines.
 static constexpr int64_t kMaxPixels = 8;
 
 namespace {
@@ -298,7 +298,7 @@ WindowSchedule WindowEmitter::select() {
       best = candidate;
 
   const Index &width = sizes[pixelAxis];
-  int64_t count = best ? b.processor.numVectorRegisters / 2 : kMaxPixels;
+  int64_t count = b.processor.numVectorRegisters / 2;
   // Even groups leave the fewest pixels over.
   if (width.constant > 0 && width.getConstant())
     count = width.constant / llvm::divideCeil(width.constant, count);
@@ -307,10 +307,15 @@ WindowSchedule WindowEmitter::select() {
   if (best)
     return WindowSchedule::get(b.getContext(), count,
                                best->getLanes(b.processor), best->getName());
-  return WindowSchedule::get(
-      b.getContext(), count,
-      kernel.fitLanes(kernel.getNarrowLanes(), sizes[channelAxis]),
-      /*microkernel=*/"");
+  // A narrow image leaves registers for more channels.
+  int64_t numLanes = kernel.getNarrowLanes();
+  if (numLanes > 1 && 4 * count <= b.processor.numVectorRegisters &&
+      width.getConstant() &&
+      sizes[channelAxis].getDivisor() % (2 * numLanes) == 0)
+    numLanes *= 2;
+  return WindowSchedule::get(b.getContext(), count,
+                             kernel.fitLanes(numLanes, sizes[channelAxis]),
+                             /*microkernel=*/"");
 }
 
 void WindowEmitter::emit(WindowSchedule schedule, const Microkernel *chosen) {

@@ -58,9 +58,24 @@ Tensor prim::reduceAll(Combiner combiner, Tensor x) {
   return reduce(combiner, x, llvm::to_vector(llvm::seq(x.rank())));
 }
 
+/// Tells whether it is plain to see that all the elements of `x` are equal.
+static bool isFilled(const Tensor &x) {
+  if (const Literal *constant = x.getConstant())
+    return constant->getNumDistinct() == 1;
+  auto spread = x.builder().getValue(x).getDefiningOp<BroadcastOp>();
+  return spread &&
+         llvm::all_of(
+             cast<ShapedType>(spread->getOperand(0).getType()).getShape(),
+             [](int64_t size) { return size == 1; });
+}
+
 Tensor prim::scan(Combiner combiner, Tensor x, int64_t axis) {
   if (!x.builder().checkAxis(axis, x.rank()))
     return x;
+  // Keras counts in this way for a causal mask, which then need not be stored.
+  if (combiner == Combiner::Add && x.type().isInteger() &&
+      !x.type().isInteger(1) && !getSizeContents(x) && isFilled(x))
+    return x * convert(x.builder().iota(x.shape(), axis) + 1, x.type());
   if (isEmpty(x.shape()) || !getSizeContents(x))
     return x.builder().create<ScanOp>(x.type(), x.shape(), combiner, x,
                                       uint64_t(axis));
