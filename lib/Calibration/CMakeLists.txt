@@ -4,12 +4,14 @@ add_tfimp_library(TFImportCalibration
   Budget.cpp
   Calibrate.cpp
   HostModel.cpp
+  MadeUpInputs.cpp
   ModuleCopy.cpp
   Ranges.cpp
   Ranking.cpp
   Reference.cpp
   Samples.cpp
   Switches.cpp
+  Tuner.cpp
 
   LINK_LIBS
   TFImportPipelines

@@ -74,19 +74,16 @@ HostModel::create(function_ref<LogicalResult(StringRef)> write,
   return nullptr;
 }
 
-std::unique_ptr<HostModel> HostModel::compile(ModuleCopy &copy,
-                                              const ToLinalgOptions &narrowing,
-                                              const HostOptions &options) {
+std::unique_ptr<HostModel>
+HostModel::lower(ModuleCopy &copy,
+                 function_ref<void(OpPassManager &)> addPasses,
+                 const HostOptions &options) {
   auto write = [&](StringRef path) -> LogicalResult {
     ModuleOp module = copy.get();
     if (!module)
       return copy.reportFailure();
-    LinalgToLLVMOptions codegen;
-    codegen.winograd = options.winograd;
     PassManager pm(module.getContext());
-    buildNarrowingPipeline(pm, narrowing);
-    buildPrimToLinalgPipeline(pm);
-    buildLinalgToLLVMPipeline(pm, codegen);
+    addPasses(pm);
     if (failed(pm.run(module)) ||
         failed(emitBinary(module, {.linkedFiles = options.linkedFiles},
                           BinaryKind::SharedLibrary, path)))
@@ -94,6 +91,27 @@ std::unique_ptr<HostModel> HostModel::compile(ModuleCopy &copy,
     return success();
   };
   return create(write, options, copy.getOriginalContext());
+}
+
+std::unique_ptr<HostModel> HostModel::compile(ModuleCopy &copy,
+                                              const ToLinalgOptions &narrowing,
+                                              const HostOptions &options) {
+  auto addPasses = [&](OpPassManager &pm) {
+    LinalgToLLVMOptions codegen;
+    codegen.winograd = options.winograd;
+    buildNarrowingPipeline(pm, narrowing);
+    buildPrimToLinalgPipeline(pm);
+    buildLinalgToLLVMPipeline(pm, codegen);
+  };
+  return lower(copy, addPasses, options);
+}
+
+std::unique_ptr<HostModel>
+HostModel::compileSchedules(ModuleCopy &copy, const HostOptions &options) {
+  auto addPasses = [](OpPassManager &pm) {
+    buildSchedulesToLLVMPipeline(pm, {});
+  };
+  return lower(copy, addPasses, options);
 }
 
 std::unique_ptr<HostModel> HostModel::compile(ModuleOp module,
@@ -153,10 +171,18 @@ FailureOr<std::vector<Array>> HostModel::run(const Batch &batch) {
 
   const tfimp_entry &entry = getEntry(batch);
   std::vector<tfimp_tensor> outputs(entry.output_count);
+  tfimp_run_options watching = {.struct_size = sizeof watching,
+                                .context = this};
+  if (onStep)
+    watching.after_step = [](void *self, const tfimp_step *step) {
+      static_cast<HostModel *>(self)->onStep(*step);
+    };
   currentBatch = &batch;
+  if (onStart)
+    onStart();
   tfimp_status status =
       tfimp_run(instance, &entry, inputs.data(), inputs.size(), outputs.data(),
-                outputs.size(), /*options=*/nullptr);
+                outputs.size(), &watching);
   currentBatch = nullptr;
   if (std::exchange(hasProbeFailed, false))
     return failure();

@@ -387,6 +387,8 @@ std::vector<Array> Batch::read() const {
 }
 
 std::string Batch::describe() const {
+  if (feed->path.empty() && !feed->inputs.empty())
+    return "inputs that were made up, for want of --tune-on";
   if (feed->inputs.empty())
     return "the call of '" + feed->entry + "'";
   const Feed::Input &input =

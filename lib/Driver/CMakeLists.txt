@@ -12,6 +12,7 @@ add_tfimp_library(TFImportDriver
   Narrowing.cpp
   Report.cpp
   Translate.cpp
+  Tuning.cpp
 
   LINK_LIBS
   TFImportCalibration

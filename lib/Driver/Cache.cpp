@@ -103,6 +103,8 @@ static void addLinkedFile(KeyStream &key, StringRef path) {
 }
 
 bool CacheEntry::canHold(const CompileOptions &options) {
+  if (options.tuning.seconds)
+    return false;
   return llvm::all_of(options.target.linkedFiles, [](StringRef linked) {
     return readLinkedFile(linked) != nullptr;
   });
@@ -121,6 +123,10 @@ CacheEntry::CacheEntry(ModuleOp module, StringRef samplesDigest,
     key.addField(word);
   for (StringRef linked : options.target.linkedFiles)
     addLinkedFile(key, linked);
+  if (!options.codegen.schedules.empty())
+    if (auto schedules =
+            llvm::MemoryBuffer::getFile(options.codegen.schedules.getValue()))
+      key.addField((*schedules)->getBuffer());
   // It fails only when asked for an older version.
   (void)writeBytecodeToFile(module, key);
   // `pruneCache` touches no file without this prefix.

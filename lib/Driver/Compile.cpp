@@ -4,6 +4,7 @@
 #include "Cache.h"
 #include "Narrowing.h"
 #include "Report.h"
+#include "Tuning.h"
 
 #include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Driver/Graphviz.h"
@@ -57,6 +58,8 @@ static LogicalResult checkIsNoInput(StringRef outputPath, StringRef modelPath,
       (!isOutput(modelPath) &&
        llvm::none_of(options.import.customOps, isOutput) &&
        llvm::none_of(options.expansion.calibrate, isOutput) &&
+       llvm::none_of(options.tuning.samples, isOutput) &&
+       !isOutput(options.codegen.schedules.getValue()) &&
        llvm::none_of(options.target.linkedFiles, isOutput)))
     return success();
   return emitError(UnknownLoc::get(context))
@@ -170,6 +173,10 @@ static LogicalResult checkOptionsApply(ModuleOp module, Stage stage,
     return refuse("--no-winograd");
   if (codegen.allowTF32.getValue())
     return refuse("--allow-tf32");
+  if (options.tuning.seconds)
+    return refuse("--tune");
+  if (!codegen.schedules.empty())
+    return refuse("--schedules");
   return success();
 }
 
@@ -236,7 +243,10 @@ public:
               const CompileOptions &options, MLIRContext *context)
       : options(options), context(context), kind(kind), outputPath(outputPath),
         binary(outputPath), header(getHeaderPath()),
-        narrowing(options, context) {}
+        narrowing(options, context) {
+    if (options.tuning.seconds)
+      tuning.emplace(options, outputPath, context);
+  }
 
   FailureOr<std::string> run(StringRef modelPath);
 
@@ -249,6 +259,8 @@ private:
   }
 
   bool canRunHere() const;
+  /// Takes `module` to the LLVM stage. Returns a line for the summary.
+  FailureOr<std::string> lowerAndTune(ModuleOp module);
   LogicalResult build(ModuleOp module);
   LogicalResult buildOrReuse(ModuleOp module);
 
@@ -258,6 +270,7 @@ private:
   StringRef outputPath;
   tfimport::OutputFile binary, header;
   Narrowing narrowing;
+  std::optional<Tuning> tuning;
   std::string headerText, summary;
   bool isReused = false;
 };
@@ -272,15 +285,30 @@ bool Compilation::canRunHere() const {
          llvm::sys::fs::is_regular_file(binary.getPath());
 }
 
+FailureOr<std::string> Compilation::lowerAndTune(ModuleOp module) {
+  if (failed(checkOptionsApply(module, getStage(module), options)) ||
+      failed(lower(module, Stage::Linalg, options, narrowing)))
+    return failure();
+  FailureOr<std::string> gain = tuning->run(module);
+  PassManager pm(context);
+  configure(pm, options);
+  buildSchedulesToLLVMPipeline(pm, {});
+  if (failed(gain) || failed(pm.run(module)))
+    return failure();
+  return gain;
+}
+
 LogicalResult Compilation::build(ModuleOp module) {
   if (canRunHere())
     narrowing.expectLibrary();
   llvm::raw_string_ostream os(headerText);
-  if (failed(lower(module, Stage::LLVM, options, narrowing)) ||
+  FailureOr<std::string> gain = tuning ? lowerAndTune(module) : std::string();
+  if (failed(gain) ||
+      (!tuning && failed(lower(module, Stage::LLVM, options, narrowing))) ||
       failed(emitHeader(module, options.target, os)))
     return failure();
   if (options.summary == SummaryStyle::Full)
-    summary = summarizeInterface(module) + narrowing.describeTypes();
+    summary = summarizeInterface(module) + narrowing.describeTypes() + *gain;
   options.onStep("Generate machine code, and link it");
   if (failed(emitBinary(module, options.target, kind, binary.getPath())) ||
       failed(narrowing.measureLibrary(binary.getPath())))
@@ -321,8 +349,8 @@ FailureOr<std::string> Compilation::run(StringRef modelPath) {
   // What is wrong with the command is reported before the slow work.
   if (failed(verifyModelName(options.target.name, context)) ||
       failed(checkIsNoInput(outputPath, modelPath, options, context)) ||
-      failed(narrowing.prepare()) || fails(binary.open()) ||
-      fails(header.open()))
+      failed(narrowing.prepare()) || (tuning && failed(tuning->prepare())) ||
+      fails(binary.open()) || fails(header.open()))
     return failure();
   OwningOpRef<ModuleOp> module = readModel(modelPath, options.import, context);
   bool usesCache =
@@ -362,6 +390,10 @@ printStage(StringRef modelPath, StringRef outputPath, Stage stage,
            const CompileOptions &options, const ImportOptions &importing,
            MLIRContext *context,
            function_ref<void(ModuleOp, raw_ostream &)> print) {
+  if (options.tuning.seconds)
+    return emitError(UnknownLoc::get(context))
+           << "--tune needs a .so or a .o file to write; give its --schedules "
+              "to a later command";
   tfimport::OutputFile output(outputPath);
   Narrowing narrowing(options, context);
   if (failed(checkIsNoInput(outputPath, modelPath, options, context)) ||

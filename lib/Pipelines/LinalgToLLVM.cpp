@@ -81,6 +81,9 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
   if (options.hasVariants())
     pm.addPass(createSplitVariantsPass());
   OpPassManager &variant = options.hasVariants() ? pm.nest<ModuleOp>() : pm;
+  if (!options.schedules.empty())
+    variant.addPass(createLoadSchedulesPass(
+        {.file = options.schedules, .report = options.reportFallbacks}));
   variant.addPass(createSelectCPUSchedulesPass(
       {.vectorize = options.optimize, .report = options.reportFallbacks}));
 }

@@ -154,6 +154,9 @@ def compile(
     keep_f32: _Names | None = None,
     report_errors: bool = False,
     max_error: float | None = None,
+    tune: float | None = None,
+    tune_on: _Paths | None = None,
+    schedules: _Path | None = None,
     keep_intermediates: bool = False,
     cache: bool | _Path = True,
     path: _Path | None = None,
@@ -194,6 +197,9 @@ def compile(
         report_errors: Whether `accuracy` ranks the layers by the error that each adds.
         max_error: The largest error on the samples that an output may have. The worst layers
             stay in float32 to meet it.
+        tune: For about how many seconds to time other schedules on this machine.
+        tune_on: The `.npz` files with the inputs to time them on. The default is made-up ones.
+        schedules: The file of tuned schedules to use, and for `tune` to keep the best in.
         keep_intermediates: Whether every tensor is an output, under its TensorFlow name.
         cache: Whether to keep the result on disk for the next time, or the folder to keep it in.
         path: The `.so` file to keep the result in, with its C header beside it.
@@ -211,6 +217,7 @@ def compile(
         *_make_flags("--precision", precision),
         *_make_flags("--weights", weights),
         *_make_flags("--keep-f32", keep_f32),
+        *_make_flags("--schedules", schedules),
         *(["--save-state-only"] if save_state_only else []),
         *(["--allow-tf32"] if allow_tf32 else []),
         *(["--keep-intermediates"] if keep_intermediates else []),
@@ -221,6 +228,8 @@ def compile(
         *(["--errors-as-json"] if samples else []),
         *(["--report-errors"] if report_errors else []),
         *([] if max_error is None else [f"--max-error={max_error}"]),
+        *([] if tune is None else [f"--tune={tune}"]),
+        *_make_flags("--tune-on", tune_on),
     ]
     with export(model) as files:
         is_whole = not outputs and not entries

@@ -135,6 +135,16 @@ int main(int argc, char **argv) {
       "no-winograd",
       cl::desc("Compute every convolution and product directly: slower, but "
                "with smaller weights and less rounding"));
+  cl::opt<double> tune(
+      "tune", cl::value_desc("SECONDS"),
+      cl::desc("Time other schedules on this machine for about so long, and "
+               "keep the best in the file of --schedules, or beside -o"));
+  cl::list<std::string> tuningSamples(
+      "tune-on", cl::value_desc("SAMPLES.npz"),
+      cl::desc("The inputs that --tune times (default: made-up ones)"));
+  cl::opt<std::string> schedules(
+      "schedules", cl::value_desc("FILE"),
+      cl::desc("Use the schedules that --tune has kept there"));
   cl::opt<bool> allowTF32(
       "allow-tf32",
       cl::desc("Make a GPU's float32 products faster, and much less exact"));
@@ -150,8 +160,15 @@ int main(int argc, char **argv) {
     outputPath.error("must be given, unless --describe or --emit is");
     return 1;
   }
+  if (!tuningSamples.empty() && !tune.getNumOccurrences()) {
+    tuningSamples.error("needs --tune");
+    return 1;
+  }
 
   CompileOptions options;
+  if (tune.getNumOccurrences())
+    options.tuning = {tune, tuningSamples};
+  options.codegen.schedules = schedules.getValue();
   options.import = getImportOptionsFromFlags();
   options.import.exposesVariables = !keptVariables.empty();
   options.expansion.keepVariables = ArrayRef<std::string>(keptVariables);

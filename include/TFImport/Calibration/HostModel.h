@@ -33,6 +33,9 @@ public:
   static std::unique_ptr<HostModel> compile(ModuleCopy &copy,
                                             const ToLinalgOptions &narrowing,
                                             const HostOptions &options);
+  /// Compiles a copy that is at the stage of schedules.
+  static std::unique_ptr<HostModel>
+  compileSchedules(ModuleCopy &copy, const HostOptions &options);
   /// Loads a copy of the shared library `path`.
   static std::unique_ptr<HostModel>
   load(StringRef path, const HostOptions &options, MLIRContext *context);
@@ -46,6 +49,7 @@ public:
   /// Gives the variables their first values again.
   void reset() { tfimp_reset_variables(instance); }
 
+  const tfimp_model &getModel() const { return *instance->model; }
   const tfimp_entry &getEntry(const Batch &batch) const {
     return *tfimp_find_entry(instance->model, batch.feed->entry.c_str());
   }
@@ -53,6 +57,9 @@ public:
   /// Is told of each probe. If it reports an error, the call ends.
   std::function<LogicalResult(const Batch &, int64_t, const tfimp_tensor *)>
       onProbe;
+  /// If set, they are told when a call starts, and of each step that it ends.
+  std::function<void()> onStart;
+  std::function<void(const tfimp_step &)> onStep;
   /// What each call takes after the batch's inputs.
   std::vector<Array> extraInputs;
 
@@ -63,6 +70,10 @@ private:
   static std::unique_ptr<HostModel>
   create(function_ref<LogicalResult(StringRef)> write,
          const HostOptions &options, MLIRContext *context);
+  /// Runs the passes that `addPasses` adds on `copy`, and loads the result.
+  static std::unique_ptr<HostModel>
+  lower(ModuleCopy &copy, function_ref<void(OpPassManager &)> addPasses,
+        const HostOptions &options);
   LogicalResult open(StringRef path);
   tfimp_status handleOp(tfimp_op_call *call);
 

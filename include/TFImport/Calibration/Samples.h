@@ -23,6 +23,7 @@ struct Feed {
     int64_t step;
   };
 
+  /// The path is empty if the inputs were made up.
   std::string path, entry;
   std::vector<Input> inputs;
   int64_t batchCount = 1;

@@ -26,6 +26,13 @@ struct AccuracyOptions {
   std::optional<double> maxError;
 };
 
+struct TuneOptions {
+  /// If set, other schedules are timed for about so long.
+  std::optional<double> seconds;
+  /// The `.npz` files with the inputs to time them on.
+  std::vector<std::string> samples;
+};
+
 enum class SummaryStyle {
   Full,
   /// Only what `AccuracyOptions` ask for.
@@ -41,6 +48,7 @@ struct CompileOptions {
   TargetOptions target;
   CacheOptions cache;
   AccuracyOptions accuracy;
+  TuneOptions tuning;
   SummaryStyle summary = SummaryStyle::Full;
   /// Is told what each step does, as it starts.
   std::function<void(StringRef)> onStep = [](StringRef) {};

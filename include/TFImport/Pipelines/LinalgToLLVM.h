@@ -28,6 +28,9 @@ struct LinalgToLLVMOptions : PassPipelineOptions<LinalgToLLVMOptions> {
       llvm::cl::desc(
           "Use Winograd's methods for the layers that they speed up"),
       llvm::cl::init(true)};
+  Option<std::string> schedules{
+      *this, "schedules",
+      llvm::cl::desc("A file of tuned schedules, for the kernels of a CPU")};
   Option<bool> allowTF32{
       *this, "allow-tf32",
       llvm::cl::desc(

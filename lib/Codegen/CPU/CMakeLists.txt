@@ -29,6 +29,8 @@ add_tfimp_library(TFImportCodegenCPU
   Schedules/Transposition.cpp
   Schedules/Window.cpp
   SelectSchedules.cpp
+  Tuning/Neighbours.cpp
+  Tuning/ScheduleFile.cpp
   Winograd/Filter.cpp
   Winograd/Guard.cpp
   Winograd/Matrices.cpp

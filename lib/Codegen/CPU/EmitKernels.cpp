@@ -3,6 +3,7 @@
 #include "Schedules/Schedules.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/CPU/Passes.h"
+#include "TFImport/Codegen/CPU/Tuning.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -59,6 +60,23 @@ static LogicalResult emitKernel(KernelBody &body, const Processor &processor) {
     return failure();
   body.erase();
   return success();
+}
+
+bool cpu::suits(Attribute schedule, func::FuncOp kernel) {
+  FailureOr<Processor> processor =
+      Processor::of(kernel->getParentOfType<ModuleOp>());
+  MLIRContext *context = kernel.getContext();
+  DialectRegistry registry;
+  createEmitKernelsPass()->getDependentDialects(registry);
+  for (StringRef name : registry.getDialectNames())
+    context->getOrLoadDialect(name);
+
+  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+  OwningOpRef<func::FuncOp> copy = kernel.clone();
+  copy->getOperation()->setAttr(kScheduleAttr, schedule);
+  FailureOr<KernelBody> body = KernelBody::of(*copy);
+  return succeeded(processor) && succeeded(body) && succeeded(body->verify()) &&
+         succeeded(emitKernel(*body, *processor));
 }
 
 namespace {

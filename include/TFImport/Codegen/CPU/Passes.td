@@ -80,6 +80,32 @@ def PackWeightsPass : Pass<"tfimp-cpu-pack-weights", "::mlir::ModuleOp"> {
   ];
 }
 
+def LoadSchedulesPass : Pass<"tfimp-cpu-load-schedules", "::mlir::ModuleOp"> {
+  let summary = "Gives kernels the schedules that were found by tuning";
+  let description = [{
+    The file is one that `tfimp-compile --tune` has written. Each line has a hash
+    of a bufferized kernel's body and of its processor's name, and a schedule.
+    Kernels that have no line, or have a schedule already, stay as they are.
+
+    ```mlir
+    // What a line with this kernel's hash and #kernel.cpu.elementwise<lanes = 32> gives.
+    func.func private @copy(%x: memref<64xf32>, %y: memref<64xf32>)
+        attributes {kernel.function, kernel.schedule = #kernel.cpu.elementwise<lanes = 32>} {
+      %0 = bufferization.to_tensor %x restrict : memref<64xf32> to tensor<64xf32>
+      bufferization.materialize_in_destination %0 in writable %y
+          : (tensor<64xf32>, memref<64xf32>) -> ()
+      return
+    }
+    ```
+  }];
+  let options = [
+    Option<"file", "file", "std::string", "\"\"", "The file of schedules">,
+    Option<"report", "report", "bool", "true",
+           "Remark if no kernel has a line in the file">
+  ];
+  let dependentDialects = ["::mlir::tfimp::kernel::KernelDialect"];
+}
+
 def SelectCPUSchedulesPass
     : Pass<"tfimp-cpu-select-schedules", "::mlir::ModuleOp"> {
   let summary = "Decides which loops each kernel gets on the CPU";
