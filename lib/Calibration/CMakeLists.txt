@@ -10,6 +10,7 @@ add_tfimp_library(TFImportCalibration
   Ranking.cpp
   Reference.cpp
   Samples.cpp
+  Statistics.cpp
   Switches.cpp
   Tuner.cpp
 

@@ -7,6 +7,7 @@
 
 #include "TFImport/Calibration/Ranges.h"
 #include "ModuleCopy.h"
+#include "Statistics.h"
 
 #include "TFImport/Dialect/Prim/Narrow/Layers.h"
 #include "TFImport/Support/Annotations.h"
@@ -26,39 +27,11 @@ using tfimport::DataType;
 namespace {
 /// What the samples have shown at a range, or at a product.
 struct Probe {
-  /// Returns the first element that is not finite, if there is one.
-  std::optional<float> see(ArrayRef<float> elements);
-
   Operation *op;
+  Statistics statistics = Statistics();
   bool isReached = false;
-  /// For each channel.
-  std::vector<float> min, max;
-  std::vector<double> sums;
-  int64_t numRows = 0;
 };
 } // namespace
-
-std::optional<float> Probe::see(ArrayRef<float> elements) {
-  isReached |= !elements.empty();
-  size_t channels = min.size();
-  numRows += elements.size() / channels;
-  double *totals = sums.data();
-  float *lows = min.data(), *highs = max.data();
-  // Unlike a bool, this lets the loop be vectorised.
-  unsigned notFinite = 0;
-  for (const float *row = elements.begin(); row != elements.end();
-       row += channels)
-    for (size_t i = 0; i < channels; ++i) {
-      float value = row[i];
-      lows[i] = value < lows[i] ? value : lows[i];
-      highs[i] = value > highs[i] ? value : highs[i];
-      totals[i] += value;
-      notFinite |= !(std::abs(value) < INFINITY);
-    }
-  if (!notFinite)
-    return std::nullopt;
-  return *llvm::find_if(elements, [](float x) { return !std::isfinite(x); });
-}
 
 /// A tensor that is always empty has nothing to measure.
 static bool needsBounds(RangeOp op) {
@@ -156,9 +129,7 @@ static Probes planProbes(ModuleOp module, ArrayRef<Layer> layers) {
     ArrayRef<int64_t> shape = op.getType().getShape();
     size_t channels =
         shape.empty() || ShapedType::isDynamic(shape.back()) ? 1 : shape.back();
-    probes[op] = {op, /*isReached=*/false, std::vector(channels, INFINITY),
-                  std::vector(channels, -INFINITY),
-                  std::vector<double>(channels)};
+    probes[op] = {op, Statistics(channels)};
   });
   // A product in a branch may not run, though its input is made.
   for (const Layer &layer : layers)
@@ -218,8 +189,10 @@ FailureOr<Reference> tfimp::measureRanges(ModuleOp module,
       probe.isReached = true;
       return success();
     }
-    std::optional<float> bad = probe.see(ArrayRef(
-        static_cast<const float *>(tensor->data), tfimp_element_count(tensor)));
+    ArrayRef elements(static_cast<const float *>(tensor->data),
+                      tfimp_element_count(tensor));
+    probe.isReached |= !elements.empty();
+    std::optional<float> bad = probe.statistics.add(elements, &batch);
     if (!bad)
       return success();
     return emitError(probe.op->getLoc())
@@ -232,13 +205,8 @@ FailureOr<Reference> tfimp::measureRanges(ModuleOp module,
   if (failed(reference) || failed(checkAllAreReached(*layers, probes, samples)))
     return failure();
 
-  for (const auto &[op, probe] : probes)
-    if (auto range = dyn_cast<RangeOp>(op); range && probe.isReached) {
-      range.setMin(probe.min);
-      range.setMax(probe.max);
-      range.setMean(llvm::map_to_vector(probe.sums, [&](double sum) {
-        return static_cast<float>(sum / static_cast<double>(probe.numRows));
-      }));
-    }
+  for (auto &[op, probe] : probes)
+    if (auto range = dyn_cast<RangeOp>(op); range && probe.isReached)
+      probe.statistics.writeTo(range);
   return reference;
 }

@@ -166,8 +166,10 @@ tfimp::addSwitches(ModuleCopy &copy, const ToLinalgOptions &narrowing) {
     return failure();
   OwningOpRef<ModuleOp> scratch = ModuleOp::create(module.getLoc());
   std::vector<OutlinedLayer> layers;
+  bool isInt8 = StringRef(narrowing.precision) == "int8";
   for (const Layer &layer : *found)
-    if (isEntryPoint(layer.op->getParentOfType<func::FuncOp>()))
+    if (isEntryPoint(layer.op->getParentOfType<func::FuncOp>()) &&
+        !(isInt8 && layer.isFragile))
       layers.emplace_back(layer, *scratch, "layer" + Twine(layers.size()));
   if (failed(narrowOutlined(*scratch, layers, narrowing)))
     return failure();

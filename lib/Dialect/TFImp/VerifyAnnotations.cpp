@@ -9,6 +9,7 @@
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Support/RuntimeFunctions.h"
+#include "TFImport/Support/Spread.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -275,6 +276,14 @@ static LogicalResult verifyUsedSlices(const Annotation &a) {
                   "be a string with a semicolon after each slice");
 }
 
+static LogicalResult verifySpread(const Annotation &a) {
+  if (a.op->getName().getStringRef() != "prim.range")
+    return a.reject() << "be on a 'prim.range'";
+  return a.expect(Spread::fromAttr(a.value).has_value(),
+                  "have a positive count, the array batches, and the floats "
+                  "channels and rows, with none negative");
+}
+
 static bool isFieldOfSavedVariable(NamedAttribute field) {
   return StringSwitch<bool>(field.getName())
       .Cases({"key", "slice", "path", "label"}, isString(field.getValue()))
@@ -322,6 +331,7 @@ static LogicalResult verifyAnnotation(const Annotation &a) {
                      .Case(kRoundedAttr, verifyRounded)
                      .Case(kRuntimeFunctionAttr, verifyRuntimeFunction)
                      .Case(kSavedKeyAttr, verifySavedKey)
+                     .Case(kSpreadAttr, verifySpread)
                      .Case(kStringsAttr, verifyStrings)
                      .Case(kUsedSlicesAttr, verifyUsedSlices)
                      .Default(nullptr);

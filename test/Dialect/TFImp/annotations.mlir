@@ -155,6 +155,19 @@ func.func private @f() attributes {tfimp.rounded}
 
 // -----
 
+// expected-error @+1 {{which must be on a 'prim.range'}}
+func.func private @f() attributes {tfimp.spread = {batches = array<f32>, channels = 1.0, rows = 1.0, count = 1}}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error @+1 {{which must have a positive count, the array batches}}
+  %y = prim.range %x {tfimp.spread = {batches = array<f32: -1.0>, channels = 1.0, rows = 1.0, count = 1}} : tensor<2xf32>
+  return
+}
+
+// -----
+
 // expected-error @+1 {{which must be on a state variable of two uint64}}
 prim.state "v" : tensor<1xui64> {tfimp.dtype = "uint64", tfimp.counter = "seeded"}
 

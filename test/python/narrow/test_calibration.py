@@ -124,6 +124,83 @@ def test_values_outside_the_range_saturate():
     assert found[:, 0] == pytest.approx([3, -1, -1, 0.5], abs=0.03)
 
 
+def compile_wide_layers(samples, body=lambda x: dense(x, "dense")):
+    """Returns the int8 and the f32 model. The products do not read the input itself."""
+    graph = make_graph(lambda x: body(-x), x=[1, *samples.shape[1:]])
+    return compile_int8(graph, samples), tfimp.compile(graph, outputs="y")
+
+
+def test_a_large_token_leaves_the_others_their_steps():
+    x = normal(40, 8, 128)
+    x[:, 0] *= 100
+    model, exact = compile_wide_layers(x[1:])
+    assert rms_error(model(x[:1])[0, 1:], exact(x[:1])[0, 1:]) < 0.015
+
+
+def test_a_large_channel_with_small_weights_leaves_the_others_their_steps():
+    x, weights = normal(40, 8, 128), normal(128, 32)
+    x[:, 0] *= 4
+    x[..., 5] *= 50
+    weights[5] /= 50
+    model, exact = compile_wide_layers(x[1:], lambda x: tf.matmul(x, weights))
+    assert rms_error(model(x[:1]), exact(x[:1])) < 0.025
+
+
+@pytest.mark.parametrize("count, saturates", [(127, False), (128, True)])
+def test_fewer_rows_than_channels_give_no_fixed_range(count, saturates):
+    model, exact = compile_wide_layers(normal(count, 128))
+    x = 10 * normal(1, 128)
+    error = rms_error(model(x), exact(x))
+    assert error > 0.5 if saturates else error < 0.015
+
+
+def test_a_cheap_convolution_of_a_dominant_channel_stays_wide():
+    def body(x):
+        x = tf.nn.conv2d(x, normal(1, 1, 16, 16) * (np.arange(16) > 0)[:, None], 1, "SAME")
+        return tf.nn.conv2d(x, normal(3, 3, 16, 32), 1, "SAME", name="large")
+
+    x = normal(8, 6, 6, 16)
+    x[..., 0] *= 1000
+    model = compile_int8(make_graph(body, x=[1, 6, 6, 16]), x, report_errors=True)
+    assert 0.003 < model.accuracy.outputs["y"] < 0.02
+    assert model.accuracy.layers.keys() == {"large"}
+
+
+def test_a_kept_convolution_reads_a_wide_tensor_through_pooling():
+    def body(x):
+        # The offset leaves few steps for what is pooled.
+        x = tf.nn.max_pool2d(tf.nn.conv2d(x, normal(1, 1, 4, 4), 1, "SAME") + 500, 2, 2, "VALID")
+        weights = normal(1, 1, 4, 4, seed=1)
+        x = tf.nn.conv2d(x, weights, 1, "SAME", name="kept") - 500 * weights.sum((0, 1, 2))
+        return tf.nn.conv2d(x, normal(1, 1, 4, 4, seed=2), 1, "SAME")
+
+    model = compile_int8(make_graph(body, x=[1, 6, 6, 4]), normal(8, 6, 6, 4), keep_f32=["kept"])
+    assert model.accuracy.outputs["y"] < 0.04
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_normalised_image_is_not_rounded_again(channels, calibrated):
+    mean, deviation = np.float32([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]])[:, :channels]
+
+    def body(image):
+        x = (tf.cast(image, tf.float32) - mean) / deviation
+        return tf.nn.conv2d(x, normal(3, 3, channels, 16), 1, "SAME")
+
+    graph = make_graph(body, image=tf.TensorSpec([1, 8, 8, channels], tf.uint8))
+    rng = np.random.default_rng(0)
+    samples = rng.integers(256, size=(64, 8, 8, channels), dtype=np.uint8)
+    model = compile_int8(graph, samples if calibrated else None)
+    exact = tfimp.compile(graph, outputs="y")
+    assert rms_error(model(samples[:1]), exact(samples[:1])) < 0.015
+    # Faint detail counts in full. Two corners give the image its whole range.
+    plain = np.full_like(samples[:1], 100)
+    plain[0, 0, 0], plain[0, -1, -1] = 0, 255
+    faint = plain.copy()
+    faint[0, 1:-1] += rng.integers(2, size=(6, 8, channels), dtype=np.uint8)
+    assert rms_error(model(faint) - model(plain), exact(faint) - exact(plain)) < 0.015
+
+
 def test_strings_integers_and_scalars():
     def body(words, ids, gain):
         buckets = tf.strings.to_hash_bucket_fast(words, 50)

@@ -3,6 +3,7 @@ tfimp_passes(Dialect/Prim/Narrow PrimNarrow)
 add_tfimp_library(TFImportPrimNarrow
   Activations.cpp
   FoldScales.cpp
+  Fragile.cpp
   HalfEncoding.cpp
   Int8Encoding.cpp
   Layers.cpp
@@ -10,6 +11,7 @@ add_tfimp_library(TFImportPrimNarrow
   NarrowBuilder.cpp
   NarrowProducts.cpp
   NarrowWeights.cpp
+  Pixels.cpp
   Plan.cpp
   Product.cpp
   Quantization.cpp

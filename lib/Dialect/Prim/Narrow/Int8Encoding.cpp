@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Encoding.h"
+#include "Pixels.h"
 #include "Quantization.h"
 #include "Weights.h"
 
@@ -33,12 +34,22 @@ static constexpr double kUsualHeadroom = 1.1;
 static constexpr size_t kUsualPercent = 90;
 /// A channel that the samples left small may yet be this share of the largest.
 static constexpr double kMinChannelShare = 1.0 / 8;
+/// A convolution's results get room for other data: so many standard deviations
+/// of each channel's peak in a batch.
+static constexpr double kHeadroomDeviations = 2;
+/// Rows get ranges of their own if that gains them a bit, on average.
+static constexpr double kMinRowSpread = 2;
+/// The peaks of shorter rows differ much by chance alone.
+static constexpr int64_t kMinRowLength = 128;
 
 namespace {
 
 /// The values that the bytes of a tensor stand for.
 struct Grid {
   static Grid of(const ValueBounds &range, bool scalesChannels);
+  /// Likewise, with room for other data than the samples, up to `ceiling`.
+  static Grid withHeadroom(ValueBounds range, bool scalesChannels,
+                           double ceiling);
 
   /// Returns the part of the grid for `count` channels from `first` on.
   Grid slice(int64_t first, int64_t count) const {
@@ -50,6 +61,15 @@ struct Grid {
   /// One for all channels, or one for each.
   SmallVector<double> scales;
   double zero;
+};
+
+/// An input with no grid, which its product rounds for itself.
+struct LateInput {
+  /// What each channel is divided by first. One stands for all.
+  SmallVector<double> scales;
+  /// The zeros of `Pixels`. Without them, each row is measured at run time.
+  SmallVector<double> zeros;
+  ArrayRef<float> means;
 };
 
 /// Weights as a product reads them. All but the bytes are compact.
@@ -84,14 +104,20 @@ private:
   Value quantize(NarrowBuilder &b, Value x, const Grid &grid, bool isLastUse);
   Value convertToFloat(NarrowBuilder &b, Value integers);
   std::optional<QuantizedWeights> quantizeWeights(const Product &product,
-                                                  Value source);
+                                                  ArrayRef<double> scales);
   const QuantizedWeights *getPlainWeights(const Product &product);
   Value multiplyRows(NarrowBuilder &b, const Product &product,
-                     const QuantizedWeights &weights);
+                     const QuantizedWeights &weights, ArrayRef<double> scales);
+  Value multiplyBytes(NarrowBuilder &b, const Product &product,
+                      const QuantizedWeights &weights, Value bytes,
+                      ArrayRef<double> scales, ArrayRef<double> zeros);
 
   const Ranges &ranges;
   bool hasInt4Weights;
   DenseMap<Value, Grid> grids;
+  /// By the product that reads them.
+  DenseMap<Operation *, LateInput> lateInputs;
+  DenseMap<Value, Value> dividedInputs;
   /// By the constant or the value, and the axes of the depth.
   std::map<std::pair<const void *, Axes>, std::optional<QuantizedWeights>>
       plainWeights;
@@ -121,6 +147,37 @@ static SmallVector<double> getChannelShares(const ValueBounds &range) {
   return shares;
 }
 
+/// Returns a scale for each channel of a tensor that cannot saturate. It evens
+/// out the channels' peaks and the sizes of their weights, by half of each.
+static SmallVector<double> balanceChannels(const ValueBounds &range,
+                                           ArrayRef<Product> products) {
+  SmallVector<double> peaks, squares(range.min.size());
+  for (auto [min, max] : llvm::zip_equal(range.min, range.max))
+    peaks.push_back(std::max<double>({-min, max, kMinScale}));
+  for (const Product &product : products) {
+    Literal weights = *evaluateWeights(
+        product.getWeights(), Float32Type::get(product.op->getContext()));
+    for (auto [total, sum] : llvm::zip_equal(
+             squares, sumSquares(weights, product.getChannelAxis())))
+      total += sum;
+  }
+  // Small channels and small weights lose little, so they are all alike.
+  SmallVector<double> sorted = peaks;
+  llvm::sort(sorted);
+  double leastPeak = std::max(sorted[sorted.size() / 2], sorted.back() * 1e-4);
+  double leastSquare =
+      std::max(llvm::sum_of(squares) / double(squares.size()) / 4, kMinScale);
+  SmallVector<double> scales;
+  for (auto [peak, square] : llvm::zip_equal(peaks, squares))
+    scales.push_back(std::sqrt(std::max(peak, leastPeak) /
+                               std::sqrt(std::max(square, leastSquare))));
+  // None is under 1, so that dividing by it cannot overflow.
+  double least = *llvm::min_element(scales);
+  for (double &scale : scales)
+    scale /= least;
+  return scales;
+}
+
 Grid Grid::of(const ValueBounds &range, bool scalesChannels) {
   if (range.step)
     return {{*range.step}, -std::round(range.min.front() / *range.step)};
@@ -138,6 +195,62 @@ Grid Grid::of(const ValueBounds &range, bool scalesChannels) {
   for (double &share : shares)
     share *= scale;
   return {shares, std::round(-low / scale)};
+}
+
+/// Returns the constant that the graph clamps `tensor` to from above, or
+/// infinity.
+static double findCeiling(Value tensor) {
+  while (auto clamp = tensor.getDefiningOp<BinaryOp>()) {
+    std::optional<double> bound = matchUniform(clamp.getRhs());
+    if (bound && clamp.getKind() == Min)
+      return *bound;
+    if (!bound || clamp.getKind() != Max)
+      break;
+    tensor = clamp.getLhs();
+  }
+  return INFINITY;
+}
+
+Grid Grid::withHeadroom(ValueBounds range, bool scalesChannels,
+                        double ceiling) {
+  SmallVector<float> min(range.min), max(range.max);
+  for (auto [low, high, deviation] :
+       llvm::zip(min, max, range.spread.batches)) {
+    double peak = std::max<double>({-low, high, kMinScale});
+    double factor = 1 + kHeadroomDeviations * deviation / peak;
+    if (peak * factor < std::numeric_limits<float>::max()) {
+      low = std::min(low, static_cast<float>(low * factor));
+      high =
+          std::max(high, static_cast<float>(std::min(high * factor, ceiling)));
+    }
+  }
+  range.min = min;
+  range.max = max;
+  return of(range, scalesChannels);
+}
+
+/// Tells whether each row of the input can have a range of its own.
+static bool sumsAlongRows(const Product &product) {
+  int64_t rank = getType(product.getInput()).getRank();
+  return isa<ContractOp>(product.op) &&
+         std::ssize(product.getRowAxes()) == rank - 1 &&
+         !llvm::is_contained(product.getRowAxes(), rank - 1);
+}
+
+/// Tells whether a fixed range would leave most rows few steps, or rests on
+/// fewer rows than channels, as that of a classifier's features does.
+static bool needsRowRanges(Value tensor, const NarrowPlan::Source &source,
+                           const ValueBounds &range) {
+  // An input's range is the user's to give, and a loop's state is small.
+  if (isa<BlockArgument>(tensor) || source.isShared ||
+      !llvm::all_of(source.products, sumsAlongRows))
+    return false;
+  int64_t length = std::ssize(range.min), count = range.spread.count;
+  if (length < kMinRowLength || count == 0)
+    return false;
+  // Rows that come a few at a time have no spread, and cost little to measure.
+  return range.spread.rows > 0 ? range.spread.rows >= kMinRowSpread
+                               : count < length;
 }
 
 Int8Encoding::Int8Encoding(ModuleOp module, const NarrowPlan &plan,
@@ -158,10 +271,32 @@ Int8Encoding::Int8Encoding(ModuleOp module, const NarrowPlan &plan,
            isWithin(*values, std::numeric_limits<float>::max()) &&
            !looksQuantized(*values, product.getDepthAxes());
   };
-  for (const auto &[tensor, source] : plan.sources)
-    if (auto range = ranges.find(tensor); range != ranges.end())
-      grids[tensor] = Grid::of(range->second,
-                               llvm::all_of(source.products, canAbsorbScales));
+  for (const auto &[tensor, source] : plan.sources) {
+    auto found = ranges.find(tensor);
+    const ValueBounds *range = found == ranges.end() ? nullptr : &found->second;
+    std::optional<Pixels> pixels = Pixels::match(tensor);
+    if (!range && !pixels)
+      continue;
+    bool scalesChannels = llvm::all_of(source.products, canAbsorbScales);
+    LateInput late{{1}, {}, range ? range->mean : ArrayRef<float>()};
+    if (pixels && scalesChannels && !(range && range->step) &&
+        llvm::none_of(source.products, std::mem_fn(&Product::isDepthwise))) {
+      late.scales = pixels->scales;
+      late.zeros = pixels->zeros;
+    } else if (!range) {
+      continue;
+    } else if (!needsRowRanges(tensor, source, *range)) {
+      grids[tensor] =
+          source.isShared
+              ? Grid::withHeadroom(*range, scalesChannels, findCeiling(tensor))
+              : Grid::of(*range, scalesChannels);
+      continue;
+    } else if (scalesChannels) {
+      late.scales = balanceChannels(*range, source.products);
+    }
+    for (const Product &product : source.products)
+      lateInputs[product.op] = late;
+  }
 }
 
 /// Returns the operand of `x`, if `x` clamps it no more than `grid` would.
@@ -176,6 +311,14 @@ static Value findNeedlessClamp(Value x, const Grid &grid) {
         return clamp.getKind() == Max ? byte < 0.5 : byte > UINT8_MAX - 0.5;
       });
   return isNeedless ? clamp.getLhs() : Value();
+}
+
+static Value divideChannels(NarrowBuilder &b, Value x,
+                            ArrayRef<double> scales) {
+  SmallVector<double> inverses =
+      llvm::map_to_vector(scales, [](double scale) { return 1 / scale; });
+  return b.binary(
+      Mul, x, alongLastAxis(b.getContext(), inverses, getType(x).getRank()));
 }
 
 Value Int8Encoding::quantize(NarrowBuilder &b, Value x, const Grid &grid,
@@ -207,9 +350,7 @@ Value Int8Encoding::quantize(NarrowBuilder &b, Value x, const Grid &grid,
       return b.cloneWith(concat, parts, b.getUI8Type());
   }
 
-  SmallVector<double> inverses =
-      llvm::map_to_vector(grid.scales, [](double scale) { return 1 / scale; });
-  x = b.binary(Mul, x, alongLastAxis(b.getContext(), inverses, type.getRank()));
+  x = divideChannels(b, x, grid.scales);
   return QuantizeOp::create(b, type.clone(b.getUI8Type()), x,
                             static_cast<uint64_t>(grid.zero));
 }
@@ -247,20 +388,19 @@ Literal Int8Encoding::encodePadding(double padding, Value source) {
 // Products
 //===----------------------------------------------------------------------===//
 
-/// Quantises the weights times the scale of each channel of `source`, unless
-/// that is null.
+/// Quantises the weights times the scale of each channel of the input, unless
+/// there are none.
 std::optional<QuantizedWeights>
-Int8Encoding::quantizeWeights(const Product &product, Value source) {
+Int8Encoding::quantizeWeights(const Product &product, ArrayRef<double> scales) {
   Folded wide = evaluateWeights(product.getWeights(),
                                 Float32Type::get(product.op->getContext()));
   if (!wide || !isWithin(*wide, std::numeric_limits<float>::max()))
     return std::nullopt;
   Axes depth = product.getDepthAxes();
   Int8Weights weights =
-      source ? Int8Weights::quantize(
-                   *wide, product.placeInputChannels(grids.at(source).scales),
-                   depth)
-             : Int8Weights::quantize(*wide, depth);
+      scales.empty() ? Int8Weights::quantize(*wide, depth)
+                     : Int8Weights::quantize(
+                           *wide, product.placeInputChannels(scales), depth);
   std::optional<Int4Weights> nibbles;
   if (hasInt4Weights &&
       llvm::none_of(product.getWeights().getUsers(), llvm::IsaPred<GatherOp>))
@@ -277,7 +417,7 @@ const QuantizedWeights *Int8Encoding::getPlainWeights(const Product &product) {
   auto [entry, isNew] =
       plainWeights.try_emplace({identifyWeights(wide), product.getDepthAxes()});
   if (isNew)
-    entry->second = quantizeWeights(product, /*source=*/nullptr);
+    entry->second = quantizeWeights(product, /*scales=*/{});
   if (!entry->second)
     return nullptr;
   auto b = NarrowBuilder::after(wide);
@@ -285,10 +425,18 @@ const QuantizedWeights *Int8Encoding::getPlainWeights(const Product &product) {
   return &*entry->second;
 }
 
-/// Gives each row of the input the grid of its own range, at run time.
+/// Gives each row of the input the grid of its own range, at run time. Its
+/// channels are divided by `scales` first, if there are several.
 Value Int8Encoding::multiplyRows(NarrowBuilder &b, const Product &product,
-                                 const QuantizedWeights &weights) {
+                                 const QuantizedWeights &weights,
+                                 ArrayRef<double> scales) {
   Value x = product.getInput();
+  if (scales.size() > 1) {
+    // Products that share it then share its bytes too.
+    Value &divided = dividedInputs[x];
+    auto early = NarrowBuilder::after(x);
+    x = divided = divided ? divided : divideChannels(early, x, scales);
+  }
   Axes rows = product.getRowAxes(), depth, rowShape;
   for (auto [axis, size] : llvm::enumerate(getType(x).getShape()))
     if (llvm::is_contained(rows, axis))
@@ -348,16 +496,60 @@ Value Int8Encoding::multiplyRows(NarrowBuilder &b, const Product &product,
   return b.binary(Mul, y, product.placeOutputChannels(weights.rounded.scales));
 }
 
+/// Several `scales` are in the weights already.
+Value Int8Encoding::multiplyBytes(NarrowBuilder &b, const Product &product,
+                                  const QuantizedWeights &weights, Value bytes,
+                                  ArrayRef<double> scales,
+                                  ArrayRef<double> zeros) {
+  Value sums = convertToFloat(
+      b, product.rebuild(b, bytes, weights.build(b), b.getI32Type()));
+  auto times = [&](const Literal &literal, double factor) {
+    return combine(literal, literal,
+                   [&](double value, double) { return value * factor; });
+  };
+  Literal offsets =
+      zeros.size() == 1
+          ? times(weights.sums.getTotals(), zeros[0])
+          : weights.rounded.multiply(product.placeInputChannels(zeros),
+                                     product.getDepthAxes());
+  Literal factors =
+      times(weights.rounded.scales, scales.size() > 1 ? 1 : scales[0]);
+  return b.binary(Mul,
+                  b.binary(Sub, sums, product.placeOutputChannels(offsets)),
+                  product.placeOutputChannels(factors));
+}
+
+/// Returns the bytes that the elements of `x` were made of.
+static Value recoverPixels(NarrowBuilder &b, Value x, ArrayRef<double> scales,
+                           ArrayRef<double> zeros) {
+  x = b.binary(Add, divideChannels(b, x, scales),
+               alongLastAxis(b.getContext(), zeros, getType(x).getRank()));
+  return QuantizeOp::create(b, getType(x).clone(b.getUI8Type()), x);
+}
+
 Value Int8Encoding::multiply(NarrowBuilder &b, const Product &product,
                              const Encoded &input, const Encoded &) {
   // Measuring its input would cost more than a depthwise convolution does.
   if (!input.value && product.isDepthwise())
     return nullptr;
-  const Grid *grid = input.value ? &grids.at(input.source) : nullptr;
-  bool absorbsScales = grid && grid->scales.size() > 1;
+  // What is known of the input's channels.
+  ArrayRef<double> scales, zeros;
+  ArrayRef<float> means;
+  if (input.value) {
+    const Grid &grid = grids.at(input.source);
+    scales = grid.scales;
+    zeros = grid.zero;
+    means = ranges.at(input.source).mean;
+  } else if (auto late = lateInputs.find(product.op);
+             late != lateInputs.end()) {
+    scales = late->second.scales;
+    zeros = late->second.zeros;
+    means = late->second.means;
+  }
+  bool absorbsScales = scales.size() > 1;
   std::optional<QuantizedWeights> scaled;
   if (absorbsScales)
-    scaled = quantizeWeights(product, input.source);
+    scaled = quantizeWeights(product, scales);
   const QuantizedWeights *weights =
       scaled ? &*scaled : getPlainWeights(product);
   if (!weights || (absorbsScales && !scaled))
@@ -367,31 +559,20 @@ Value Int8Encoding::multiply(NarrowBuilder &b, const Product &product,
     return product.rebuild(b, product.getInput(), weights->decode(b),
                            b.getF32Type());
   }
-  if (!grid)
-    return multiplyRows(b, product, *weights);
-
-  Value sums = convertToFloat(
-      b, product.rebuild(b, input.value, weights->build(b), b.getI32Type()));
-  Literal totals = product.placeOutputChannels(weights->sums.getTotals());
-  Literal scales = product.placeOutputChannels(weights->rounded.scales);
-  auto times = [&](const Literal &literal, double factor) {
-    return combine(literal, literal,
-                   [&](double value, double) { return value * factor; });
-  };
-  Value y = b.binary(Mul, b.binary(Sub, sums, times(totals, grid->zero)),
-                     times(scales, absorbsScales ? 1 : grid->scales.front()));
+  Value bytes = input.value;
+  if (!bytes && !zeros.empty())
+    bytes = recoverPixels(b, product.getInput(), scales, zeros);
+  Value y = bytes ? multiplyBytes(b, product, *weights, bytes, scales, zeros)
+                  : multiplyRows(b, product, *weights, scales);
 
   // Rounded weights shift each channel's mean, which no later average undoes.
-  ArrayRef<float> means = ranges.at(input.source).mean;
   Folded wide = means.empty() || !product.weighsChannels()
                     ? std::nullopt
                     : evaluateWeights(product.getWeights(), b.getF32Type());
   if (!wide)
     return y;
   Literal bias = weights->rounded.findBias(
-      *wide,
-      product.placeInputChannels(absorbsScales ? ArrayRef(grid->scales)
-                                               : ArrayRef(1.0)),
+      *wide, product.placeInputChannels(absorbsScales ? scales : ArrayRef(1.0)),
       product.placeInputChannels(llvm::to_vector_of<double>(means)),
       product.getDepthAxes());
   return b.binary(Add, y, product.placeOutputChannels(bias));

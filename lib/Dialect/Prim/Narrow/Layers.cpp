@@ -2,15 +2,16 @@
 
 #include "TFImport/Dialect/Prim/Narrow/Layers.h"
 
-#include "Plan.h"
+#include "Fragile.h"
 #include "Weights.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
-static Layer describe(const Product &product) {
+static Layer describe(const Product &product, bool isFragile) {
   Layer layer{product.op, product.getWeights()};
+  layer.isFragile = isFragile;
   SmallVector<Operation *> views;
   Operation *source = product.getInput().getDefiningOp();
   for (; source && commutesWithRounding(source);
@@ -32,6 +33,10 @@ FailureOr<SmallVector<Layer>> prim::listLayers(ModuleOp module,
        NarrowPlan(module, *kept, Ranges(), NarrowPlan::Factors::Activations)
            .products)
     planned.insert(product.op);
+  Ranges ranges;
+  module.walk([&](RangeOp op) { ranges[op] = ValueBounds::of(op); });
+  KeptNodes wide = *kept;
+  keepFragileConvolutions(module, ranges, wide);
 
   SmallVector<Layer> layers;
   module.walk([&](Operation *op) {
@@ -39,7 +44,7 @@ FailureOr<SmallVector<Layer>> prim::listLayers(ModuleOp module,
       return;
     std::optional<Product> product = Product::match(op);
     if (product && isWeights(product->getWeights()))
-      layers.push_back(describe(*product));
+      layers.push_back(describe(*product, wide.contains(op)));
     else if (planned.contains(op))
       layers.push_back({op});
     else if (isa<GatherOp>(op) && isWeights(op->getOperand(0)))

@@ -1,6 +1,7 @@
 //===- LowerPrecision.cpp - Carries out a plan in a narrow type -----------===//
 
 #include "Encoding.h"
+#include "Fragile.h"
 #include "TFImport/Dialect/Prim/Narrow/Passes.h"
 #include "TFImport/Support/Annotations.h"
 
@@ -154,7 +155,9 @@ void LowerPrecisionPass::runOnOperation() {
   }
   widenHalfProducts(module, *kept);
   Ranges ranges = takeRanges(module);
-  NarrowPlan plan(module, *kept, ranges, Factors::Weights);
+  KeptNodes wide = *kept;
+  keepFragileConvolutions(module, ranges, wide);
+  NarrowPlan plan(module, wide, ranges, Factors::Weights);
   carryOut(module, plan,
            *createInt8Encoding(module, plan, ranges, int4Weights));
   // Bytes would lose attention's small probabilities.
@@ -189,6 +192,8 @@ void MarkRangesPass::runOnOperation() {
       op.setStep(APFloat(*range.step));
     if (range.unrounded)
       op.getUnroundedMutable().assign(range.unrounded);
+    if (range.spread.count > 0)
+      op->setAttr(kSpreadAttr, range.spread.toAttr(&getContext()));
   }
   for (const auto &[tensor, source] : plan.sources)
     if (!ranges.contains(tensor))

@@ -15,21 +15,26 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
+ValueBounds ValueBounds::of(RangeOp op) {
+  std::optional<float> step;
+  if (op.getStep())
+    step = op.getStep()->convertToFloat();
+  return {op.getMin().value_or(ArrayRef<float>()),
+          op.getMax().value_or(ArrayRef<float>()),
+          op.getMean().value_or(ArrayRef<float>()),
+          step,
+          op.getUnrounded(),
+          Spread::fromAttr(op->getAttr(kSpreadAttr)).value_or(Spread())};
+}
+
 Ranges prim::takeRanges(ModuleOp module) {
   Ranges ranges;
   SmallVector<RangeOp> ops;
   module.walk([&](RangeOp op) { ops.push_back(op); });
   // In this order, an op's operands are no longer results of others.
   for (RangeOp op : ops) {
-    if (op.getMin()) {
-      std::optional<float> step;
-      if (op.getStep())
-        step = op.getStep()->convertToFloat();
-      ranges.try_emplace(op.getInput(),
-                         ValueBounds{*op.getMin(), *op.getMax(),
-                                     op.getMean().value_or(ArrayRef<float>()),
-                                     step, op.getUnrounded()});
-    }
+    if (op.getMin())
+      ranges.try_emplace(op.getInput(), ValueBounds::of(op));
     op.replaceAllUsesWith(op.getInput());
     op.erase();
   }
@@ -78,6 +83,15 @@ bool prim::commutesWithRounding(Operation *op) {
 
 static bool isElementwise(Operation *op) {
   return isa<UnaryOp, BinaryOp, SelectOp, CompareOp>(op);
+}
+
+/// Tells whether a product that is not planned reads `tensor`, or a view of it.
+bool NarrowPlan::feedsWideProduct(Value tensor) const {
+  return llvm::any_of(tensor.getUsers(), [&](Operation *user) {
+    if (Product::match(user))
+      return !productOps.contains(user);
+    return commutesWithRounding(user) && feedsWideProduct(user->getResult(0));
+  });
 }
 
 /// A reduction along the channels, or a change of shape on the way to one, is a
@@ -155,7 +169,7 @@ void NarrowPlan::addStoredResults(ModuleOp module) {
 
   for (Value tensor : stored)
     if (needed.contains(tensor) && getElementTypeOrSelf(tensor).isF32() &&
-        toleratesRounding(tensor))
+        toleratesRounding(tensor) && !feedsWideProduct(tensor))
       sources[tensor].isShared = true;
 }
 

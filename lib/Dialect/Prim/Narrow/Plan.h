@@ -4,6 +4,7 @@
 #define TFIMPORT_LIB_DIALECT_PRIM_NARROW_PLAN_H
 
 #include "Product.h"
+#include "TFImport/Support/Spread.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -11,10 +12,13 @@ namespace mlir::tfimp::prim {
 
 /// What a `prim.range` says.
 struct ValueBounds {
+  static ValueBounds of(RangeOp op);
+
   /// `mean` may be empty.
   ArrayRef<float> min, max, mean;
   std::optional<float> step;
   Value unrounded;
+  Spread spread;
 };
 using Ranges = DenseMap<Value, ValueBounds>;
 
@@ -52,6 +56,7 @@ private:
   void addOperand(Value operand, const Product &product, const Ranges &ranges);
   void addStoredResults(ModuleOp module);
   bool toleratesRounding(Value tensor) const;
+  bool feedsWideProduct(Value tensor) const;
 
   DenseSet<Operation *> productOps;
 };

@@ -65,6 +65,11 @@ bool Product::weighsChannels() const {
           llvm::is_contained(getLabels(weights), getLabels(input).back()));
 }
 
+int64_t Product::getChannelAxis() const {
+  ArrayRef<int64_t> labels = getLabels(weights);
+  return llvm::find(labels, getLabels(input).back()) - labels.begin();
+}
+
 Literal Product::placeInputChannels(ArrayRef<double> values) const {
   Type f64 = Float64Type::get(op->getContext());
   ArrayRef<int64_t> full = getType(getWeights()).getShape();
@@ -73,9 +78,7 @@ Literal Product::placeInputChannels(ArrayRef<double> values) const {
     return Literal::get(f64, shape, values);
   auto convolution = dyn_cast<ConvolutionOp>(op);
   if (!convolution) {
-    ArrayRef<int64_t> labels = getLabels(weights);
-    shape[llvm::find(labels, getLabels(input).back()) - labels.begin()] =
-        std::ssize(values);
+    shape[getChannelAxis()] = std::ssize(values);
     return Literal::get(f64, shape, values);
   }
   // An output channel reads the input channels of its own group.

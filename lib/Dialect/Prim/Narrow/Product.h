@@ -30,6 +30,8 @@ struct Product {
   Axes getResultRowAxes() const;
   /// Tells whether the input's last axis is matched by one of the weights.
   bool weighsChannels() const;
+  /// Returns the axis of a contraction's weights that matches it.
+  int64_t getChannelAxis() const;
 
   /// Lays out, against the weights, a value for each channel of the input.
   Literal placeInputChannels(ArrayRef<double> values) const;
@@ -52,10 +54,15 @@ public:
   static FailureOr<KeptNodes> find(ModuleOp module,
                                    ArrayRef<std::string> patterns);
 
-  bool contains(Operation *op) const { return nodes.contains(op->getLoc()); }
+  bool contains(Operation *op) const {
+    return nodes.contains(op->getLoc()) || ops.contains(op);
+  }
+  /// Keeps `op` too, but not the rest of its node.
+  void insert(Operation *op) { ops.insert(op); }
 
 private:
   DenseSet<Location> nodes;
+  DenseSet<Operation *> ops;
 };
 
 } // namespace mlir::tfimp::prim

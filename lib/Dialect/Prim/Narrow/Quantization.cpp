@@ -94,6 +94,16 @@ bool prim::looksQuantized(const Literal &weights, ArrayRef<int64_t> depthAxes) {
       });
 }
 
+SmallVector<double> prim::sumSquares(const Literal &weights, int64_t axis) {
+  Shape others = llvm::to_vector(llvm::seq(weights.getRank()));
+  llvm::erase(others, axis);
+  Literal sums = allocateChannels(weights, others);
+  forEachElement<float, double>({weights, sums}, [](float weight, double &sum) {
+    sum += double(weight) * weight;
+  });
+  return getFloats(sums);
+}
+
 /// Returns the scales that take the largest weight of each channel to 127.
 static Literal chooseScales(const Literal &weights, const Literal &factors,
                             ArrayRef<int64_t> depthAxes) {
@@ -164,6 +174,15 @@ static Int8Weights roundToBytes(const Literal &weights, const Literal &factors,
         ShapedType::getNumElements(shape.take_back(hasWindow ? 2 : 1)), values);
   }
   return {values, scales};
+}
+
+Literal Int8Weights::multiply(const Literal &inputs,
+                              ArrayRef<int64_t> depthAxes) const {
+  Literal sums = allocateChannels(values, depthAxes);
+  forEachElement<int8_t, double, double>(
+      {values, inputs, sums},
+      [](int8_t byte, double input, double &sum) { sum += byte * input; });
+  return sums;
 }
 
 Literal Int8Weights::findBias(const Literal &weights, const Literal &factors,

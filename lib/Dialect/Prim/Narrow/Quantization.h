@@ -23,11 +23,17 @@ struct Int8Weights {
   Literal findBias(const Literal &weights, const Literal &factors,
                    const Literal &means, ArrayRef<int64_t> depthAxes) const;
 
+  /// Returns each channel's sum of its bytes times the compact `inputs`.
+  Literal multiply(const Literal &inputs, ArrayRef<int64_t> depthAxes) const;
+
   Literal values, scales;
 };
 
 /// Tells whether `f32` weights seem to have been quantised to 8 bits before.
 bool looksQuantized(const Literal &weights, ArrayRef<int64_t> depthAxes);
+
+/// Returns the sum of the squares of `f32` weights, for each index of `axis`.
+SmallVector<double> sumSquares(const Literal &weights, int64_t axis);
 
 /// The sums of the positive and of the negative bytes of each channel.
 struct ChannelSums {

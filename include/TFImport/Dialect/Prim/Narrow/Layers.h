@@ -16,6 +16,8 @@ struct Layer {
   RangeOp range;
   /// The ops that lead from that range to `op`.
   SmallVector<Operation *> views;
+  /// Whether int8 leaves it wide by its own choice.
+  bool isFragile = false;
 };
 
 /// Returns the layers of `module` in order, but for those that `keep` names.
