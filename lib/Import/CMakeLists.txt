@@ -30,9 +30,16 @@ add_tfimp_library(TFImportImport DECLARATIVE
   Interface/Initializers.cpp
   Interface/InputSpec.cpp
   Interface/Saving.cpp
+  StableHLO/Artifact.cpp
+  StableHLO/CallModule.cpp
+  StableHLO/Converter.cpp
+  StableHLO/CustomCalls.cpp
+  StableHLO/Framing.cpp
+  StableHLO/Versions.cpp
 
   LINK_LIBS
   TFImportFormats
+  TFImportHLODialect
   TFImportTFImpDialect
   )
 target_include_directories(TFImportImport PRIVATE .)

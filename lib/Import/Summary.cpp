@@ -13,6 +13,8 @@
 #include "llvm/Support/Format.h"
 #include "llvm/Support/JSON.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace tfimport;
@@ -75,10 +77,13 @@ Port Summarizer::describe(StringRef name, NodeResult tensor) const {
 void Summarizer::count(const NodesByOp &nodesByOp) {
   for (const auto &[op, users] : nodesByOp) {
     summary.opCounts[op.str()] = users.size();
-    if (!isSupported(*users.front(), library, context))
-      summary.unsupportedOps.push_back(op.str());
-    for (const Node *node : users)
+    std::set<std::string> missing;
+    for (const Node *node : users) {
+      for (const std::string &name : listUnsupported(*node, library, context))
+        missing.insert(name);
       summary.parameters += countParameters(*node);
+    }
+    llvm::append_range(summary.unsupportedOps, missing);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Conversion/PrimToLinalg/Passes.h"
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
+#include "TFImport/Dialect/HLO/HLODialect.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/Prim/Narrow/Passes.h"
@@ -47,6 +48,7 @@ void tfimp::registerDialects(DialectRegistry &registry) {
   registerAllExtensions(registry);
   registry.insert<TFImpDialect, prim::PrimDialect, kernel::KernelDialect,
                   host::HostDialect>();
+  registry.insert<hlo::HLODialect>();
   // For tools whose context is MLIR's. Every stage has ops of one of these.
   registry.addExtension(loadAttributeDialectsWith<func::FuncDialect>);
   registry.addExtension(loadAttributeDialectsWith<LLVM::LLVMDialect>);

@@ -1,5 +1,5 @@
 # A build of its own, with libFuzzer, AddressSanitizer and UBSan, of only what
-# reads files. It takes the dialect from the main build. scripts/fuzz runs it.
+# reads files. It takes the dialects from the main build. scripts/fuzz runs it.
 cmake_minimum_required(VERSION 3.25)
 
 set(TFIMP_LLVM_ROOT "/usr/lib/llvm-22" CACHE PATH "Where LLVM and MLIR 22 are")
@@ -35,9 +35,9 @@ target_include_directories(fuzz-models SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/For
 target_compile_options(fuzz-models PRIVATE -fpch-instantiate-templates)
 target_precompile_headers(fuzz-models PRIVATE <mlir/Dialect/Func/IR/FuncOps.h>
                           <mlir/IR/Builders.h> <mlir/IR/BuiltinOps.h>)
-target_link_libraries(fuzz-models PRIVATE TFImportFormats MLIR
-                      "${TFIMP_BUILD}/lib/Dialect/TFImp/libTFImportTFImpDialect.a"
-                      "${TFIMP_BUILD}/lib/Support/libTFImportSupport.a")
+file(GLOB_RECURSE built_libraries "${TFIMP_BUILD}/lib/Conversion/*.a"
+     "${TFIMP_BUILD}/lib/Dialect/*.a" "${TFIMP_BUILD}/lib/Support/*.a")
+target_link_libraries(fuzz-models PRIVATE TFImportFormats MLIR ${built_libraries})
 
 # The rest of the runtime comes from the main build.
 add_executable(fuzz-inputs Inputs.cpp

@@ -5,8 +5,14 @@
 #include "Formats/Protobuf/Protobuf.h"
 #include "Import/Graph/Attributes.h"
 #include "Import/Importer.h"
+#include "Import/StableHLO/Artifact.h"
+#include "TFImport/Conversion/TFImpToPrim/Passes.h"
+#include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
+#include "TFImport/Dialect/TFImp/Transforms/Passes.h"
 
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -23,7 +29,10 @@ static MLIRContext *getContext() {
   static std::unique_ptr<MLIRContext> context;
   static int uses = 0;
   if (uses++ % kUsesPerContext == 0) {
-    context = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
+    DialectRegistry registry;
+    tfimp::registerShapeInferenceModels(registry);
+    context = std::make_unique<MLIRContext>(registry,
+                                            MLIRContext::Threading::DISABLED);
     context->loadDialect<tfimp::TFImpDialect>();
     context->getDiagEngine().registerHandler([](Diagnostic &) {});
   }
@@ -41,6 +50,47 @@ static std::string writeFile(StringRef name, StringRef contents) {
 static void fuzzGraph(std::string_view input) {
   if (auto model = llvm::expectedToOptional(loadModel({input, "./model"}, {})))
     (void)tfimp::importModel(*model, {}, getContext());
+}
+
+/// A StableHLO module, in a node that gives it the inputs that it takes.
+static void fuzzStableHLO(std::string_view input) {
+  auto artifact =
+      llvm::expectedToOptional(tfimp::stablehlo::Artifact::read(input));
+  Operation *main = artifact ? (*artifact)->findFunction("main") : nullptr;
+  if (!main)
+    return;
+  auto getCode = [](Type type) {
+    return Attr{TypeCode::of(tfimp::getDataType(getElementTypeOrSelf(type))
+                                 .value_or(DataType::Float32))};
+  };
+  Model model;
+  Node call = {.name = "call", .op = "XlaCallModule"};
+  for (Type type : main->getRegion(0).getArgumentTypes()) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    Node &feed = model.graph.nodes.emplace_back(Node{
+        .name = "x" + std::to_string(call.inputs.size()), .op = "Placeholder"});
+    feed.attrs.set("dtype", getCode(type));
+    feed.attrs.set("shape", {tensor ? tfimp::exportShape(tensor) : Shape()});
+    call.inputs.push_back(feed.name);
+  }
+  AttrList results;
+  if (Block &body = main->getRegion(0).front(); !body.empty())
+    llvm::append_range(results,
+                       llvm::map_range(body.back().getOperandTypes(), getCode));
+  call.attrs.set("Tout", {results});
+  call.attrs.set("Tin", {AttrList()});
+  call.attrs.set("version", {int64_t(9)});
+  call.attrs.set("module", {std::string(input)});
+  model.graph.nodes.push_back(call);
+
+  // Its shapes are checked only as it is expanded.
+  MLIRContext *context = getContext();
+  if (OwningOpRef<ModuleOp> module = tfimp::importModel(model, {}, context)) {
+    PassManager passes(context);
+    passes.addPass(tfimp::createInlinePass());
+    passes.addPass(tfimp::createTFImpToPrimPass());
+    (void)passes.run(*module);
+  }
 }
 
 /// A `model.json`, a NUL, and its one shard.
@@ -108,6 +158,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   static FuzzTarget target = chooseTarget({{"graph", fuzzGraph},
                                            {"tensor", fuzzTensor},
                                            {"checkpoint", fuzzCheckpoint},
+                                           {"stablehlo", fuzzStableHLO},
                                            {"tfjs", fuzzTFJS}});
   target({data, size});
   return 0;

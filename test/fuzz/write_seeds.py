@@ -16,8 +16,12 @@ import tensorflow as tf
 from google.protobuf import json_format, text_format
 
 ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT / "test/python"))
+sys.path[:0] = [
+    str(ROOT / x) for x in ("test/python", "test/python/ops", "scripts", "build/python")
+]
 import image_files  # noqa: E402
+from harness.rows import all_rows  # noqa: E402
+from harness.stablehlo import Jax, Text  # noqa: E402
 
 v1 = tf.compat.v1
 ARRAYS = [
@@ -51,6 +55,12 @@ def make_tensors():
     for array in ARRAYS:
         yield tf.make_tensor_proto(array).SerializeToString()
         yield tf.make_tensor_proto(array[0, :1], shape=[4, 5]).SerializeToString()
+
+
+def make_modules():
+    for path in sorted(ROOT.glob("test/python/Inputs/jax/*.npz")):
+        yield from (x.tobytes() for x in np.load(path).values() if x.dtype == np.uint8)
+    yield from {row.module: None for row in all_rows() if isinstance(row, Jax | Text)}
 
 
 def make_tfjs():
@@ -189,6 +199,7 @@ for target, make in {
     "graph": make_graphs,
     "tensor": make_tensors,
     "checkpoint": make_checkpoints,
+    "stablehlo": make_modules,
     "tfjs": make_tfjs,
     "npy": make_numpy,
     "image": make_images,

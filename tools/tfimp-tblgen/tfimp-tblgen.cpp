@@ -116,6 +116,8 @@ static void emitExpansions(const RecordKeeper &records, raw_ostream &os) {
       records.getAllDerivedDefinitionsIfDefined("TFImp_RegionOp"));
   append_range(expanded,
                records.getAllDerivedDefinitionsIfDefined("TFImp_ExternalOp"));
+  append_range(expanded,
+               records.getAllDerivedDefinitionsIfDefined("HLO_StatefulOp"));
   for (const Record *record : getMirroredOps(records))
     if (record->getValueAsBit("executable"))
       expanded.push_back(record);

@@ -17,6 +17,14 @@ file(CONFIGURE
      OUTPUT "${PROJECT_BINARY_DIR}/include/TFImport/${folder}/Families.def"
      CONTENT "${family_list}#undef TFIMP_OP_FAMILY\n")
 
+# HLO has a file for each .td file of that dialect's ops.
+set(hlo_sources HLO/Models.cpp)
+foreach(family Algebra Elementwise Lapack Movement Reductions)
+  tfimp_tablegen(Dialect/HLO/HLO${family}.td ${folder}/HLO${family}.inc
+                 -gen-expansions TOOL tfimp-tblgen)
+  list(APPEND hlo_sources HLO/HLO${family}.cpp)
+endforeach()
+
 add_tfimp_library(TFImportTFImpToPrim DECLARATIVE
   EntryPoints.cpp
   Expander.cpp
@@ -24,12 +32,15 @@ add_tfimp_library(TFImportTFImpToPrim DECLARATIVE
   InferShapes.cpp
   OpenRanks.cpp
   Saving.cpp
+  ScalarRegions.cpp
   ShapeInferenceModels.cpp
   TFImpToPrim.cpp
   ${handles}
+  ${hlo_sources}
   ${families}
 
   LINK_LIBS
+  TFImportHLODialect
   TFImportPrimLibrary
   TFImportTFImpDialect
   )

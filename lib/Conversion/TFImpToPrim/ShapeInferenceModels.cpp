@@ -1,6 +1,7 @@
 //===- ShapeInferenceModels.cpp - Expansions as shape rules ---------------===//
 
 #include "Expansion.h"
+#include "HLO/Models.h"
 
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
@@ -40,4 +41,5 @@ void tfimp::registerShapeInferenceModels(DialectRegistry &registry) {
       if (&name.getDialect() == dialect)
         name.attachInterface<ExpansionModel>();
   });
+  registerHLOExpansions(registry);
 }

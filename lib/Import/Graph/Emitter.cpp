@@ -6,6 +6,7 @@
 #include "ControlFlow/Repeats.h"
 #include "Interface/EntryPoints.h"
 #include "Nodes.h"
+#include "StableHLO/CallModule.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Support/Limits.h"
@@ -170,6 +171,8 @@ FailureOr<Results> Emitter::emitNode(const Node &node, ValueRange operands) {
     return failure();
   if (state.library.isCall(node))
     return importCall(builder, node, operands, state);
+  if (isCallModule(node) && !state.library.customOps.defines(node))
+    return importCallModule(builder, node, operands, state);
   Operation *op;
   if (const CustomOps &custom = state.library.customOps; custom.defines(node))
     op = custom.import(builder, node, operands, state.symbols);

@@ -6,6 +6,7 @@
 #include "Emitter.h"
 #include "Interface/EntryPoints.h"
 #include "Nodes.h"
+#include "StableHLO/CallModule.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Support/Annotations.h"
 
@@ -16,11 +17,21 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace tfimport;
 
+SmallVector<std::string> tfimp::listUnsupported(const Node &node,
+                                                const Library &library,
+                                                MLIRContext *context) {
+  if (getRole(node) != Role::Op || lookupSchema(context, node) ||
+      library.isCall(node) || library.customOps.defines(node) ||
+      isTableFileInitializer(node))
+    return {};
+  if (isCallModule(node))
+    return listUnsupportedInModule(node);
+  return {node.op};
+}
+
 bool tfimp::isSupported(const Node &node, const Library &library,
                         MLIRContext *context) {
-  return getRole(node) != Role::Op || lookupSchema(context, node) ||
-         library.isCall(node) || library.customOps.defines(node) ||
-         isTableFileInitializer(node);
+  return listUnsupported(node, library, context).empty();
 }
 
 FailureOr<NodesByOp> tfimp::collectNodes(ArrayRef<const StepTree *> trees,
@@ -73,17 +84,19 @@ LogicalResult tfimp::checkSupport(ArrayRef<const StepTree *> trees,
   FailureOr<NodesByOp> nodes = collectNodes(trees, library);
   if (failed(nodes))
     return failure();
-  std::erase_if(*nodes, [&](const NodesByOp::value_type &entry) {
-    return isSupported(*entry.second.front(), library, context);
-  });
-  if (nodes->empty())
+  std::map<std::string, SmallVector<const Node *>> missing;
+  for (ArrayRef<const Node *> users : llvm::make_second_range(*nodes))
+    for (const Node *node : users)
+      for (const std::string &name : listUnsupported(*node, library, context))
+        missing[name].push_back(node);
+  if (missing.empty())
     return success();
 
   constexpr size_t maxShown = 3;
   InFlightDiagnostic error = emitError(context);
-  error << "the outputs need " << countOf(nodes->size(), "unsupported op")
+  error << "the outputs need " << countOf(missing.size(), "unsupported op")
         << ":";
-  for (auto &[op, users] : *nodes) {
+  for (auto &[op, users] : missing) {
     auto names = llvm::map_to_vector(
         ArrayRef(users).take_front(maxShown),
         [&](const Node *node) { return describePlace(library.locate(*node)); });

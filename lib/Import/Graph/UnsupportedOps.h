@@ -9,6 +9,11 @@
 
 namespace mlir::tfimp {
 
+/// Returns the op of `node` if that cannot be imported, or else what cannot be
+/// in the module that it holds.
+SmallVector<std::string>
+listUnsupported(const Node &node, const Library &library, MLIRContext *context);
+
 bool isSupported(const Node &node, const Library &library,
                  MLIRContext *context);
 

@@ -18,6 +18,10 @@ def test_examples_parse():
         for example in EXAMPLE.finditer(text):
             line = text.count("\n", 0, example.start()) + 1
             examples.append((f"{source.relative_to(ir_reference.ROOT)}:{line}", example[1]))
+    # These are put together from parts.
+    for op in ir_reference.list_records("Op"):
+        if "HLO_StatefulOp" in op["!superclasses"]:
+            examples.append((ir_reference.get_name(op), EXAMPLE.search(op["description"])[1]))
     assert examples
 
     def parse(text):

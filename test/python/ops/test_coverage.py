@@ -1,16 +1,32 @@
 import json
+import re
 import subprocess
 import sys
 
+import ir_reference
 import tensorflow as tf
 from harness.dialect import RESOLVED_OPS, ROOT, mirrored_ops
+from harness.graphs import build_model, merge_models
 from harness.rows import all_rows
+from harness.stablehlo import Jax, Text
 
 
 def test_every_executable_op_has_a_row():
     tested = {op for row in all_rows() if row.refused is None for op in row.ops}
     executable = {name for name, op in mirrored_ops().items() if op["is_executable"]}
     assert sorted(executable - tested) == []
+
+
+def test_every_hlo_op_has_a_row(tmp_path):
+    rows = [row for row in all_rows() if isinstance(row, Jax | Text) and row.refused is None]
+    models = [build_model(row, row.modes[0], f"row{i}") for i, row in enumerate(rows)]
+    (tmp_path / "all.pb").write_bytes(merge_models(models).graph.SerializeToString())
+    command = [ROOT / "build/bin/tfimp-translate", "--import-graphdef", "all.pb"]
+    text = subprocess.check_output(command, cwd=tmp_path, text=True)
+    ops = set(map(ir_reference.get_name, ir_reference.list_records("Op")))
+    untested = {op for op in ops if op.startswith("hlo.")} - set(re.findall(r"hlo\.\w+", text))
+    # The tests' JAX does not know these. The stored modules of a newer one have them.
+    assert untested == {"hlo.exp2", "hlo.fma", "hlo.log2"}
 
 
 def test_the_table_lists_every_op_that_compiles(tmp_path):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tfimp
-from tensorflow.compiler.tf2xla.python import xla
 
 v1 = tf.compat.v1
 
@@ -56,21 +55,23 @@ def test_strings_attributes_and_sizes_that_the_op_decides(register):
 def test_named_results_in_a_loop(register):
     def build(x):
         def step(i, total):
-            values, vectors = xla.self_adjoint_eig(total, True, 9, 1e-6)
-            return i + 1, tf.ensure_shape(vectors + values, total.shape)
+            indices, distances = tf.raw_ops.NearestNeighbors(points=total, centers=total, k=1)
+            return i + 1, tf.ensure_shape(distances + tf.cast(indices, tf.float32), total.shape)
 
         tf.identity(tf.while_loop(lambda i, _: i < 2, step, (0, x))[1], "y")
 
     def split(inputs, _):
-        return inputs[0][0], 10 * inputs[0]
+        return inputs[0].astype(np.int64), 10 * inputs[0]
 
-    register("XlaSelfAdjointEig", split, "T[n, n] -> w: T[n], v: T[n, n]")
+    operands = "T[n, n], T[n, n], int64[]"
+    results = "nearest_center_indices: int64[n, n], nearest_center_distances: T[n, n]"
+    register("NearestNeighbors", split, f"{operands} -> {results}")
     session = make_session(build)
     assert session.run("y", {"x": [[1]]}) == 121
     with pytest.raises(tfimp.RunError, match=r"has the shape \[1, 2\], but .* says \[1, 1\]"):
         session.run("y", {"x": [[1, 2]]})
-    tfimp.register_op("XlaSelfAdjointEig", split, "T[n, n] -> T[n], T[n, n]")
-    with pytest.raises(tfimp.CompileError, match="XlaSelfAdjointEig to name a result"):
+    tfimp.register_op("NearestNeighbors", split, f"{operands} -> int64[n, n], T[n, n]")
+    with pytest.raises(tfimp.CompileError, match="NearestNeighbors to name a result"):
         session.run("y", {"x": [[1]]})
 
 

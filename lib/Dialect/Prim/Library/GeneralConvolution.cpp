@@ -2,42 +2,14 @@
 
 #include "TFImport/Dialect/Prim/Library/GeneralConvolution.h"
 
+#include "TFImport/Dialect/Prim/Library/IntegerFields.h"
 #include "TFImport/Dialect/Prim/Library/Windows.h"
 
-#include "llvm/Support/DataExtractor.h"
-
-#include <map>
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
-
-using Fields = std::map<uint64_t, SmallVector<int64_t>>;
-
-/// Reads a protocol buffer whose fields are integers, or packed lists of them.
-static std::optional<Fields> readIntegerFields(StringRef message) {
-  enum WireType { Integer = 0, Packed = 2 };
-  llvm::DataExtractor data(message, /*IsLittleEndian=*/true, /*AddressSize=*/0);
-  llvm::DataExtractor::Cursor cursor(0);
-  Fields fields;
-  bool isValid = true;
-  while (isValid && cursor && !data.eof(cursor)) {
-    uint64_t tag = data.getULEB128(cursor), value = data.getULEB128(cursor);
-    SmallVector<int64_t> &field = fields[tag / 8];
-    if (tag % 8 == Integer) {
-      field.push_back(int64_t(value));
-      continue;
-    }
-    uint64_t start = cursor.tell();
-    while (cursor && cursor.tell() - start < value)
-      field.push_back(int64_t(data.getULEB128(cursor)));
-    isValid = tag % 8 == Packed && cursor.tell() - start == value;
-  }
-  if (llvm::errorToBool(cursor.takeError()) || !isValid)
-    return std::nullopt;
-  return fields;
-}
 
 std::optional<ConvolutionAxes>
 ConvolutionAxes::parse(TensorBuilder &b, StringRef message, int64_t rank) {
@@ -52,10 +24,10 @@ ConvolutionAxes::parse(TensorBuilder &b, StringRef message, int64_t rank) {
     OutputFeature,
     OutputSpatial,
   };
-  std::optional<Fields> parsed = readIntegerFields(message);
+  std::optional<IntegerFields> parsed = readIntegerFields(message);
   if (!parsed)
     return b.fail("'dimension_numbers' is truncated or malformed");
-  Fields &fields = *parsed;
+  IntegerFields &fields = *parsed;
   if (fields[InputSpatial].empty()) {
     fields = {{InputFeature, {1}}, {FilterInput, {1}}, {OutputFeature, {1}}};
     for (Field field : {InputSpatial, FilterSpatial, OutputSpatial})

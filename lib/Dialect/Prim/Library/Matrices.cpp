@@ -21,6 +21,8 @@ Tensor tfimp::getDepths(Tensor x) {
 Tensor tfimp::prepareSquare(Tensor x) {
   Dim size = x.builder().unify(
       x.dim(-2), x.dim(-1), "expected a square matrix, but found {0} by {1}");
+  if (x.rank() < 2)
+    return x;
   return toDouble(reshape(x, join(getBatch(x), {size, size})));
 }
 

@@ -69,6 +69,8 @@ class Row:
         **attributes: Any,
     ) -> None:
         self.ops = op.split() + (GRADIENT_OPS if gradient else [])
+        # What its cases are named for.
+        self.label = self.ops[0]
         self.operands = [_parse_operand(operand) for operand in operands]
         self.attributes = attributes
         self.over = tuple(over)
@@ -132,7 +134,7 @@ class Case:
 def _cases(rows: Iterable[Row]) -> Iterator[Case]:
     counts: collections.Counter[str] = collections.Counter()
     for row in rows:
-        op = row.ops[0]
+        op = row.label
         name = f"{op}.{counts[op]}"
         counts[op] += 1
         variants = [(row.with_type(dtype), f"{name}-{dtype.name}") for dtype in row.over]

@@ -5,7 +5,7 @@
 #include "Expansion.h"
 
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
-#include "TFImport/Dialect/Prim/Library/Matrices.h"
+#include "TFImport/Dialect/Prim/Library/Decompositions.h"
 #include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
@@ -83,36 +83,6 @@ expand(Expander &b,
   return convert(solution, x.type());
 }
 
-/// Calls `function` for results of these sizes in each matrix's place.
-static TensorList decompose(RuntimeFunction function, Tensor x,
-                            ArrayRef<Shape> resultSizes) {
-  Tensor wide = toDouble(x);
-  auto specs = llvm::map_to_vector(resultSizes, [&](const Shape &sizes) {
-    return ResultSpec{wide.type(), join(getBatch(x), sizes)};
-  });
-  TensorList results = x.builder().call(function, wide, specs);
-  for (Tensor &result : results)
-    result = convert(result, x.type());
-  return results;
-}
-
-/// The gradient is for a symmetric matrix, and so is symmetric itself.
-static Tensor choleskyGradient(Tensor lower, Tensor gradient) {
-  Tensor inverse = invert(lower, Triangle::Lower);
-  Tensor middle = matmul(adjoint(lower), gradient);
-  Tensor depths = getDepths(middle);
-  middle = select(depths > 0, middle, select(depths == 0, middle * 0.5, 0));
-  Tensor half = matmul(matmul(adjoint(inverse), middle), inverse);
-  return (half + adjoint(half)) * 0.5;
-}
-
-static Tensor cholesky(Tensor x) {
-  Tensor square = prepareSquare(x);
-  Tensor factor = decompose(RuntimeFunction::Cholesky, square,
-                            Shape(square.shape().take_back(2)))[0];
-  return withGradient(square, factor, choleskyGradient);
-}
-
 static Tensor expand(Expander &, OneOf<CholeskyOp, BatchCholeskyOp> auto,
                      Tensor x) {
   return convert(cholesky(x), x.type());
@@ -135,15 +105,8 @@ static TensorList expand(Expander &, QrOp op, Tensor x) {
 
 static TensorList expand(Expander &b, OneOf<SvdOp, BatchSvdOp> auto op,
                          Tensor x) {
-  Dim rows = x.dim(-2), columns = x.dim(-1), least = min(rows, columns);
-  auto getVectorsShape = [&](Dim length) -> Shape {
-    return {length, !op.getComputeUv()     ? 0
-                    : op.getFullMatrices() ? length
-                                           : least};
-  };
   TensorList results =
-      decompose(RuntimeFunction::SVD, x,
-                {{least}, getVectorsShape(rows), getVectorsShape(columns)});
+      findSingularValues(x, op.getComputeUv(), op.getFullMatrices());
   if (!op.getComputeUv())
     results[1] = results[2] = b.scalar(0, x.type());
   return results;

@@ -4,7 +4,7 @@
 
 #include "Expansion.h"
 
-#include "TFImport/Dialect/Prim/Library/Matrices.h"
+#include "TFImport/Dialect/Prim/Library/Decompositions.h"
 #include "TFImport/Support/RuntimeFunctions.h"
 
 using namespace mlir;
@@ -14,71 +14,6 @@ using namespace mlir::tfimp::prim;
 //===----------------------------------------------------------------------===//
 // Eigenvalues
 //===----------------------------------------------------------------------===//
-
-static Tensor asRow(Tensor vectors) {
-  return expandDims(vectors, vectors.rank() - 1);
-}
-
-/// Returns the eigenvalues and the eigenvectors, which have no columns unless
-/// they are wanted.
-static TensorList callSolver(Tensor matrix, bool isHermitian,
-                             bool wantsVectors) {
-  TensorBuilder &b = matrix.builder();
-  Type type = isHermitian ? matrix.type() : ComplexType::get(b.f64());
-  Shape rows(matrix.shape().drop_back());
-  return b.call(
-      isHermitian ? RuntimeFunction::HermitianEig : RuntimeFunction::Eig,
-      matrix,
-      {{type, rows}, {type, join(rows, wantsVectors ? rows.back() : Dim(0))}});
-}
-
-/// Returns the gradient for the matrix, from the `gradients` for the `values`
-/// and, if there are two, for the `vectors`.
-static Tensor eigenGradient(Tensor values, Tensor vectors,
-                            ArrayRef<Tensor> gradients, bool isHermitian) {
-  Tensor depths = getDepths(vectors), transposed = adjoint(vectors);
-  Tensor middle = select(depths == 0, asRow(gradients[0]), 0);
-  if (gradients.size() == 2) {
-    Tensor overlaps = matmul(transposed, gradients[1]);
-    // The vectors keep their lengths. Orthogonal ones make this term diagonal.
-    if (!isHermitian) {
-      Tensor stretches =
-          reduce(Combiner::Add, real(conj(vectors) * gradients[1]), -2,
-                 /*keepDims=*/true);
-      overlaps = overlaps - matmul(transposed, vectors) *
-                                convert(stretches, vectors.type());
-    }
-    // As in TensorFlow, equal eigenvalues contribute nothing.
-    constexpr double kTinyGapSquared = 1e-20;
-    Tensor gaps = asRow(values) - expandDims(values, values.rank());
-    middle = middle + overlaps * gaps / (gaps * conj(gaps) + kTinyGapSquared);
-  }
-  middle = matmul(middle, transposed);
-  if (!isHermitian)
-    return solve(transposed, std::nullopt, middle);
-  // Only the lower triangle is read.
-  Tensor full = matmul(vectors, middle);
-  full = full + adjoint(full);
-  return select(depths > 0, full, select(depths == 0, full * 0.5, 0));
-}
-
-/// Returns the eigenvalues, and the eigenvectors if they are wanted.
-static TensorList findEigenvalues(Tensor matrix, bool isHermitian,
-                                  bool wantsVectors,
-                                  int orders = kCallGradientOrders) {
-  TensorList results = callSolver(matrix, isHermitian, wantsVectors);
-  results.truncate(wantsVectors ? 2 : 1);
-  if (orders == 0)
-    return results;
-  return withGradient(
-      matrix, results, [&](ArrayRef<Tensor> own, ArrayRef<Tensor> gradients) {
-        Tensor vectors = wantsVectors ? own[1]
-                                      : findEigenvalues(matrix, isHermitian,
-                                                        true, orders - 1)[1];
-        return TensorList{
-            eigenGradient(own[0], vectors, gradients, isHermitian)};
-      });
-}
 
 /// The eigenvectors' signs depend on how many steps the solver takes, so it
 /// needs TensorFlow's precision to give TensorFlow's signs.
@@ -103,8 +38,9 @@ static Tensor expand(Expander &,
   TensorList results =
       findEigenvalues(prepareHermitian(x), /*isHermitian=*/true,
                       /*wantsVectors=*/true);
-  return convert(concat({asRow(results[0]), results[1]}, x.rank() - 2),
-                 x.type());
+  return convert(
+      concat({expandDims(results[0], x.rank() - 2), results[1]}, x.rank() - 2),
+      x.type());
 }
 
 //===----------------------------------------------------------------------===//

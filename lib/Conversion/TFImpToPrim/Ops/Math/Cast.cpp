@@ -5,6 +5,7 @@
 #include "Expansion.h"
 
 #include "TFImport/Dialect/Prim/Builder/Gradients.h"
+#include "TFImport/Dialect/Prim/Library/Bits.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -18,12 +19,6 @@ static Type getPartType(Type type) {
   auto complex = dyn_cast<ComplexType>(type);
   return complex ? complex.getElementType() : type;
 }
-
-static int64_t getPartWidth(Type type) {
-  return getPartType(type).getIntOrFloatBitWidth();
-}
-
-static int64_t countParts(Type type) { return isa<ComplexType>(type) ? 2 : 1; }
 
 /// Clears the bits of the real `x` that `type` has no room for.
 static Tensor truncateMantissa(Tensor x, Type type) {
@@ -56,57 +51,8 @@ static Tensor expand(Expander &b, CastOp op, Tensor x) {
   return convert(x, b.typeOf(op));
 }
 
-/// Returns the bits of `x` as unsigned words of `width`, in memory order.
-static Tensor toWords(Tensor x, int64_t width) {
-  TensorBuilder &b = x.builder();
-  if (x.isComplex())
-    x = stack({real(x), imag(x)}, x.rank());
-  int64_t own = getPartWidth(x.type());
-  x = bitcast(x, b.intType(own, /*isUnsigned=*/true));
-  if (own == width)
-    return x;
-  Tensor shifts = convert(b.iota(Dim(own / width)) * width, x.type());
-  return convert(expandDims(x, x.rank()) >> shifts,
-                 b.intType(width, /*isUnsigned=*/true));
-}
-
-/// The inverse of `toWords`, for a result of `type` and `shape`.
-static Tensor fromWords(Tensor words, Type type, ShapeRef shape) {
-  TensorBuilder &b = words.builder();
-  int64_t rank = shape.size();
-  if (isa<ComplexType>(type)) {
-    Tensor parts = fromWords(words, getPartType(type), join(shape, Dim(2)));
-    return makeComplex(sliceAt(parts, rank, 0), sliceAt(parts, rank, 1));
-  }
-  int64_t width = getPartWidth(words.type()), own = getPartWidth(type);
-  if (own == width)
-    return bitcast(reshape(words, shape), type);
-  Dim count = own / width;
-  Type bits = b.intType(own, /*isUnsigned=*/true);
-  Tensor placed = convert(reshape(words, join(shape, count)), bits)
-                  << convert(b.iota(count) * width, bits);
-  return bitcast(reduce(Combiner::Add, placed, rank), type);
-}
-
 static Tensor expand(Expander &b, BitcastOp op, Tensor x) {
-  Type type = b.typeOf(op);
-  int64_t from = getPartWidth(x.type()) * countParts(x.type());
-  int64_t to = getPartWidth(type) * countParts(type);
-  Shape shape(x.shape());
-  if (from > to) {
-    shape.push_back(from / to);
-  } else if (from < to) {
-    if (!b.check(shape.empty() ? Cond(false) : shape.back() == to / from,
-                 "{0} elements make one of the wider type, so the last size "
-                 "must be {0}, but the shape is {1}",
-                 to / from, shape))
-      return b.giveUp();
-    x = ensureShape(x, replaceDim(shape, x.rank() - 1, Dim(to / from)),
-                    "the input");
-    shape.pop_back();
-  }
-  int64_t width = std::min(getPartWidth(x.type()), getPartWidth(type));
-  return preventGradient(x, fromWords(toWords(x, width), type, shape),
+  return preventGradient(x, reinterpret(x, b.typeOf(op)),
                          "this op has no gradient");
 }
 

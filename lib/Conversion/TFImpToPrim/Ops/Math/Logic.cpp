@@ -4,6 +4,8 @@
 
 #include "Expansion.h"
 
+#include "TFImport/Dialect/Prim/Library/Bits.h"
+
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
@@ -35,16 +37,7 @@ static Tensor expand(Expander &, RightShiftOp, Tensor x, Tensor y) {
 }
 
 static Tensor expand(Expander &b, PopulationCountOp op, Tensor x) {
-  unsigned width = x.type().getIntOrFloatBitWidth();
-  Tensor counts = bitcast(x, b.intType(width, /*isUnsigned=*/true));
-  // Each step adds the counts of neighbouring fields, in a field twice as wide.
-  for (unsigned field = 1; field < width; field *= 2) {
-    int64_t lowFields =
-        APInt::getSplat(width, APInt::getLowBitsSet(2 * field, field))
-            .getZExtValue();
-    counts = (counts & lowFields) + ((counts >> field) & lowFields);
-  }
-  return convert(counts, b.typeOf(op));
+  return convert(countOnes(x), b.typeOf(op));
 }
 
 static Tensor expand(Expander &, SelectOp, Tensor condition, Tensor onTrue,

@@ -21,16 +21,17 @@ class TFImp_FunctionalOp<string name, list<string> nodeOps,
           !interleave(functionAttrs, "\", \"") # "\"};";
 }
 
-class TFImp_RegionOp<string name, string opSummary, list<string> functionAttrs>
-    : TFImp_FunctionalOp<name, [name, "Stateless" # name], functionAttrs,
-                         [RecursiveMemoryEffects, SingleBlock]> {
+class TFImp_RegionOp<string name, string opSummary, list<string> functionAttrs,
+                     list<string> otherNodeOps = []>
+    : TFImp_FunctionalOp<name, [name, "Stateless" # name] # otherNodeOps,
+                         functionAttrs, [RecursiveMemoryEffects, SingleBlock]> {
   let summary = opSummary;
   let results = (outs Variadic<AnyTensor>:$outputs);
   let hasRegionVerifier = 1;
 }
 
 def IfOp : TFImp_RegionOp<"If", "Runs one of two regions",
-                          ["then_branch", "else_branch"]> {
+                          ["then_branch", "else_branch"], ["XlaIf"]> {
   let arguments = (ins Scalar<Bool>:$condition);
   let regions = (region SizedRegion<1>:$thenRegion, SizedRegion<1>:$elseRegion);
   let assemblyFormat = [{
@@ -48,7 +49,8 @@ def CaseOp : TFImp_RegionOp<"Case", "Runs one of several regions", ["branches"]>
   }];
 }
 
-def WhileOp : TFImp_RegionOp<"While", "Repeats a region", ["cond", "body"]> {
+def WhileOp : TFImp_RegionOp<"While", "Repeats a region", ["cond", "body"],
+                             ["XlaWhile"]> {
   let description = [{
     Both regions take the loop's variables as arguments. The first yields a
     scalar bool; while that is true, the second yields the variables' next
