@@ -48,12 +48,12 @@ class Result:
     compilation: Cost
 
 
-def export(model: str, files: Iterable[str]) -> Path:
+def export(model: str, files: Iterable[str], script: str = "export.py") -> Path:
     """Returns the model's folder, with each of `files` that its converter can make."""
     folder = BUILD / "benchmarks" / model
     if missing := [file for file in dict.fromkeys(files) if not any(folder.glob(f"{file}*"))]:
         print(f"Exporting {model}: {', '.join(missing)}", file=sys.stderr)
-        command = [sys.executable, HERE / "export.py", model, folder, *missing]
+        command = [sys.executable, HERE / script, model, folder, *missing]
         # tf2onnx rewrites each weight many times, and native protobuf would keep every copy.
         environment = ENVIRONMENT | {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": "python"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)

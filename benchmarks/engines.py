@@ -20,6 +20,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import decoders
 import numpy as np
 from numpy.typing import NDArray
 
@@ -51,8 +52,14 @@ def load_litert(module: Any, path: str, threads: int) -> Predict:
     interpreter = module.Interpreter(path, num_threads=threads)
     interpreter.allocate_tensors()
     (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
+    shape = tuple(source["shape"])
 
     def predict(x: NDArray[Any]) -> Any:
+        nonlocal shape
+        if x.shape != shape:
+            shape = x.shape
+            interpreter.resize_tensor_input(source["index"], shape)
+            interpreter.allocate_tensors()
         interpreter.set_tensor(source["index"], x)
         interpreter.invoke()
         return interpreter.get_tensor(result["index"])
@@ -111,6 +118,12 @@ ENGINES = {
         ".pb", "openvino", functools.partial(load_openvino, floats="bf16"), "bf16"
     ),
 }
+# These cannot run a graph's own decoding loop, so Python calls a model of one step.
+DECODERS = {
+    "ONNX Runtime by steps": Engine(".step.onnx", "onnxruntime", decoders.load_onnx_runtime),
+    "OpenVINO by steps": Engine(".step.pb", "openvino", decoders.load_openvino),
+    "LiteRT by steps": Engine(".step.tflite", "ai_edge_litert.interpreter", decoders.load_litert),
+}
 
 
 def import_without_telemetry(module: str) -> Any:
@@ -152,4 +165,10 @@ def serve(engine: Engine, path: str, batch: int, threads: int, source: str, resu
 
 
 if __name__ == "__main__":
-    serve(ENGINES[sys.argv[1]], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]), *sys.argv[5:])
+    serve(
+        (ENGINES | DECODERS)[sys.argv[1]],
+        sys.argv[2],
+        int(sys.argv[3]),
+        int(sys.argv[4]),
+        *sys.argv[5:],
+    )

@@ -31,8 +31,8 @@ def write_onnx(function: Any, path: Path) -> None:
     os.environ["TF2ONNX_CATCH_ERRORS"] = "false"
     tf2onnx.convert.from_graph_def(
         function.graph.as_graph_def(),
-        input_names=["x:0"],
-        output_names=["Identity:0"],
+        input_names=[tensor.name for tensor in function.inputs],
+        output_names=[tensor.name for tensor in function.outputs],
         opset=17,
         output_path=str(path),
     )
@@ -66,6 +66,14 @@ WRITERS = {
 }
 
 
+def write(function: Any, path: Path) -> None:
+    try:
+        WRITERS[path.suffix](function, path)
+    except Exception as error:
+        path.unlink(missing_ok=True)
+        Path(f"{path}.refused").write_text(f"{error}\n")
+
+
 def main(name: str, folder: Path, files: list[str]) -> None:
     keras.utils.set_random_seed(0)
     model, inputs = BUILDERS[name](np.random.default_rng(0))
@@ -85,11 +93,7 @@ def main(name: str, folder: Path, files: list[str]) -> None:
                 tf.TensorSpec(shape, inputs.dtype, name="x")
             )
             frozen[path.stem] = convert_variables_to_constants_v2(traced, lower_control_flow=False)
-        try:
-            WRITERS[path.suffix](frozen[path.stem], path)
-        except Exception as error:
-            path.unlink(missing_ok=True)
-            Path(f"{path}.refused").write_text(f"{error}\n")
+        write(frozen[path.stem], path)
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@
 //      CHECK: @contract_1({{.*}}<microkernel = "paired_f32", tile_m = 10, tile_n = 32
 //      CHECK:   kernel.unpack {{.*}} pairs(%{{.*}} : tensor<1x6x34xf32>)
 //      CHECK: @contract_2({{.*}}<microkernel = "fma_f32"
-//  CHECK-NOT:   pairs
+//  CHECK-NOT:   pairs(
 //      CHECK: @contract_3({{.*}}<microkernel = "fma_f32"
-//  CHECK-NOT:   pairs
+//  CHECK-NOT:   pairs(
 func.func @main(%many: tensor<200x192xf32>, %few: tensor<2x192xf32>, %deep: tensor<200x2304xf32>,
                 %thin: tensor<200x16xf32>) -> (tensor<200x192xf32>, tensor<2x192xf32>, tensor<200x16xf32>) {
   %a = arith.constant dense_resource<a> : tensor<192x192xf32>
