@@ -11,7 +11,9 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -39,6 +41,7 @@ static constexpr float kExpCoefficients[] = {1,
                                              0.0416669399f,
                                              0.00836898293f,
                                              0.00139048428f};
+static constexpr int64_t kAVX512Lanes = 16;
 static constexpr int kMantissaBits = 23;
 static constexpr int kExponentBias = 127;
 /// Adding this to a number rounds it to an integer, in the low bits of the sum.
@@ -50,7 +53,13 @@ namespace {
 class MathBuilder : public ImplicitLocOpBuilder {
 public:
   explicit MathBuilder(Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op), type(op->getResultTypes()[0]) {}
+      : ImplicitLocOpBuilder(op->getLoc(), op), type(op->getResultTypes()[0]) {
+    auto vector = dyn_cast<VectorType>(type);
+    hasScaleInstruction = vector && vector.getRank() == 1 &&
+                          vector.getNumElements() % kAVX512Lanes == 0 &&
+                          tfimp::Machine::of(op).has("avx512f") &&
+                          !op->getParentOfType<gpu::GPUFuncOp>();
+  }
 
   /// Returns exp(x + correction), for a correction that `x` could not hold.
   Value exp(Value x, Value correction = {});
@@ -122,7 +131,11 @@ private:
   Value sigmoidal(Value x, float limit, ArrayRef<float> numerator,
                   ArrayRef<float> denominator);
 
+  /// Returns `x` times 2 to the power of `n`, with AVX-512.
+  Value scale(Value x, Value n);
+
   Type type;
+  bool hasScaleInstruction;
 };
 
 } // namespace
@@ -160,6 +173,29 @@ std::pair<Value, Value> MathBuilder::reduceByLog2(Value x, float shifter) {
   return {shifted, mulAdd(n, real(-kLog2Low), r)};
 }
 
+Value MathBuilder::scale(Value x, Value n) {
+  static constexpr int64_t kCurrentRounding = 4;
+  Value allLanes = arith::ConstantIntOp::create(*this, -1, kAVX512Lanes);
+  Value rounding = arith::ConstantIntOp::create(*this, kCurrentRounding, 32);
+  Value result = x;
+  for (int64_t first = 0; first < cast<VectorType>(type).getNumElements();
+       first += kAVX512Lanes) {
+    auto take = [&](Value whole) -> Value {
+      return vector::ExtractStridedSliceOp::create(*this, whole, first,
+                                                   kAVX512Lanes, /*strides=*/1);
+    };
+    Value part = take(x);
+    Value scaled = LLVM::CallIntrinsicOp::create(
+                       *this, part.getType(),
+                       getStringAttr("llvm.x86.avx512.mask.scalef.ps.512"),
+                       ValueRange{part, take(n), part, allLanes, rounding})
+                       .getResult(0);
+    result = vector::InsertStridedSliceOp::create(*this, scaled, result, first,
+                                                  /*strides=*/1);
+  }
+  return result;
+}
+
 Value MathBuilder::exp(Value x, Value correction) {
   // Underflowing by arithmetic is slow, and masked logits do it all the time.
   Value vanishes = compare(Predicate::OLT, x, -104);
@@ -169,6 +205,9 @@ Value MathBuilder::exp(Value x, Value correction) {
   if (correction)
     r = add(r, correction);
   Value result = polynomial(r, kExpCoefficients);
+
+  if (hasScaleInstruction)
+    return select(vanishes, 0, scale(result, sub(shifted, real(kShifter))));
 
   // 2^n comes in two factors, so that each is a normal number.
   Value twoExponents = apply<arith::AddIOp>(

@@ -25,7 +25,10 @@ def ExpandMathPass : Pass<"tfimp-expand-math"> {
     }
     ```
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::vector::VectorDialect"
+  ];
 }
 
 #endif // TFIMPORT_CODEGEN_EMIT_PASSES_TD

@@ -23,6 +23,8 @@ struct Instruction {
   int64_t vectorBytes;
   /// It takes the sums, the left operand and the right one.
   StringLiteral intrinsic;
+  /// If set, a register tile uses this in its place: see `accumulateInPlace`.
+  StringLiteral mnemonic = "";
 };
 
 class DotProduct final : public WordMicrokernel {
@@ -71,14 +73,19 @@ Values DotProduct::step(LaneBuilder &b, const StepOperands &operands,
                         ValueRange sums) const {
   Type element = instruction.factors == Factors::BFloats ? Type(b.getBF16Type())
                                                          : b.getI8Type();
+  // With one vector, the intrinsic can take its left operand from memory.
+  bool isInPlace = !instruction.mnemonic.empty() && operands.rhs.size() > 1;
   Values next;
   for (int64_t row : llvm::seq(sums.size() / operands.rhs.size())) {
-    Value lhs = reinterpretLanes(b, b.vary(operands.readLhs(row)), element);
+    Value groups = b.vary(operands.readLhs(row));
+    Value lhs = reinterpretLanes(b, groups, element);
     for (Value rhs : operands.rhs) {
       Value sum = sums[next.size()];
       next.push_back(
-          callIntrinsic(b, instruction.intrinsic, sum.getType(),
-                        {sum, lhs, reinterpretLanes(b, rhs, element)}));
+          isInPlace
+              ? accumulateInPlace(b, instruction.mnemonic, groups, rhs, sum)
+              : callIntrinsic(b, instruction.intrinsic, sum.getType(),
+                              {sum, lhs, reinterpretLanes(b, rhs, element)}));
     }
   }
   return next;
@@ -93,7 +100,8 @@ ArrayRef<const Microkernel *> cpu::getDotProductMicrokernels() {
                                         "avxvnni", 32,
                                         "llvm.x86.avx512.vpdpbusd.256"});
   static constexpr DotProduct kBF16({"avx512_bf16", BFloats, "avx512bf16", 64,
-                                     "llvm.x86.avx512bf16.dpbf16ps.512"});
+                                     "llvm.x86.avx512bf16.dpbf16ps.512",
+                                     "vdpbf16ps"});
   static constexpr DotProduct kSDot(
       {"neon_sdot", SignedBytes, "dotprod", 16, "llvm.aarch64.neon.sdot"});
   static constexpr DotProduct kUSDot({"neon_usdot", UnsignedBySignedBytes,

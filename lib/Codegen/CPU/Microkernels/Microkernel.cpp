@@ -28,6 +28,17 @@ Value cpu::reinterpretLanes(LaneBuilder &b, Value vector, Type element) {
       VectorType::get(bits / element.getIntOrFloatBitWidth(), element), vector);
 }
 
+Value cpu::accumulateInPlace(LaneBuilder &b, StringRef mnemonic, Value x,
+                             Value y, Value sum) {
+  return LLVM::InlineAsmOp::create(
+             b, sum.getType(), ValueRange{x, y, sum},
+             (mnemonic + " $2, $1, $0").str(), "=v,v,v,0",
+             /*has_side_effects=*/true, /*is_align_stack=*/false,
+             LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+             /*operand_attrs=*/nullptr)
+      .getRes();
+}
+
 Value cpu::callIntrinsic(LaneBuilder &b, const Twine &name, Type type,
                          ValueRange operands) {
   return LLVM::CallIntrinsicOp::create(b, type, b.getStringAttr(name), operands)

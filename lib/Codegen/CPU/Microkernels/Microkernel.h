@@ -96,6 +96,12 @@ const Microkernel *getPairedMicrokernel();
 /// Returns the bits of `vector` as elements of another type.
 Value reinterpretLanes(LaneBuilder &b, Value vector, Type element);
 
+/// Emits an instruction of AVX-512 that adds to `sum`, in that one's register
+/// and in the order of the code. Left to itself, LLVM may load too far ahead or
+/// overwrite a factor, and then spills the sums.
+Value accumulateInPlace(LaneBuilder &b, StringRef mnemonic, Value x, Value y,
+                        Value sum);
+
 /// Calls one of LLVM's intrinsics, which has a result of `type`.
 Value callIntrinsic(LaneBuilder &b, const Twine &name, Type type,
                     ValueRange operands);

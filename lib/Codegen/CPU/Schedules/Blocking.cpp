@@ -13,9 +13,9 @@ static constexpr int64_t kMaxBlockRows = 256;
 /// Bounds the scaled rows of a paired product, which are in scratch too.
 static constexpr int64_t kMaxScaledBytes = 2 << 20;
 /// Rows are split until there are this many tasks, for threads to balance.
-/// A paired product is more often held up by its weights, which each block of
-/// rows reads again.
-static constexpr int64_t kMinTasks = 16, kMinPairedTasks = 8;
+static constexpr int64_t kMinTasks = 16;
+/// With fewer strips in a block, a paired product waits for its weights.
+static constexpr int64_t kMinPairedStrips = 3;
 
 /// Returns how many sums of `product` fit in `bytes`.
 static int64_t countSums(const ProductLoops &product, int64_t bytes) {
@@ -56,10 +56,11 @@ static int64_t countStrips(ProductLoops &product, int64_t blockN) {
           .getConstant();
   if (otherTasks.value_or(0) > 0 && strips.getConstant() &&
       product.kernel.layer.row.empty()) {
-    int64_t wantedBlocks = llvm::divideCeil(
-        product.tile.isPaired() ? kMinPairedTasks : kMinTasks, *otherTasks);
-    maxStrips = std::min<int64_t>(
-        maxStrips, llvm::divideCeil(strips.constant, wantedBlocks));
+    int64_t wantedBlocks = llvm::divideCeil(kMinTasks, *otherTasks);
+    maxStrips = std::min(
+        maxStrips,
+        std::max<int64_t>(llvm::divideCeil(strips.constant, wantedBlocks),
+                          product.tile.isPaired() ? kMinPairedStrips : 1));
   }
   return splitEvenly(strips, maxStrips);
 }

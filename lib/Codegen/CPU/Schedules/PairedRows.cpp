@@ -4,7 +4,6 @@
 
 #include "../Packing/Pairs.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -216,16 +215,8 @@ Value PairedRows::loadElement(const PairedTile &tile, int64_t row,
   return load(copies, (tile.rows.start - block.start + row) * rowStride + step);
 }
 
-/// Returns `sum + x * y`, in the register of `sum` and in the order of the
-/// code. LLVM would overwrite a factor instead, and then spill the sums that
-/// wander.
 static Value multiplyAddInPlace(KernelBuilder &b, Value x, Value y, Value sum) {
-  return LLVM::InlineAsmOp::create(
-             b, sum.getType(), ValueRange{x, y, sum}, "vfmadd231ps $2, $1, $0",
-             "=v,v,v,0", /*has_side_effects=*/true, /*is_align_stack=*/false,
-             LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
-             /*operand_attrs=*/nullptr)
-      .getRes();
+  return accumulateInPlace(b, "vfmadd231ps", x, y, sum);
 }
 
 /// Adds a pair and a plain step. A negated pair is (w1 - x0) (x1 - w0).
