@@ -1,4 +1,4 @@
-"""Greedy decoding with distilgpt2 for the engines that run one step at a time.
+"""Greedy decoding with distilgpt2 in other engines, most of which run one step at a time.
 
 A step takes the new tokens `x` and a `cache` of every layer's keys and values. It returns the last
 token's logits and the longer cache.
@@ -27,6 +27,14 @@ def loop(step: Callable[[NDArray[Any], NDArray[Any]], Sequence[NDArray[Any]]]) -
         return np.concatenate(tokens, axis=1)
 
     return generate
+
+
+def load_xla(tf: Any, path: str, threads: int) -> Generate:
+    """It runs the model's own loop."""
+    tf.config.threading.set_intra_op_parallelism_threads(threads)
+    tf.config.threading.set_inter_op_parallelism_threads(1)
+    model = tf.saved_model.load(path)
+    return lambda x: model.signatures["serving_default"](x=x)["Identity"].numpy()
 
 
 def load_onnx_runtime(onnxruntime: Any, path: str, threads: int) -> Generate:

@@ -118,11 +118,12 @@ ENGINES = {
         ".pb", "openvino", functools.partial(load_openvino, floats="bf16"), "bf16"
     ),
 }
-# These cannot run a graph's own decoding loop, so Python calls a model of one step.
 DECODERS = {
-    "ONNX Runtime by steps": Engine(".step.onnx", "onnxruntime", decoders.load_onnx_runtime),
-    "OpenVINO by steps": Engine(".step.pb", "openvino", decoders.load_openvino),
-    "LiteRT by steps": Engine(".step.tflite", "ai_edge_litert.interpreter", decoders.load_litert),
+    "XLA's loop": Engine("", "tensorflow", decoders.load_xla),
+    # These cannot run a graph's own decoding loop, so Python calls a model of one step.
+    "ONNX Runtime by steps": Engine(".onnx", "onnxruntime", decoders.load_onnx_runtime),
+    "OpenVINO by steps": Engine(".pb", "openvino", decoders.load_openvino),
+    "LiteRT by steps": Engine(".tflite", "ai_edge_litert.interpreter", decoders.load_litert),
 }
 
 

@@ -2,8 +2,8 @@
 
 Usage: export_transformers.py MODEL FOLDER FILE...
 
-A FILE is `any.FORMAT`, or for one step of decoding `any.step.FORMAT`. Each size of input gets a
-folder of its own, with the inputs and TensorFlow's outputs.
+A FILE is `any.FORMAT`. For a decoder that is one step, and the SavedModel `generate` has the whole
+loop. Each size of input gets a folder of its own, with the inputs and TensorFlow's outputs.
 """
 
 import sys
@@ -19,8 +19,8 @@ from export import write
 from numpy.typing import NDArray
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-# Frozen functions by their files' stems, and inputs by their folders' names.
-Export = tuple[dict[str, Any], dict[str, NDArray[Any]]]
+# The frozen function, what gives the right outputs, and inputs by their folders' names.
+Export = tuple[Any, Callable[[Any], Any], dict[str, NDArray[Any]]]
 RNG = np.random.default_rng(0)
 
 
@@ -29,7 +29,7 @@ def trace(function: Callable[..., Any], *specs: tf.TensorSpec) -> Any:
     return convert_variables_to_constants_v2(traced, lower_control_flow=False)
 
 
-def export_minilm() -> Export:
+def export_minilm(_: Path) -> Export:
     model = transformers.TFAutoModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
 
     def embed(x: Any) -> Any:
@@ -42,23 +42,29 @@ def export_minilm() -> Export:
     inputs = {
         str(length): RNG.integers(1000, 30000, (16, length), np.int32) for length in [12, 128, 512]
     }
-    return {"any": trace(embed, tf.TensorSpec([None, None], tf.int32, "x"))}, inputs
+    return trace(embed, tf.TensorSpec([None, None], tf.int32, "x")), embed, inputs
 
 
-def export_vit() -> Export:
+def export_vit(_: Path) -> Export:
     model = transformers.TFAutoModelForImageClassification.from_pretrained(
         "google/vit-base-patch16-224"
     )
     images = RNG.uniform(-1, 1, (2, 3, 224, 224)).astype(np.float32)
     spec = tf.TensorSpec([1, *images.shape[1:]], name="x")
-    return {"any": trace(lambda x: model(pixel_values=x).logits, spec)}, {"224": images}
+
+    def classify(x: Any) -> Any:
+        return model(pixel_values=x).logits
+
+    return trace(classify, spec), classify, {"224": images}
 
 
-def export_distilgpt2() -> Export:
+def export_distilgpt2(folder: Path) -> Export:
     model = transformers.TFAutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
     # Every engine then makes the same number of tokens.
     model.generation_config.eos_token_id = None
 
+    # Only XLA has kernels for the slices of its cache.
+    @tf.function(jit_compile=True)
     def generate(x: Any) -> Any:
         mask = tf.ones_like(x)
         return model.generate(input_ids=x, attention_mask=mask, max_new_tokens=NEW_TOKENS)
@@ -68,29 +74,28 @@ def export_distilgpt2() -> Export:
         return result.logits[:, -1], tf.stack(result.past_key_values)
 
     prompts = RNG.integers(1000, 10000, (2, 16), np.int32)
-    functions = {
-        "any": trace(generate, tf.TensorSpec([1, prompts.shape[1]], tf.int32, "x")),
-        "any.step": trace(
-            step, tf.TensorSpec([1, None], tf.int32, "x"), tf.TensorSpec(CACHE_SHAPE, name="cache")
-        ),
-    }
-    return functions, {"16": prompts}
+    whole = tf.function(lambda x: {"Identity": generate(x)}).get_concrete_function(
+        tf.TensorSpec([1, prompts.shape[1]], tf.int32, "x")
+    )
+    tf.saved_model.save(
+        tf.train.Checkpoint(weights=list(model.weights)), folder / "generate", whole
+    )
+    specs = tf.TensorSpec([1, None], tf.int32, "x"), tf.TensorSpec(CACHE_SHAPE, name="cache")
+    return trace(step, *specs), generate, {"16": prompts}
 
 
 EXPORTERS = {"minilm": export_minilm, "vit": export_vit, "distilgpt2": export_distilgpt2}
 
 
 def main(name: str, folder: Path, files: list[str]) -> None:
-    functions, inputs = EXPORTERS[name]()
-    # Only XLA has kernels for the slices of `generate`.
-    predict = tf.function(lambda x: functions["any"](x)[0], jit_compile="any.step" in functions)
+    frozen, predict, inputs = EXPORTERS[name](folder)
     for size, samples in inputs.items():
         (folder / size).mkdir(parents=True, exist_ok=True)
         np.save(folder / size / "inputs.npy", samples)
         np.save(folder / size / "expected.npy", np.concatenate([predict(x[None]) for x in samples]))
 
-    for path in (folder / file for file in files):
-        write(functions[path.stem], path)
+    for file in files:
+        write(frozen, folder / file)
 
 
 if __name__ == "__main__":

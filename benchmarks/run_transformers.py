@@ -13,7 +13,7 @@ WHOLE = ["ONNX Runtime", "OpenVINO", "LiteRT", "TensorFlow"]
 MODELS = {
     "minilm": (WHOLE, [(batch, size) for batch in [1, 16] for size in [12, 128, 512]]),
     "vit": (WHOLE, [(1, 224)]),
-    "distilgpt2": ([*DECODERS, "XLA"], [(1, 16)]),
+    "distilgpt2": (list(DECODERS), [(1, 16)]),
 }
 
 
@@ -38,10 +38,13 @@ def format_row(title: str, results: dict[str, Result], peers: list[str]) -> list
 
 def measure(model: str, args: argparse.Namespace) -> None:
     peers, settings = MODELS[model]
-    files = {name: f"any{(ENGINES | DECODERS)[name].suffix}" for name in peers}
-    folder = export(model, ["any.pb", *files.values()], "export_transformers.py")
+    suffixes = {name: (ENGINES | DECODERS)[name].suffix for name in peers}
+    files = {name: f"any{suffix}" for name, suffix in suffixes.items() if suffix}
+    folder = export(model, files.values(), "export_transformers.py")
+    files |= dict.fromkeys(suffixes.keys() - files.keys(), "generate")
+    source = folder / ("generate" if "generate" in files.values() else "any.pb")
     library = folder / "any.so"
-    entrants = {OURS: Entrant(OURS, library, compile_with_tfimport(folder / "any.pb", library, []))}
+    entrants = {OURS: Entrant(OURS, library, compile_with_tfimport(source, library, []))}
     for name, file in files.items():
         if (folder / file).exists():
             entrants[name] = Entrant(name, folder / file)

@@ -55,17 +55,17 @@ public:
   explicit MathBuilder(Operation *op)
       : ImplicitLocOpBuilder(op->getLoc(), op), type(op->getResultTypes()[0]) {
     auto vector = dyn_cast<VectorType>(type);
-    hasScaleInstruction = vector && vector.getRank() == 1 &&
-                          vector.getNumElements() % kAVX512Lanes == 0 &&
-                          tfimp::Machine::of(op).has("avx512f") &&
-                          !op->getParentOfType<gpu::GPUFuncOp>();
+    hasAVX512 = vector && vector.getRank() == 1 &&
+                vector.getNumElements() % kAVX512Lanes == 0 &&
+                tfimp::Machine::of(op).has("avx512f") &&
+                !op->getParentOfType<gpu::GPUFuncOp>();
   }
 
   /// Returns exp(x + correction), for a correction that `x` could not hold.
   Value exp(Value x, Value correction = {});
   Value expm1(Value x);
-  /// Returns 1 / (1 + exp(x)), or 0 if that is not a normal number.
-  Value reverseLogistic(Value x);
+  /// Returns 1 + exp(x).
+  Value expPlusOne(Value x);
   /// Returns 1 + exp(x) to 3 digits. It need not be NaN if `x` is.
   Value roughExpPlusOne(Value x);
   /// Returns erf(x) within 0.0005.
@@ -131,11 +131,13 @@ private:
   Value sigmoidal(Value x, float limit, ArrayRef<float> numerator,
                   ArrayRef<float> denominator);
 
+  /// Calls an intrinsic on each register of `x` and `y`, and then `rest`.
+  Value callAVX512(StringRef intrinsic, Value x, Value y, ValueRange rest);
   /// Returns `x` times 2 to the power of `n`, with AVX-512.
   Value scale(Value x, Value n);
 
   Type type;
-  bool hasScaleInstruction;
+  bool hasAVX512;
 };
 
 } // namespace
@@ -173,10 +175,8 @@ std::pair<Value, Value> MathBuilder::reduceByLog2(Value x, float shifter) {
   return {shifted, mulAdd(n, real(-kLog2Low), r)};
 }
 
-Value MathBuilder::scale(Value x, Value n) {
-  static constexpr int64_t kCurrentRounding = 4;
-  Value allLanes = arith::ConstantIntOp::create(*this, -1, kAVX512Lanes);
-  Value rounding = arith::ConstantIntOp::create(*this, kCurrentRounding, 32);
+Value MathBuilder::callAVX512(StringRef intrinsic, Value x, Value y,
+                              ValueRange rest) {
   Value result = x;
   for (int64_t first = 0; first < cast<VectorType>(type).getNumElements();
        first += kAVX512Lanes) {
@@ -184,16 +184,24 @@ Value MathBuilder::scale(Value x, Value n) {
       return vector::ExtractStridedSliceOp::create(*this, whole, first,
                                                    kAVX512Lanes, /*strides=*/1);
     };
-    Value part = take(x);
-    Value scaled = LLVM::CallIntrinsicOp::create(
-                       *this, part.getType(),
-                       getStringAttr("llvm.x86.avx512.mask.scalef.ps.512"),
-                       ValueRange{part, take(n), part, allLanes, rounding})
-                       .getResult(0);
-    result = vector::InsertStridedSliceOp::create(*this, scaled, result, first,
-                                                  /*strides=*/1);
+    SmallVector<Value> operands = {take(x), take(y)};
+    llvm::append_range(operands, rest);
+    auto call = LLVM::CallIntrinsicOp::create(
+        *this, operands[0].getType(),
+        getStringAttr("llvm.x86.avx512." + intrinsic), operands);
+    result = vector::InsertStridedSliceOp::create(*this, call.getResult(0),
+                                                  result, first, /*strides=*/1);
   }
   return result;
+}
+
+Value MathBuilder::scale(Value x, Value n) {
+  static constexpr int64_t kCurrentRounding = 4;
+  Value unused = arith::ConstantOp::create(
+      *this, getZeroAttr(VectorType::get(kAVX512Lanes, getF32Type())));
+  Value allLanes = arith::ConstantIntOp::create(*this, -1, kAVX512Lanes);
+  Value rounding = arith::ConstantIntOp::create(*this, kCurrentRounding, 32);
+  return callAVX512("mask.scalef.ps.512", x, n, {unused, allLanes, rounding});
 }
 
 Value MathBuilder::exp(Value x, Value correction) {
@@ -206,7 +214,7 @@ Value MathBuilder::exp(Value x, Value correction) {
     r = add(r, correction);
   Value result = polynomial(r, kExpCoefficients);
 
-  if (hasScaleInstruction)
+  if (hasAVX512)
     return select(vanishes, 0, scale(result, sub(shifted, real(kShifter))));
 
   // 2^n comes in two factors, so that each is a normal number.
@@ -220,13 +228,36 @@ Value MathBuilder::exp(Value x, Value correction) {
   return select(vanishes, 0, result);
 }
 
-Value MathBuilder::reverseLogistic(Value x) {
+Value MathBuilder::expPlusOne(Value x) {
   // Between these limits 2^n is one factor: a normal number, or infinity.
-  x = atMost(extremum(Predicate::OGT, x, real(-80)), 89);
-  auto [shifted, r] = reduceByLog2(x, kShifter + kExponentBias);
-  Value scale = fromBits(apply<arith::ShLIOp>(toBits(shifted), kMantissaBits));
-  Value sum = mulAdd(polynomial(r, kExpCoefficients), scale, real(1));
-  return arith::DivFOp::create(*this, real(1), sum);
+  x = atMost(extremum(Predicate::OGT, x, real(-80)), 88.73f);
+  if (!hasAVX512) {
+    auto [shifted, r] = reduceByLog2(x, kShifter + kExponentBias);
+    Value power =
+        fromBits(apply<arith::ShLIOp>(toBits(shifted), kMantissaBits));
+    return mulAdd(polynomial(r, kExpCoefficients), power, real(1));
+  }
+
+  // Here n keeps four bits of its fraction, which pick a power of two from a
+  // register. That halves the polynomial. Shifted up, those bits land in the
+  // mantissa, so the table makes up for them.
+  static constexpr int kFractionShift = kMantissaBits - 4;
+  auto [shifted, r] = reduceByLog2(x, kShifter / kAVX512Lanes);
+  auto vector = cast<VectorType>(type);
+  auto entries =
+      llvm::map_to_vector(llvm::seq(vector.getNumElements()), [](int64_t lane) {
+        int32_t sixteenths = lane % kAVX512Lanes;
+        float power = std::exp2(double(sixteenths) / kAVX512Lanes);
+        return llvm::bit_cast<float>(llvm::bit_cast<int32_t>(power) -
+                                     (sixteenths << kFractionShift));
+      });
+  Value table = arith::ConstantOp::create(
+      *this, DenseElementsAttr::get(vector, ArrayRef(entries)));
+  Value entry = callAVX512("permvar.sf.512", table, toBits(shifted), {});
+  Value power = fromBits(arith::AddIOp::create(
+      *this, toBits(entry),
+      apply<arith::ShLIOp>(toBits(shifted), kFractionShift)));
+  return mulAdd(polynomial(r, {1, 1, 0.500016f, 0.166668f}), power, real(1));
 }
 
 Value MathBuilder::roughExpPlusOne(Value x) {
@@ -378,18 +409,21 @@ static bool mayBeRough(auto op) {
   return bitEnumContainsAny(op.getFastmath(), arith::FastMathFlags::afn);
 }
 
-/// Returns what replaces `x * logistic(x)`, if `op` is that and may be rough.
-static Value expandRoughSwish(arith::MulFOp op) {
+/// Returns what replaces `x * logistic(x)`, if `op` is that.
+static Value expandSwish(arith::MulFOp op) {
   for (unsigned side : {0, 1}) {
     Value x = op->getOperand(side);
     auto logistic = op->getOperand(1 - side).getDefiningOp<arith::DivFOp>();
     math::ExpOp power = logistic ? matchReverseLogistic(logistic) : nullptr;
-    if (!power || !mayBeRough(power) ||
+    if (!power || !logistic->hasOneUse() ||
         !matchPattern(power.getOperand(),
                       m_Op<arith::NegFOp>(matchers::m_Val(x))))
       continue;
     MathBuilder b(op);
-    return arith::DivFOp::create(b, x, b.roughExpPlusOne(power.getOperand()));
+    Value minus = power.getOperand();
+    return arith::DivFOp::create(b, x,
+                                 mayBeRough(power) ? b.roughExpPlusOne(minus)
+                                                   : b.expPlusOne(minus));
   }
   return {};
 }
@@ -437,13 +471,12 @@ namespace {
 struct ExpandMathPass : tfimp::impl::ExpandMathPassBase<ExpandMathPass> {
   void runOnOperation() override {
     getOperation()->walk([](arith::MulFOp op) {
-      if (Value replacement = expandRoughSwish(op))
+      if (Value replacement = expandSwish(op))
         op.replaceAllUsesWith(replacement);
     });
     getOperation()->walk([](arith::DivFOp op) {
       if (math::ExpOp power = matchReverseLogistic(op))
-        op.replaceAllUsesWith(
-            MathBuilder(op).reverseLogistic(power.getOperand()));
+        op.getRhsMutable().set(MathBuilder(op).expPlusOne(power.getOperand()));
     });
     getOperation()->walk<WalkOrder::PostOrder, ReverseIterator>(
         [](Operation *op) {
