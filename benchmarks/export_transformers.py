@@ -18,10 +18,13 @@ from decoders import CACHE_SHAPE, NEW_TOKENS
 from export import write
 from numpy.typing import NDArray
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+from transformers.activations_tf import ACT2FN
 
 # The frozen function, what gives the right outputs, and inputs by their folders' names.
 Export = tuple[Any, Callable[[Any], Any], dict[str, NDArray[Any]]]
 RNG = np.random.default_rng(0)
+# TensorFlow's own GELU has an Erfc, which the converters of ONNX and LiteRT lack.
+ACT2FN["gelu"] = lambda x: x * 0.5 * (1 + tf.math.erf(x / 2**0.5))
 
 
 def trace(function: Callable[..., Any], *specs: tf.TensorSpec) -> Any:
@@ -35,7 +38,7 @@ def export_minilm(_: Path) -> Export:
     def embed(x: Any) -> Any:
         mask = tf.cast(x != 0, tf.int32)
         states = model(input_ids=x, attention_mask=mask).last_hidden_state
-        total = tf.reduce_sum(states * tf.cast(mask, states.dtype)[..., None], axis=1)
+        total = tf.reduce_sum(states * tf.expand_dims(tf.cast(mask, states.dtype), -1), axis=1)
         return tf.math.l2_normalize(total, axis=-1)
 
     # No token is padding, so no engine can skip any.
