@@ -1,6 +1,6 @@
 """Checks that compile time grows in proportion to the graph.
 
-    python benchmarks/scaling.py [--nodes 2000] [chain fan-out residual]
+    python benchmarks/scaling.py [--nodes 2000] [chain fan-out residual concat unstack]
 
 Each graph is compiled at that size and at ten times it. Times are CPU seconds.
 """
@@ -54,8 +54,7 @@ def build_fan_out(graph: Graph, count: int) -> str:
     branches = []
     while len(graph.nodes) < count:
         branches.append(graph.add("Relu", graph.add("Mul", "x", graph.add_weights(WIDTH))))
-    length = f'attr {{ key: "N" value {{ i: {len(branches)} }} }}'
-    return graph.add("AddN", *branches, attributes=f"{FLOAT} {length}")
+    return graph.add("AddN", *branches, attributes=format_count("N", len(branches)))
 
 
 def build_residual(graph: Graph, count: int) -> str:
@@ -67,10 +66,38 @@ def build_residual(graph: Graph, count: int) -> str:
     return x
 
 
+def add_axis(graph: Graph) -> str:
+    tensor = "tensor { dtype: DT_INT32 tensor_shape { } int_val: 1 }"
+    dtype = 'attr { key: "dtype" value { type: DT_INT32 } }'
+    return graph.add("Const", attributes=f'{dtype} attr {{ key: "value" value {{ {tensor} }} }}')
+
+
+def format_count(name: str, count: int) -> str:
+    return f'{FLOAT} attr {{ key: "{name}" value {{ i: {count} }} }}'
+
+
+def build_concat(graph: Graph, count: int) -> str:
+    features = []
+    while len(graph.nodes) < count:
+        features.append(graph.add("Tanh", graph.add("Mul", "x", graph.add_weights(WIDTH))))
+    length = format_count("N", len(features))
+    return graph.add("ConcatV2", *features, add_axis(graph), attributes=length)
+
+
+def build_unstack(graph: Graph, count: int) -> str:
+    steps = count // 2
+    sequence = graph.add("Mul", "x", graph.add_weights(steps, 1, 1))
+    rows = graph.add("Unpack", sequence, attributes=format_count("num", steps))
+    terms = [graph.add("Mul", f"{rows}:{i}", graph.add_weights(WIDTH)) for i in range(steps)]
+    return graph.add("AddN", *terms, attributes=format_count("N", steps))
+
+
 BUILDERS: dict[str, Callable[[Graph, int], str]] = {
     "chain": build_chain,
     "fan-out": build_fan_out,
     "residual": build_residual,
+    "concat": build_concat,
+    "unstack": build_unstack,
 }
 
 

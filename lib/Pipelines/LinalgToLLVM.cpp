@@ -70,6 +70,8 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
       pm.addPass(createPackWeightsPass({.pair = options.winograd}));
     pm.addPass(createFormKernelsPass({.fuse = options.optimize}));
     pm.addPass(createBufferizePass());
+    if (options.optimize)
+      pm.addNestedPass<func::FuncOp>(createPackComplexPass());
   } else {
     pm.addPass(createOutlineUpdatesPass());
     pm.addPass(createFormKernelsPass({.forGPU = true}));

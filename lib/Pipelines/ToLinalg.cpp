@@ -65,7 +65,7 @@ void tfimp::buildNarrowingPipeline(OpPassManager &pm,
 
 void tfimp::buildPrimToLinalgPipeline(OpPassManager &pm) {
   pm.addPass(createPrimToLinalgPass());
-  pm.addPass(createCSEPass());
+  pm.addPass(createMergeEqualOpsPass());
   pm.addPass(createNameLinalgOpsPass());
 }
 

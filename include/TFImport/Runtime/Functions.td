@@ -193,9 +193,23 @@ def SequenceRagged : Function<"All the values of a feature list",
 // FFT.cpp
 //===----------------------------------------------------------------------===//
 
-def FFT : Function<"The Fourier transform of each row",
-    (ins MinRank<1, Complex128>:$signal),
-    (outs MinRank<1, Complex128>:$spectrum), [NeedsHeap]>;
+def AnyComplex : Tensor<["Complex64", "Complex128"]>;
+
+def FFT : Function<"The Fourier transform along the middle axis, or its inverse",
+    (ins OfRank<3, AnyComplex>:$signal, Flag:$isInverse),
+    (outs OfRank<3, AnyComplex>:$spectrum), [NeedsHeap]>;
+
+// The spectrum of a row of `n` real numbers has `n / 2 + 1` frequencies.
+multiclass RealTransforms<Tensor real, Tensor complex> {
+  def RealFFT # NAME : Function<"The Fourier transform of each real row",
+      (ins MinRank<1, real>:$signal), (outs MinRank<1, complex>:$spectrum),
+      [NeedsHeap]>;
+  def InverseRealFFT # NAME : Function<"The real row that has each spectrum",
+      (ins MinRank<1, complex>:$spectrum), (outs MinRank<1, real>:$signal),
+      [NeedsHeap]>;
+}
+defm "32" : RealTransforms<Float32, Tensor<["Complex64"]>>;
+defm "64" : RealTransforms<Float64, Complex128>;
 
 //===----------------------------------------------------------------------===//
 // Images.cpp, Bmp.cpp, Gif.cpp, Jpeg.cpp, Png.cpp and Inflate.cpp
@@ -419,13 +433,25 @@ def SampleCrop : Sampler<
     [CanFail]>;
 
 //===----------------------------------------------------------------------===//
-// Sorting.cpp
+// Ranking.cpp and Sorting.cpp
 //===----------------------------------------------------------------------===//
 
+// With `room` for four keys for each in a row, it sorts the row.
 def FindHighest : Function<"The positions of each row's highest keys, in order",
-    (ins MinRank<1, Int64>:$keys), (outs MinRank<1, Int64>:$positions)>;
+    (ins MinRank<1, AnyIndex>:$keys),
+    (outs MinRank<1, Int64>:$positions, Vec<AnyIndex>:$room)>;
 
-def FindFirstEqual : Function<
+// `room` is as long as a row, and `place` is less than that.
+def FindNthHighest : Function<
+    "The position of each row's key that has `place` others above it",
+    (ins MinRank<1, AnyIndex>:$keys, Number:$place),
+    (outs Int64:$positions, Vec<AnyIndex>:$room)>;
+
+// `room` is longer than the list of rows.
+def FindFirstEqual : Function<"For each row, the first that equals it",
+    (ins Mat<Int64>:$keys), (outs Vec<Int64>:$firsts, Vec<Int64>:$room)>;
+
+def SortRows : Function<
     "For each row, the first that equals it; and the rows' stable sorted order",
     (ins Mat<Int64>:$keys), (outs Vec<Int64>:$firsts, Vec<Int64>:$order)>;
 

@@ -26,19 +26,44 @@ inline uint64_t hashKey(int64_t key) {
 }
 
 inline uint64_t hashKey(std::string_view key) {
-  uint64_t hash = hashKey(key.size());
-  for (size_t at = 0; at < key.size(); at += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    memcpy(&word, &key[at], std::min(key.size() - at, sizeof word));
-    hash = hashKey(hash ^ word);
+  auto read = [&]<typename Word>(Word word, size_t at) -> uint64_t {
+    memcpy(&word, &key[at], sizeof word);
+    return word;
+  };
+  size_t size = key.size(), at = 0;
+  uint64_t hash = hashKey(size);
+  // The last word overlaps the one before, so that none is partial.
+  if (size < 4) {
+    for (char byte : key)
+      hash = hash << 8 ^ uint8_t(byte);
+    return hashKey(hash);
   }
-  return hash;
+  if (size < 8)
+    return hashKey(hash ^ read(uint32_t(), 0) ^
+                   read(uint32_t(), size - 4) << 32);
+  if (size > 32) {
+    // The multiplications of four hashes overlap.
+    uint64_t hashes[4] = {};
+    for (; at + sizeof hashes < size; at += sizeof hashes)
+      for (int i = 0; i < 4; ++i)
+        hashes[i] = hashKey(hashes[i] ^ read(uint64_t(), at + 8 * i));
+    for (uint64_t part : hashes)
+      hash = hashKey(hash ^ part);
+  }
+  for (; at + 8 < size; at += 8)
+    hash = hashKey(hash ^ read(uint64_t(), at));
+  return hashKey(hash ^ read(uint64_t(), size - 8));
+}
+
+/// Maps a hash to `[0, count)` without a division.
+inline size_t scaleHash(uint64_t hash, size_t count) {
+  return __uint128_t(hash * 0x9e3779b97f4a7c15) * count >> 64;
 }
 
 /// Returns the bucket that holds `key`, or else the free one for it.
 template <typename Bucket, typename Keys, typename Key>
 Bucket &findBucket(std::span<Bucket> buckets, const Keys &keys, Key key) {
-  size_t probe = hashKey(key) % buckets.size();
+  size_t probe = scaleHash(hashKey(key), buckets.size());
   while (buckets[probe] != kNoKey && keys[buckets[probe]] != key)
     probe = probe + 1 < buckets.size() ? probe + 1 : 0;
   return buckets[probe];

@@ -9,6 +9,7 @@ add_tfimp_library(TFImportCodegenCPU
   Microkernels/MultiplyAdd.cpp
   Microkernels/RegisterTile.cpp
   Microkernels/Unpacking.cpp
+  PackComplex.cpp
   Packing/Layout.cpp
   Packing/PackWeights.cpp
   Packing/Pairs.cpp

@@ -1,6 +1,7 @@
 tfimp_passes(Codegen/Emit CodegenEmit)
 
 add_tfimp_library(TFImportCodegenEmit
+  Elementary.cpp
   Evaluator.cpp
   ExpandMath.cpp
   Index.cpp

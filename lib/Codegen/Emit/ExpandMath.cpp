@@ -7,12 +7,14 @@
 
 #include "TFImport/Codegen/Emit/Passes.h"
 
+#include "Elementary.h"
 #include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
@@ -470,6 +472,13 @@ static Value expand(Operation *op) {
 namespace {
 struct ExpandMathPass : tfimp::impl::ExpandMathPassBase<ExpandMathPass> {
   void runOnOperation() override {
+    // A GPU's lanes are threads, for which libclc has these functions.
+    getOperation()->walk([](Operation *op) {
+      if (isa<math::MathDialect>(op->getDialect()) &&
+          !op->getParentOfType<gpu::GPUFuncOp>())
+        if (Value replacement = tfimp::expandElementary(op))
+          op->getResult(0).replaceAllUsesWith(replacement);
+    });
     getOperation()->walk([](arith::MulFOp op) {
       if (Value replacement = expandSwish(op))
         op.replaceAllUsesWith(replacement);

@@ -267,6 +267,25 @@ Value LaneBuilder::getMaskOrTrue() {
               : vary(arith::ConstantOp::create(*this, getBoolAttr(true)));
 }
 
+/// Elements up to this far apart are loaded with what lies between, and
+/// shuffled. A gather would take a step for each.
+static constexpr int64_t kMaxShuffledStride = 4;
+/// The channels of a colour image.
+static constexpr int64_t kPixelLanes = 3;
+
+/// Tells whether `mask` leaves just a pixel's lanes. Masked accesses that miss
+/// the cache take several times as long as the two plain ones for so few.
+static bool isOnePixel(Value mask) {
+  auto test = mask ? mask.getDefiningOp<arith::CmpIOp>() : nullptr;
+  DenseIntElementsAttr lanes;
+  APInt count;
+  return test && test.getPredicate() == arith::CmpIPredicate::ult &&
+         matchPattern(test.getLhs(), m_Constant(&lanes)) &&
+         matchPattern(test.getRhs(), m_ConstantInt(&count)) &&
+         count == kPixelLanes &&
+         llvm::equal(lanes.getValues<APInt>(), llvm::seq<uint64_t>(0, 4));
+}
+
 Value LaneBuilder::loadLanes(Value buffer, const Index &offset) {
   std::optional<LaneLayout> layout = getLaneLayout(offset);
   Index first = layout ? layout->first : 0;
@@ -278,6 +297,22 @@ Value LaneBuilder::loadLanes(Value buffer, const Index &offset) {
     return loadOne().front();
 
   auto type = cast<VectorType>(getVaryingType(getElementTypeOrSelf(buffer)));
+  // Lanes past the last of `count` elements are zero, as under a mask.
+  auto loadShuffled = [&](int64_t count, int64_t stride) -> Value {
+    Value run = vector::LoadOp::create(
+        *this, VectorType::get(count, type.getElementType()), buffer, start);
+    return vector::ShuffleOp::create(
+        *this, run, getZero(run.getType()),
+        llvm::map_to_vector(llvm::seq(numLanes), [&](int64_t i) {
+          return std::min(i * stride, count);
+        }));
+  };
+  int64_t stride = layout ? layout->stride.getConstant().value_or(0) : 0;
+  if (!narrowsIndices && stride == 1 && isOnePixel(mask))
+    return loadShuffled(kPixelLanes, stride);
+  if (!narrowsIndices && stride > 1 && stride <= kMaxShuffledStride && !mask)
+    return loadShuffled((numLanes - 1) * stride + 1, stride);
+
   auto loadRun = [&]() -> Values {
     if (!mask)
       return {vector::LoadOp::create(*this, type, buffer, start,
@@ -329,6 +364,10 @@ void LaneBuilder::store(Value value, Value buffer, const Index &offset) {
     Value steps = vary(materialize(offset - first));
     vector::ScatterOp::create(*this, Type(), buffer, start, steps,
                               getMaskOrTrue(), value);
+  } else if (!narrowsIndices && isOnePixel(mask)) {
+    value = vector::ShuffleOp::create(*this, value, value,
+                                      llvm::to_vector(llvm::seq(kPixelLanes)));
+    vector::StoreOp::create(*this, value, buffer, start);
   } else if (mask) {
     vector::MaskedStoreOp::create(*this, buffer, start, mask, value);
   } else {

@@ -21,6 +21,8 @@ using namespace mlir::tfimp;
 
 /// The most ops in a kernel, apart from those that may be duplicated.
 static constexpr unsigned kMaxKernelOps = 64;
+/// Each input of a concatenation has a loop of its own, so that holds more.
+static constexpr unsigned kMaxConcatOps = 256;
 /// The most ops that are duplicated to generate a tensor, or to view one.
 static constexpr unsigned kMaxGeneratorOps = 32;
 static constexpr unsigned kMaxViewDepth = 8;
@@ -327,7 +329,9 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   if (!reads.root || reads.isContracted || (reads.isRepeated && !pad))
     return false;
   Kernel &kernel = kernels[reads.root];
-  if (kernel.size == kMaxKernelOps)
+  if (kernel.size == (reads.root.getDefiningOp<tensor::ConcatOp>()
+                          ? kMaxConcatOps
+                          : kMaxKernelOps))
     return false;
   // It may end the epilogue of an anchor that this kernel cannot take, and
   // which had better store it narrow.

@@ -5,6 +5,7 @@ add_tfimp_library(TFImportPrimToLinalg
   Formulas.cpp
   Indexing.cpp
   LinalgBuilder.cpp
+  MergeEqualOps.cpp
   Movement.cpp
   NameOps.cpp
   PrimToLinalg.cpp

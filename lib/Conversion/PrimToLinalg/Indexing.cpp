@@ -4,8 +4,12 @@
 #include "Scalars.h"
 #include "SizeProofs.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -40,16 +44,34 @@ static std::optional<int64_t> matchIota(LinalgBuilder &b, Value indices,
   return loop.getDim();
 }
 
+/// Tells whether the updates of a scatter had better be computed by `op` one at
+/// a time than stored. It must be cheap, and gather only from what never
+/// changes: delaying the read of a variable could make its update copy it.
+static bool isWorthDelaying(linalg::GenericOp op) {
+  bool isWorth = llvm::none_of(*op.getBody(), [](Operation &inner) {
+    return isa<math::MathDialect>(inner.getDialect());
+  });
+  visitUsedValuesDefinedAbove(op.getRegion(), [&](OpOperand *use) {
+    Value read = use->get();
+    isWorth &= !isa<TensorType>(read.getType()) ||
+               read.getDefiningOp<arith::ConstantOp>() ||
+               (isa<BlockArgument>(read) &&
+                isa<func::FuncOp>(read.getParentBlock()->getParentOp()));
+  });
+  return isWorth;
+}
+
 /// Builds an element of `tensor`, from the bodies of up to `budget` of the ops
 /// that lead to it.
 static Value inlineElement(LinalgBuilder &b, Value tensor, ValueRange position,
-                           unsigned &budget) {
+                           unsigned &budget, bool isUpdate = false) {
   linalg::GenericOp op = getGenerator(tensor);
   auto isPlain = [](AffineMap map) {
     return llvm::all_of(map.getResults(),
                         llvm::IsaPred<AffineDimExpr, AffineConstantExpr>);
   };
-  if (!op || budget == 0 || !llvm::all_of(op.getIndexingMapsArray(), isPlain))
+  if (!op || budget == 0 || !llvm::all_of(op.getIndexingMapsArray(), isPlain) ||
+      (isUpdate && !isWorthDelaying(op)))
     return b.extract(tensor, position);
   --budget;
 
@@ -64,7 +86,7 @@ static Value inlineElement(LinalgBuilder &b, Value tensor, ValueRange position,
               b, cast<AffineConstantExpr>(index).getValue());
         });
     mapping.map(op.getMatchingBlockArgument(input),
-                inlineElement(b, input->get(), indices, budget));
+                inlineElement(b, input->get(), indices, budget, isUpdate));
   }
   for (Operation &inner : op.getBody()->without_terminator()) {
     if (auto loop = dyn_cast<linalg::IndexOp>(inner))
@@ -164,7 +186,7 @@ static Value updateInLoops(LinalgBuilder &b, Value tensor, SizesRef starts,
                              ValueRange carried) -> scf::ValueVector {
                            return {update(position, carried[0])};
                          });
-  return b.withSizes(nest.results[0], b.getSizes(tensor));
+  return nest.results[0];
 }
 
 static Value lowerScatter(LinalgBuilder &b, ScatterOp op, ScatterOp::Adaptor in,
@@ -173,29 +195,78 @@ static Value lowerScatter(LinalgBuilder &b, ScatterOp op, ScatterOp::Adaptor in,
     return in.getInput();
   Sizes ends = b.getSizes(in.getUpdates());
   Sizes starts(ends.size(), b.getIndexAttr(0));
-  auto update = [&](ValueRange source, Value tensor) {
-    SmallVector<Value> position;
-    Value inBounds;
-    for (auto [indices, bound] : llvm::zip(in.getIndices(), sizes)) {
-      if (std::optional<int64_t> loop = matchIota(b, indices, bound)) {
-        position.push_back(source[*loop]);
+  SmallVector<Value> position;
+  Value inBounds;
+  // Sets those two, but leaves out the axes that just follow a loop.
+  auto locate = [&](ValueRange source) {
+    position.assign(sizes.size(), Value());
+    inBounds = nullptr;
+    for (auto [indices, bound, index] :
+         llvm::zip(in.getIndices(), sizes, position)) {
+      if (matchIota(b, indices, bound))
         continue;
-      }
       unsigned budget = kMaxInlinedTensors;
-      position.push_back(b.createOrFold<arith::IndexCastOp>(
-          b.getIndexType(), inlineElement(b, indices, source, budget)));
-      inBounds = both(b, inBounds, isBelow(b, position.back(), bound));
+      index = b.createOrFold<arith::IndexCastOp>(
+          b.getIndexType(), inlineElement(b, indices, source, budget));
+      inBounds = both(b, inBounds, isBelow(b, index, bound));
     }
-    auto write = [&]() -> Value {
-      Value old = b.extract(tensor, position);
-      Value element =
-          buildCombine(b, op.getCombiner(), op.getType().getElementType(), old,
-                       b.extract(in.getUpdates(), source));
-      return tensor::InsertOp::create(b, element, tensor, position);
-    };
-    return guard(b, inBounds, write, tensor);
   };
-  return updateInLoops(b, in.getInput(), starts, ends, update);
+
+  // A whole row often has one place. Its loop then goes inside the test of that
+  // place, where it can be vectorised. A draft tells which loops those are.
+  size_t outerRank = ends.size();
+  {
+    OpBuilder::InsertionGuard restore(b);
+    // The conversion must not hear of these ops.
+    OpBuilder::Listener *listener = b.getListener();
+    b.setListener(nullptr);
+    Region region;
+    Block *draft = b.createBlock(&region, {},
+                                 SmallVector<Type>(outerRank, b.getIndexType()),
+                                 SmallVector<Location>(outerRank, b.getLoc()));
+    locate(draft->getArguments());
+    b.setListener(listener);
+    while (outerRank > 1 && draft->getArgument(outerRank - 1).use_empty() &&
+           !llvm::is_contained(position, draft->getArgument(outerRank - 1)))
+      --outerRank;
+  }
+
+  auto write = [&](ValueRange source, Value tensor) -> Value {
+    for (auto [indices, bound, index] :
+         llvm::zip(in.getIndices(), sizes, position))
+      if (std::optional<int64_t> loop = matchIota(b, indices, bound))
+        index = source[*loop];
+    Value old = b.extract(tensor, position);
+    unsigned budget = kMaxInlinedTensors;
+    Value element = buildCombine(
+        b, op.getCombiner(), op.getType().getElementType(), old,
+        inlineElement(b, in.getUpdates(), source, budget, /*isUpdate=*/true));
+    return tensor::InsertOp::create(b, element, tensor, position);
+  };
+  auto updateRow = [&](ValueRange outer, Value tensor) {
+    // No index reads the inner axes, so any value stands for them until then.
+    SmallVector<Value> source(outer);
+    if (!outer.empty())
+      source.resize(ends.size(), outer.back());
+    locate(source);
+    auto writeRow = [&] {
+      Value updated =
+          updateInLoops(b, tensor, SizesRef(starts).drop_front(outerRank),
+                        SizesRef(ends).drop_front(outerRank),
+                        [&](ValueRange inner, Value current) {
+                          llvm::copy(inner, source.begin() + outerRank);
+                          return write(source, current);
+                        });
+      if (auto loop = updated.getDefiningOp<scf::ForOp>())
+        loop->walk([](scf::ForOp each) { moveLoopInvariantCode(each); });
+      return updated;
+    };
+    return guard(b, inBounds, writeRow, tensor);
+  };
+  return b.withSizes(
+      updateInLoops(b, in.getInput(), SizesRef(starts).take_front(outerRank),
+                    SizesRef(ends).take_front(outerRank), updateRow),
+      sizes);
 }
 
 static Value lowerScan(LinalgBuilder &b, ScanOp op, ScanOp::Adaptor in,
@@ -211,7 +282,8 @@ static Value lowerScan(LinalgBuilder &b, ScanOp op, ScanOp::Adaptor in,
                          total, b.extract(tensor, position));
     return tensor::InsertOp::create(b, total, tensor, position);
   };
-  return updateInLoops(b, in.getInput(), starts, sizes, update);
+  return b.withSizes(updateInLoops(b, in.getInput(), starts, sizes, update),
+                     sizes);
 }
 
 void prim::addIndexingLowerings(Lowerings &lowerings) {

@@ -8,7 +8,7 @@
 
 using namespace tfimport::runtime;
 
-static FeatureSet getFeatures() {
+FeatureSet tfimport::runtime::getCPUFeatures() {
   // The spare bit tells a processor with no features from one not yet asked.
   constexpr FeatureSet kKnown = FeatureSet(1) << 63;
   static constinit std::atomic<FeatureSet> cached = 0;
@@ -24,7 +24,7 @@ EntryPoint tfimport::runtime::chooseVariant(const CompiledEntry &entry,
                                             Error &error) {
   FeatureSet missing = 0;
   for (int64_t i = 0; i < entry.variantCount; ++i) {
-    missing = entry.variants[i]->features & ~getFeatures();
+    missing = entry.variants[i]->features & ~getCPUFeatures();
     if (!missing)
       return entry.variants[i]->function;
   }

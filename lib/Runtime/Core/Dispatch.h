@@ -5,9 +5,13 @@
 
 #include "Error.h"
 
+#include "TFImport/Runtime/CPUFeatures.h"
 #include "TFImport/Runtime/CompiledModel.h"
 
 namespace tfimport::runtime {
+
+/// Returns the extensions that this CPU has.
+FeatureSet getCPUFeatures();
 
 /// Returns the first variant of `entry` that this CPU can run. If there is
 /// none, it names what the last one lacks in `error`, and returns null.

@@ -29,6 +29,32 @@ bool StringTable::growBuckets(Error &error) {
   return true;
 }
 
+bool StringTable::internAll(const tfimp_string *texts, int64_t size,
+                            int64_t *handles, Error &error) {
+  constexpr int64_t kAhead = 8;
+  constexpr size_t kMaxHashedTwice = 64;
+  while (2 * size > bucketCount)
+    if (!growBuckets(error))
+      return false;
+  // Until its turn, a handle holds the hash.
+  for (int64_t i = 0; i < size; ++i)
+    handles[i] = hashKey(
+        {texts[i].data, texts[i].size <= kMaxHashedTwice ? texts[i].size : 0});
+  auto getBucket = [&](int64_t i) {
+    return &buckets[handles[i] & (bucketCount - 1)];
+  };
+  for (int64_t i = 0; i < size; ++i) {
+    if (i + 2 * kAhead < size) {
+      __builtin_prefetch(getBucket(i + 2 * kAhead));
+      int64_t known = *getBucket(i + kAhead);
+      __builtin_prefetch(strings.begin() + (known - (known > 0)));
+    }
+    if (!intern({texts[i].data, texts[i].size}, handles[i], error))
+      return false;
+  }
+  return true;
+}
+
 char *StringTable::allocateBytes(int64_t size, Error &error) {
   if (chunksInUse == 0 ||
       size > chunks[chunksInUse - 1].getCapacity() - bytesInLastChunk) {

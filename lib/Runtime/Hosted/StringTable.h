@@ -15,6 +15,10 @@ public:
   [[nodiscard]] bool intern(std::string_view text, int64_t &handle,
                             Error &error);
 
+  /// Likewise for many, whose misses of the cache then overlap.
+  [[nodiscard]] bool internAll(const tfimp_string *texts, int64_t size,
+                               int64_t *handles, Error &error);
+
   /// Returns the string, followed by a NUL. A handle that was never given out,
   /// as in memory that nothing has written, is the empty string.
   std::string_view get(int64_t handle) const {

@@ -71,11 +71,9 @@ bool Tensor::copyToHandles(const TensorView &source, StringTable &table,
                            Error &error) {
   if (!allocate(source, StringForm::Handles, error))
     return false;
-  auto *handles = static_cast<int64_t *>(view.data);
-  for (int64_t i = 0, count = countStrings(source); i < count; ++i)
-    if (!table.intern(getBytes(source, i), handles[i], error))
-      return false;
-  return true;
+  return table.internAll(static_cast<const tfimp_string *>(source.data),
+                         countStrings(source),
+                         static_cast<int64_t *>(view.data), error);
 }
 
 bool Tensor::copyFromHandles(const TensorView &source, const StringTable &table,

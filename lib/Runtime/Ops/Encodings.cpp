@@ -2,6 +2,8 @@
 
 #include "Text.h"
 
+#include <array>
+#include <bit>
 #include <charconv>
 #include <clocale>
 #include <cstdio>
@@ -77,10 +79,38 @@ extern "C" bool tfimpFormatStrings(Call *call,
   });
 }
 
+/// Parses a plain decimal of a few digits. Those and their power of ten are
+/// exact as doubles, so the quotient is rounded correctly.
+template <typename T>
+static bool parseShortDecimal(string_view text, T &number) {
+  constexpr size_t kMaxDigits = 15;
+  bool isNegative = text.starts_with('-'), hasPoint = false;
+  text.remove_prefix(isNegative);
+  if (text.size() > kMaxDigits)
+    return false;
+  int64_t digits = 0, power = 1;
+  for (char byte : text) {
+    if (byte >= '0' && byte <= '9') {
+      digits = digits * 10 + (byte - '0');
+      power *= hasPoint ? 10 : 1;
+    } else if (byte != '.' || std::exchange(hasPoint, true)) {
+      return false;
+    }
+  }
+  double quotient = double(digits) / double(power);
+  number = quotient * (1 - 2 * isNegative);
+  // Halfway between two floats, a second rounding could go the wrong way.
+  constexpr uint64_t kHalfStep = 1 << 28;
+  return text.size() > hasPoint &&
+         std::bit_cast<uint64_t>(quotient) % (2 * kHalfStep) != kHalfStep;
+}
+
 /// `text` is not empty, and white space or a NUL follows it.
 template <typename T>
 static bool parseNumber(string_view text, T &number) {
   if constexpr (std::is_floating_point_v<T>) {
+    if (parseShortDecimal(text, number))
+      return true;
     char *end;
     number = std::is_same_v<T, float> ? strtof(text.data(), &end)
                                       : strtod(text.data(), &end);
@@ -145,20 +175,51 @@ extern "C" bool tfimpPackBytes(Call *call, const PackBytesOperands &operands,
 static constexpr string_view kBase64Digits =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
+/// The value of each digit. Other bytes have all their bits set.
+static constexpr std::array kBase64Values = [] {
+  std::array<int8_t, 256> values;
+  values.fill(-1);
+  for (size_t value = 0; value < kBase64Digits.size(); ++value)
+    values[kBase64Digits[value]] = value;
+  return values;
+}();
+
+/// Writes the four digits for three `bytes`, or one more than there are bytes.
+static char *encodeGroup(const char *bytes, size_t count, char *to) {
+  uint32_t bits = 0;
+  for (size_t i = 0; i < count; ++i)
+    bits |= uint8_t(bytes[i]) << (16 - 8 * i);
+  for (size_t i = 0; i <= count; ++i)
+    *to++ = kBase64Digits[bits >> (18 - 6 * i) & 63];
+  return to;
+}
+
+/// The reverse. A byte that is no digit makes `seen` negative.
+static char *decodeGroup(const char *digits, size_t count, char *to,
+                         int32_t &seen) {
+  int32_t bits = 0;
+  for (size_t i = 0; i < count; ++i)
+    bits |= kBase64Values[uint8_t(digits[i])] << (18 - 6 * i);
+  seen |= bits;
+  for (size_t i = 0; i + 1 < count; ++i)
+    *to++ = bits >> (16 - 8 * i);
+  return to;
+}
+
 extern "C" bool tfimpEncodeBase64(Call *call,
                                   const EncodeBase64Operands &operands,
                                   const EncodeBase64Results &results) {
+  bool pads = getInteger(operands.pads);
   auto encode = [&](string_view text, TextBuilder &builder) {
-    uint32_t bits = 0, pending = 0;
-    for (unsigned char byte : text) {
-      bits = bits << 8 | byte;
-      for (pending += 8; pending >= 6; pending -= 6)
-        builder.append(kBase64Digits[bits >> (pending - 6) & 63]);
-    }
-    if (pending)
-      builder.append(kBase64Digits[bits << (6 - pending) & 63]);
-    if (pending && getInteger(operands.pads))
-      builder.append(pending == 2 ? "==" : "=");
+    builder.append(text.size() / 3 * 4 + 4, [text, pads](char *to) {
+      size_t rest = text.size() % 3;
+      for (size_t at = 0; at < text.size() - rest; at += 3)
+        to = encodeGroup(&text[at], 3, to);
+      if (rest > 0)
+        to = std::fill_n(encodeGroup(text.end() - rest, rest, to),
+                         pads ? 3 - rest : 0, '=');
+      return to;
+    });
     return true;
   };
   return rewriteStrings(call, operands.texts, results.texts, encode);
@@ -171,15 +232,16 @@ extern "C" bool tfimpDecodeBase64(Call *call,
     string_view digits = text;
     if (digits.size() % 4 == 0)
       digits.remove_suffix(digits.ends_with("==") + digits.ends_with('='));
-    bool isValid = digits.size() % 4 != 1;
-    uint32_t bits = 0, pending = 0;
-    for (char digit : digits) {
-      size_t value = kBase64Digits.find(digit);
-      isValid &= value != string_view::npos;
-      bits = bits << 6 | value;
-      if ((pending += 6) >= 8)
-        builder.append(char(bits >> (pending -= 8)));
-    }
+    size_t rest = digits.size() % 4;
+    bool isValid = rest != 1;
+    builder.append(digits.size() / 4 * 3 + 2, [&, digits](char *to) {
+      int32_t seen = 0;
+      for (size_t at = 0; at < digits.size() - rest; at += 4)
+        to = decodeGroup(&digits[at], 4, to, seen);
+      to = decodeGroup(digits.end() - rest, rest, to, seen);
+      isValid &= seen >= 0;
+      return to;
+    });
     return isValid || fail(call, "'%.*s' is not web-safe Base64",
                            getShownLength(text), text.data());
   };

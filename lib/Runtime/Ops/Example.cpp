@@ -54,7 +54,17 @@ static pb_istream_t openStream(string_view bytes) {
 /// Calls `visit(number, wireType, bytes)` for each field of `message`.
 template <typename Visit>
 static bool forEachField(string_view message, Visit visit) {
-  for (pb_istream_t stream = openStream(message); stream.bytes_left;) {
+  while (!message.empty()) {
+    // Most fields are nested messages, with a byte each for the tag and size.
+    if (size_t size = message.size() > 1 ? uint8_t(message[1]) : SIZE_MAX;
+        size < 0x80 && size + 2 <= message.size() && int8_t(message[0]) >= 8 &&
+        message[0] % 8 == PB_WT_STRING) {
+      if (!visit(message[0] / 8, PB_WT_STRING, message.substr(2, size)))
+        return false;
+      message.remove_prefix(size + 2);
+      continue;
+    }
+    pb_istream_t stream = openStream(message);
     pb_wire_type_t type;
     uint32_t number, size;
     bool hasEnded;
@@ -67,6 +77,7 @@ static bool forEachField(string_view message, Visit visit) {
         !visit(number, type,
                string_view(begin, message.end() - stream.bytes_left)))
       return false;
+    message.remove_prefix(message.size() - stream.bytes_left);
   }
   return true;
 }
@@ -93,13 +104,19 @@ static bool forEachValue(string_view list, DataType kind, Visit visit) {
       return true;
     if (type != PB_WT_STRING && type != (isFloat ? PB_WT_32BIT : PB_WT_VARINT))
       return false;
-    for (pb_istream_t stream = openStream(bytes); stream.bytes_left;) {
-      float real;
-      uint64_t integer;
-      if (!(isFloat ? pb_decode_fixed32(&stream, &real) && visit(real)
-                    : pb_decode_varint(&stream, &integer) && visit(integer)))
-        return false;
+    if (isFloat) {
+      for (float real; bytes.size() >= sizeof real;
+           bytes.remove_prefix(sizeof real)) {
+        memcpy(&real, bytes.data(), sizeof real);
+        if (!visit(real))
+          return false;
+      }
+      return bytes.empty();
     }
+    for (pb_istream_t stream = openStream(bytes); stream.bytes_left;)
+      if (uint64_t integer;
+          !pb_decode_varint(&stream, &integer) || !visit(integer))
+        return false;
     return true;
   };
   return forEachField(list, readNumbers);

@@ -9,11 +9,10 @@
 #pragma redefine_extname free tfimpGuardedFree
 
 #include "../Hosted/AllocationGuard.h"
+#include "EigenProducts.h"
 
 #include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
-
-#include <Eigen/Core>
 
 namespace tfimport::runtime {
 

@@ -5,11 +5,32 @@
 //===----------------------------------------------------------------------===//
 
 #include "Matrices.h"
+#include "Vectors.h"
 
 #include <Eigen/QR>
 #include <Eigen/SVD>
 
 using namespace tfimport::runtime;
+
+/// The search for this function's roots is half of a large SVD. This is the
+/// same sum as Eigen's, but on vectors.
+template <>
+double Eigen::BDCSVD<Eigen::MatrixXd>::secularEq(
+    double mu, const ArrayRef &col0, const ArrayRef &diag,
+    const IndicesRef &perm, const ArrayRef &diagShifted, double shift) {
+  double total = 0;
+  withWidestVectors([&]<int>() TFIMP_INLINE {
+    double sum = 0;
+#pragma clang loop vectorize(enable) interleave_count(1)
+    for (Index i = 0; i < perm.size(); ++i) {
+      Index j = perm(i);
+      sum +=
+          col0(j) / (diagShifted(j) - mu) * (col0(j) / (diag(j) + shift + mu));
+    }
+    total = sum;
+  });
+  return 1 + total;
+}
 
 extern "C" bool tfimpQR(Call *call, const QROperands &operands,
                         const QRResults &results) {

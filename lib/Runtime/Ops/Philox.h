@@ -8,6 +8,8 @@
 #ifndef TFIMPORT_LIB_RUNTIME_OPS_PHILOX_H
 #define TFIMPORT_LIB_RUNTIME_OPS_PHILOX_H
 
+#include "Vectors.h"
+
 #include "TFImport/Runtime/Functions.h"
 #include "TFImport/Runtime/OpSupport.h"
 
@@ -58,6 +60,18 @@ public:
     return low;
   }
 
+  /// Writes the `count` blocks that come next, and stays where it is. They do
+  /// not wait for each other, so the loop is vectorised.
+  TFIMP_INLINE void peekBlocks(uint32_t *__restrict words,
+                               int64_t count) const {
+    uint64_t low = counter, high = counter >> 64;
+    for (int64_t i = 0; i < count; ++i) {
+      Block next = encrypt(low + i, high + (low + i < low));
+      for (int word = 0; word < kWordsPerBlock; ++word)
+        words[i * kWordsPerBlock + word] = next[word];
+    }
+  }
+
   /// Returns a `float` or a `double` in [0, 1).
   template <typename T>
   T drawUniform() {
@@ -83,16 +97,18 @@ private:
 
   uint32_t drawWord() {
     if (wordsUsed == kWordsPerBlock) {
-      block = encrypt(counter++);
+      block = encrypt(counter, counter >> 64);
+      ++counter;
       wordsUsed = 0;
     }
     return block[wordsUsed++];
   }
 
-  Block encrypt(Counter value) const {
-    Block x = {uint32_t(value), uint32_t(value >> 32), uint32_t(value >> 64),
-               uint32_t(value >> 96)};
+  TFIMP_INLINE Block encrypt(uint64_t low, uint64_t high) const {
+    Block x = {uint32_t(low), uint32_t(low >> 32), uint32_t(high),
+               uint32_t(high >> 32)};
     uint32_t keyLow = key, keyHigh = key >> 32;
+#pragma unroll
     for (int round = 0; round < 10; ++round) {
       uint64_t first = uint64_t(0xD2511F53) * x[0];
       uint64_t second = uint64_t(0xCD9E8D57) * x[2];

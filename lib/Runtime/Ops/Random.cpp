@@ -2,6 +2,7 @@
 
 #include "Philox.h"
 
+#include <cstring>
 #include <numeric>
 
 using namespace tfimport::runtime;
@@ -44,15 +45,25 @@ static bool drawGroups(Call *call, const auto &operands, const auto &results,
 
 extern "C" bool tfimpRandomBits(Call *call, const RandomBitsOperands &operands,
                                 const RandomBitsResults &results) {
-  using Words = Types<uint32_t, uint64_t>;
-  return dispatch(call, results.samples.type, Words(), [&]<typename T>() {
-    return drawGroups<T>(call, operands, results, [](Philox random) {
-      Group<T> group;
-      for (T &bits : group)
-        bits = random.drawBits<T>();
-      return group;
-    });
+  constexpr int64_t kBlockBytes = Philox::kWordsPerBlock * sizeof(uint32_t);
+  constexpr int64_t kBatch = 128;
+  int64_t count = getNumElements(results.samples);
+  int64_t width = getInfo(results.samples.type).bytes;
+  Philox start(operands.key, operands.counter);
+  start.reserve(results.counter, count * Philox::kBlocksPerSample);
+  sampleInParallel(call, count, [&](int64_t begin, int64_t end) {
+    // A sample of 64 bits is two words, the low one first.
+    uint32_t words[kBatch * Philox::kWordsPerBlock];
+    for (int64_t at = begin * width; at < end * width; at += sizeof words) {
+      int64_t bytes = std::min<int64_t>(sizeof words, end * width - at);
+      Philox random = start.after(at / kBlockBytes);
+      withWidestVectors([&]<int>() TFIMP_INLINE {
+        random.peekBlocks(words, (bytes + kBlockBytes - 1) / kBlockBytes);
+      });
+      memcpy(static_cast<char *>(results.samples.data) + at, words, bytes);
+    }
   });
+  return true;
 }
 
 /// Draws normal numbers until a group of them is in (-limit, limit).

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "TFImport/Runtime/Functions.h"
+#include "TFImport/Runtime/KeyIndex.h"
 #include "TFImport/Runtime/OpSupport.h"
 
 #include <algorithm>
@@ -24,32 +25,63 @@ static int64_t countRows(const TensorView &tensor) {
   return getNumElements(tensor) / std::max<int64_t>(getDim(tensor, -1), 1);
 }
 
-extern "C" bool tfimpFindHighest(Call *, const FindHighestOperands &operands,
-                                 const FindHighestResults &results) {
-  for (int64_t row = 0; row < countRows(results.positions); ++row) {
-    Keys keys = getRow(operands.keys, row);
-    std::span<int64_t> highest = getRow(results.positions, row);
-    auto precedes = [&](int64_t x, int64_t y) {
-      return keys[x] != keys[y] ? keys[x] > keys[y] : x < y;
-    };
-    // The result is a heap of the highest so far, so no other memory is needed.
-    std::iota(highest.begin(), highest.end(), 0);
-    std::ranges::make_heap(highest, precedes);
-    for (size_t next = highest.size(); next < keys.size(); ++next) {
-      if (!precedes(next, highest.front()))
-        continue;
-      std::ranges::pop_heap(highest, precedes);
-      highest.back() = next;
-      std::ranges::push_heap(highest, precedes);
+/// Finds the `first` equal one of each row, in a hash table of positions. The
+/// table takes more of `room` as it fills, so that few keys stay in the cache.
+static void findFirsts(std::span<int64_t> first, std::span<int64_t> room,
+                       auto hash, auto areEqual) {
+  constexpr size_t kFirstSize = 1024, kSparseness = 4, kGrowth = 8;
+  std::span<int64_t> table;
+  auto find = [&](int64_t row) {
+    size_t probe = scaleHash(hash(row), table.size());
+    while (table[probe] != kNoKey && !areEqual(table[probe], row))
+      probe = probe + 1 < table.size() ? probe + 1 : 0;
+    return &table[probe];
+  };
+  for (size_t row = 0, distinct = 0; row < first.size(); ++row) {
+    if (distinct * kSparseness >= table.size() && table.size() < room.size()) {
+      table = room.first(
+          std::min(std::max(table.size() * kGrowth, kFirstSize), room.size()));
+      std::ranges::fill(table, kNoKey);
+      for (size_t earlier = 0; earlier < row; ++earlier)
+        if (first[earlier] == earlier)
+          *find(earlier) = earlier;
     }
-    std::ranges::sort(highest, precedes);
+    int64_t *bucket = find(row);
+    if (*bucket == kNoKey) {
+      *bucket = row;
+      ++distinct;
+    }
+    first[row] = *bucket;
   }
-  return true;
 }
 
 extern "C" bool tfimpFindFirstEqual(Call *,
                                     const FindFirstEqualOperands &operands,
                                     const FindFirstEqualResults &results) {
+  auto first = getElements<int64_t>(results.firsts);
+  auto room = getElements<int64_t>(results.room);
+  const int64_t *keys = getElements<const int64_t>(operands.keys).data();
+  size_t width = getDim(operands.keys, 1);
+  auto hashRow = [=](int64_t row) {
+    uint64_t hash = 0;
+    for (int64_t key : Keys(keys + row * width, width))
+      hash = hashKey(hash ^ key);
+    return hash;
+  };
+  if (width == 1)
+    findFirsts(
+        first, room, [=](int64_t row) { return hashKey(keys[row]); },
+        [=](int64_t x, int64_t y) { return keys[x] == keys[y]; });
+  else
+    findFirsts(first, room, hashRow, [=](int64_t x, int64_t y) {
+      return std::ranges::equal(Keys(keys + x * width, width),
+                                Keys(keys + y * width, width));
+    });
+  return true;
+}
+
+extern "C" bool tfimpSortRows(Call *, const SortRowsOperands &operands,
+                              const SortRowsResults &results) {
   auto first = getElements<int64_t>(results.firsts);
   int64_t *order = getElements<int64_t>(results.order).data();
   auto compare = [&](int64_t x, int64_t y) {
@@ -57,11 +89,14 @@ extern "C" bool tfimpFindFirstEqual(Call *,
     return std::lexicographical_compare_three_way(left.begin(), left.end(),
                                                   right.begin(), right.end());
   };
-  std::iota(order, order + first.size(), 0);
-  std::sort(order, order + first.size(), [&](int64_t x, int64_t y) {
+  auto precedes = [&](int64_t x, int64_t y) {
     std::strong_ordering ordering = compare(x, y);
     return ordering != 0 ? ordering < 0 : x < y;
-  });
+  };
+  std::iota(order, order + first.size(), 0);
+  // The indices of most sparse tensors are in order already.
+  if (!std::is_sorted(order, order + first.size(), precedes))
+    std::sort(order, order + first.size(), precedes);
   for (size_t i = 0; i < first.size(); ++i) {
     bool repeats = i > 0 && compare(order[i - 1], order[i]) == 0;
     first[order[i]] = repeats ? first[order[i - 1]] : order[i];

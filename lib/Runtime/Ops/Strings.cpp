@@ -2,6 +2,7 @@
 
 #include "Text.h"
 
+#include <array>
 #include <numeric>
 
 #include <cinttypes>
@@ -110,10 +111,14 @@ extern "C" bool tfimpSplitAtBytes(Call *call,
                                   const SplitAtBytesResults &results) {
   string_view delimiters = Strings(call, operands.delimiters)[0];
   bool skipsEmpty = getInteger(operands.skipsEmpty);
+  std::array<bool, 256> isDelimiter = {};
+  for (uint8_t byte : delimiters)
+    isDelimiter[byte] = true;
   auto splitAtDelimiters = [&](string_view text, auto add) {
     for (size_t start = 0, end; !text.empty() && start <= text.size();
          start = end + 1) {
-      end = std::min(text.find_first_of(delimiters, start), text.size());
+      for (end = start; end < text.size() && !isDelimiter[uint8_t(text[end])];)
+        ++end;
       if (end > start || !skipsEmpty)
         add(text.substr(start, end - start));
     }
@@ -147,7 +152,8 @@ extern "C" bool tfimpSplitAtSeparator(Call *call,
       text = trimStart(text);
       if (text.empty())
         return;
-      string_view word = text.substr(0, text.find_first_of(kWhiteSpace));
+      string_view word = {text.begin(),
+                          std::ranges::find_if(text, isWhiteSpace)};
       add(word);
       text = trimStart(text.substr(word.size()));
     }
@@ -241,10 +247,11 @@ extern "C" bool tfimpChangeCase(Call *call, const ChangeCaseOperands &operands,
                                 const ChangeCaseResults &results) {
   char first = getInteger(operands.toUpper) ? 'a' : 'A';
   auto change = [&](string_view text, TextBuilder &builder) {
-    for (char byte : text)
-      builder.append(byte >= first && byte <= first + ('z' - 'a')
-                         ? char(byte ^ ('a' ^ 'A'))
-                         : byte);
+    builder.append(text.size(), [&](char *to) {
+      return std::transform(text.begin(), text.end(), to, [=](char byte) {
+        return uint8_t(byte - first) <= 'z' - 'a' ? byte ^ ('a' ^ 'A') : byte;
+      });
+    });
     return true;
   };
   return rewriteStrings(call, operands.texts, results.texts, change);

@@ -35,12 +35,19 @@ public:
   explicit TextBuilder(Call *call) : call(call) {}
 
   void append(std::string_view text) {
-    hasFailed |=
-        !getHosted(call).text.growTo(length + text.size(), call->error);
-    if (!hasFailed)
-      length += text.copy(getHosted(call).text.begin() + length, text.size());
+    append(text.size(),
+           [&](char *to) { return to + text.copy(to, text.size()); });
   }
   void append(char byte) { append({&byte, 1}); }
+
+  /// Appends what `write(begin)` writes, which is at most `size` bytes. It
+  /// returns their end.
+  void append(size_t size, auto write) {
+    hasFailed |= !getHosted(call).text.growTo(length + size, call->error);
+    char *text = getHosted(call).text.begin();
+    if (!hasFailed)
+      length = write(text + length) - text;
+  }
 
   /// Sets `handle` to the string and starts the next, or fails.
   [[nodiscard]] bool finish(int64_t &handle) {
@@ -101,17 +108,19 @@ private:
   int64_t count = 0;
 };
 
-inline constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
+inline bool isWhiteSpace(char byte) {
+  return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
 
 inline std::string_view trimStart(std::string_view text) {
-  text.remove_prefix(
-      std::min(text.find_first_not_of(kWhiteSpace), text.size()));
-  return text;
+  return {std::ranges::find_if_not(text, isWhiteSpace), text.end()};
 }
 
 inline std::string_view trim(std::string_view text) {
   text = trimStart(text);
-  return text.substr(0, text.find_last_not_of(kWhiteSpace) + 1);
+  while (!text.empty() && isWhiteSpace(text.back()))
+    text.remove_suffix(1);
+  return text;
 }
 
 /// How many bytes of `text` an error message shows, for `%.*s`.

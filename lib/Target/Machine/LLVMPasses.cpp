@@ -7,12 +7,20 @@
 using namespace mlir;
 
 void tfimp::runPasses(llvm::Module &module, StringRef pipeline,
-                      llvm::TargetMachine *target) {
+                      llvm::TargetMachine *target,
+                      function_ref<bool(const llvm::Function &)> isWanted) {
+  llvm::PassInstrumentationCallbacks callbacks;
+  if (isWanted)
+    callbacks.registerShouldRunOptionalPassCallback(
+        [&](StringRef, llvm::Any unit) {
+          auto *function = llvm::any_cast<const llvm::Function *>(&unit);
+          return !function || isWanted(**function);
+        });
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(target);
+  llvm::PassBuilder builder(target, {}, /*PGOOpt=*/std::nullopt, &callbacks);
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);
   builder.registerCGSCCAnalyses(components);

@@ -27,6 +27,12 @@ static constexpr StringLiteral kFunctionPasses =
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-idiom,loop-deletion),"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
 
+/// Scatters and scans are plain loops in host code. This vectorises the rows of
+/// a scatter, and keeps the total of a scan in a register.
+static constexpr StringLiteral kHostLoopPasses =
+    "function(loop-vectorize,loop-load-elim,instcombine<no-verify-fixpoint>,"
+    "simplifycfg)";
+
 static constexpr unsigned kInstructionsPerPartition = 4000;
 /// Each partition repeats the declarations, so a huge module has larger ones.
 static constexpr unsigned kMaxPartitions = 16;
@@ -82,6 +88,15 @@ llvm::Error tfimp::configureModule(llvm::Module &module,
   return llvm::Error::success();
 }
 
+static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
+  runPasses(module, kFunctionPasses, &target);
+  runPasses(module, kHostLoopPasses, &target,
+            [](const llvm::Function &function) {
+              // Only host code returns a status.
+              return function.getReturnType()->isIntegerTy(1);
+            });
+}
+
 static llvm::Error compile(llvm::Module &module, const Machine &machine,
                            ObjectCode &code) {
   auto target = createTargetMachine(machine);
@@ -90,7 +105,7 @@ static llvm::Error compile(llvm::Module &module, const Machine &machine,
   if (llvm::any_of(module, isHuge))
     (*target)->setOptLevel(llvm::CodeGenOptLevel::None);
   else
-    runPasses(module, kFunctionPasses, target->get());
+    optimize(module, **target);
 
   llvm::raw_svector_ostream os(code);
   llvm::legacy::PassManager passes;

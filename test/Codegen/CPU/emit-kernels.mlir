@@ -17,13 +17,13 @@ func.func @main(%small: tensor<7x5xf32>, %a: tensor<96x64xf32>, %b: tensor<64x19
                 %c: tensor<96x192xf32>)
     -> (tensor<7x5xf32>, tensor<96x192xf32>, tensor<64x96xf32>, tensor<96x192xf32>) {
   // Little work stays on one thread. The rows are walked as one, and only the
-  // last vector is masked.
+  // last vector is partial.
   // CHECK-LABEL: func.func private @map_1
   //   CHECK-NOT:   scf.parallel
   //       CHECK:   scf.for
   //   CHECK-NOT:   scf.for
   //       CHECK:     vector.load {{.*}} : memref<35xf32>, vector<[[LANES]]xf32>
-  //       CHECK:   vector.maskedstore
+  //       CHECK:   vector.{{maskedstore|store .* vector<3xf32>}}
   %e0 = tensor.empty() : tensor<7x5xf32>
   %0 = linalg.abs ins(%small : tensor<7x5xf32>) outs(%e0 : tensor<7x5xf32>) -> tensor<7x5xf32>
 

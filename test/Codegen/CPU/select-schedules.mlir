@@ -81,10 +81,10 @@ func.func @one_row(%a: tensor<1x64xf32>, %b: tensor<64x64xf32>) -> tensor<1x64xf
 // CHECK-LABEL: func.func @entry.falls
 // CHECK: kernel.fallback = "there are no tiles for this reduction of i64"
 // CHECK: kernel.fallback = "complex numbers are not vectorised", {{.*}}#kernel.cpu.elementwise<lanes = 1>
-func.func @falls(%a: tensor<64x64xi64>, %z: tensor<9xcomplex<f32>>) -> (tensor<64x64xi64>, tensor<9xcomplex<f32>>) {
+func.func @falls(%a: tensor<64x64xi64>, %z: tensor<9xcomplex<f64>>) -> (tensor<64x64xi64>, tensor<9xcomplex<f64>>) {
   // expected-remark @+1 {{runs in general loops: there are no tiles for this reduction of i64}}
   %0 = linalg.matmul ins(%a, %a : tensor<64x64xi64>, tensor<64x64xi64>) outs(%a : tensor<64x64xi64>) -> tensor<64x64xi64>
   // expected-remark @+1 {{runs in general loops: complex numbers are not vectorised}}
-  %1 = linalg.mul ins(%z, %z : tensor<9xcomplex<f32>>, tensor<9xcomplex<f32>>) outs(%z : tensor<9xcomplex<f32>>) -> tensor<9xcomplex<f32>>
-  return %0, %1 : tensor<64x64xi64>, tensor<9xcomplex<f32>>
+  %1 = linalg.mul ins(%z, %z : tensor<9xcomplex<f64>>, tensor<9xcomplex<f64>>) outs(%z : tensor<9xcomplex<f64>>) -> tensor<9xcomplex<f64>>
+  return %0, %1 : tensor<64x64xi64>, tensor<9xcomplex<f64>>
 }

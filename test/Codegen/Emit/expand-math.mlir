@@ -4,14 +4,14 @@
 
 // CHECK-LABEL: func.func @single(
 //   CHECK-NOT:   math.{{exp|log|tanh|erf}}
-//       CHECK:   math.sin
+//       CHECK:   math.cbrt
 func.func @single(%x: vector<8xf32>) -> vector<8xf32> {
   %0 = math.exp %x : vector<8xf32>
   %1 = math.log %0 : vector<8xf32>
   %2 = math.tanh %1 : vector<8xf32>
   %3 = math.erf %2 : vector<8xf32>
   %4 = math.erfc %3 : vector<8xf32>
-  %5 = math.sin %4 : vector<8xf32>
+  %5 = math.cbrt %4 : vector<8xf32>
   return %5 : vector<8xf32>
 }
 
@@ -29,6 +29,21 @@ func.func @logistic(%x: f32) -> f32 {
   return %2 : f32
 }
 
+// Only a vector with a huge angle calls the C library.
+// CHECK-LABEL: func.func @sine(
+//   CHECK-NOT:   math.{{sin|exp}}
+//       CHECK:   scf.if
+//  CHECK-NEXT:     math.sin
+//  CHECK-NEXT:     arith.select
+//   CHECK-NOT:   math.{{sin|exp}}
+//       CHECK:   return
+func.func @sine(%x: vector<8xf64>) -> vector<8xf64> {
+  %0 = math.sin %x : vector<8xf64>
+  %1 = math.exp %0 : vector<8xf64>
+  return %1 : vector<8xf64>
+}
+
+// On one lane the C library is as quick.
 // CHECK-LABEL: func.func @double(
 //  CHECK-NEXT:   math.exp
 func.func @double(%x: f64) -> f64 {

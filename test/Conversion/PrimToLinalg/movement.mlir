@@ -120,13 +120,13 @@ func.func @gather_from_maybe_empty(%x: tensor<?xf32>, %at: tensor<2xi64>) -> ten
   return %0 : tensor<2xf32>
 }
 
-// The indices are computed in the loops.
+// The indices are computed in the loops, and tested once for a row.
 // CHECK-LABEL: @scatter_rows
 // CHECK-NOT: linalg.generic
 // CHECK: scf.for %[[I:[a-z0-9]*]] =
-// CHECK-NEXT: scf.for %[[J:[a-z0-9]*]] =
 // CHECK-NEXT: tensor.extract %arg1[%[[I]]]
 // CHECK: scf.if
+// CHECK: scf.for %[[J:[a-z0-9]*]] =
 // CHECK: arith.addf
 // CHECK-NEXT: tensor.insert %{{.*}}[%{{.*}}, %[[J]]]
 func.func @scatter_rows(%x: tensor<9x4xf32>, %at: tensor<2xi32>, %updates: tensor<2x4xf32>)
@@ -137,6 +137,21 @@ func.func @scatter_rows(%x: tensor<9x4xf32>, %at: tensor<2xi32>, %updates: tenso
   %0 = prim.scatter add %updates into %x[%rows, %columns]
       : tensor<2x4xf32> into tensor<9x4xf32>, tensor<2x4xi64>, tensor<2x4xi64>
   return %0 : tensor<9x4xf32>
+}
+
+// Gathered updates are not stored, unless their source may change meanwhile.
+// CHECK-LABEL: @scatter_gathered
+// CHECK-NOT: linalg.generic
+// CHECK: scf.for
+// CHECK: tensor.extract %arg0
+// CHECK: linalg.generic
+// CHECK: scf.for
+func.func @scatter_gathered(%table: tensor<9xf32>, %x: tensor<9xf32>, %at: tensor<2xi64>) -> tensor<9xf32> {
+  %0 = prim.gather %table[%at] : tensor<9xf32>, tensor<2xi64> -> tensor<2xf32>
+  %1 = prim.scatter add %0 into %x[%at] : tensor<2xf32> into tensor<9xf32>, tensor<2xi64>
+  %2 = prim.gather %1[%at] : tensor<9xf32>, tensor<2xi64> -> tensor<2xf32>
+  %3 = prim.scatter add %2 into %1[%at] : tensor<2xf32> into tensor<9xf32>, tensor<2xi64>
+  return %3 : tensor<9xf32>
 }
 
 // CHECK-LABEL: @scan

@@ -65,7 +65,7 @@ func.func private @unbounded_scratch(%count: index) {
 // -----
 
 func.func @against_its_record(%data: !llvm.ptr, %size: index) {
-  // expected-error @+1 {{result 'spectrum' of tfimpFFT has the type complex64, expected complex128}}
-  host.call "tfimpFFT"(%data, %data) shapes((%size), (%size)) ["complex128", "complex64"] results 1
+  // expected-error @+1 {{result 'spectrum' of tfimpRealFFT64 has the type complex64, expected complex128}}
+  host.call "tfimpRealFFT64"(%data, %data) shapes((%size), (%size)) ["float64", "complex64"] results 1
   return
 }

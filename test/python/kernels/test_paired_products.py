@@ -12,7 +12,7 @@ from test_winograd import changed, convolve, normal
 # The code is AVX-512, so it also runs on processors where it would not pay.
 FEATURES = {"avx512vl", "avx512_bf16", "avx512_vbmi2", "gfni"}
 pytestmark = pytest.mark.skipif(
-    not FEATURES <= set(Path("/proc/cpuinfo").read_text().split()), reason="needs AVX-512"
+    not set(Path("/proc/cpuinfo").read_text().split()) >= FEATURES, reason="needs AVX-512"
 )
 
 # The image's height, width and channels, the window, and the outputs. The depths leave every

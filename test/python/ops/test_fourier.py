@@ -18,6 +18,7 @@ test_rows = table(
     Row("RFFT", f64(16), [16], Tcomplex=c128),
     Row("RFFT", f32(4), [8], refused="needs 8 elements"),
     Row("IRFFT", c64(2, 6), [9]),
+    Row("IRFFT", c64(2, 3), [8], refused="needs 5 elements"),
     Row("IRFFT", c128(5), [8], Treal=f64),
     Row("FFT2D", T(2, 4, 6), over=COMPLEXES),
     Row("IFFT2D", c64(5, 3)),

@@ -167,6 +167,36 @@ def EmitKernelsPass : Pass<"tfimp-cpu-emit-kernels", "::mlir::ModuleOp"> {
   ];
 }
 
+def PackComplexPass : Pass<"tfimp-cpu-pack-complex", "::mlir::func::FuncOp"> {
+  let summary = "Holds each `complex<f32>` of a kernel in an `i64`, which has vectors";
+  let description = [{
+    Arithmetic, `abs`, `exp` and `log` become ops on the two parts. A kernel with
+    another complex function, or one that reduces complex numbers, stays as it
+    is. Host code passes buffers as pointers, and so does not change.
+
+    This becomes a kernel on `memref<8xi64>`:
+
+    ```mlir
+    func.func private @negate(%x: memref<8xcomplex<f32>>, %y: memref<8xcomplex<f32>>)
+        attributes {kernel.function} {
+      %0 = bufferization.to_tensor %x restrict : memref<8xcomplex<f32>> to tensor<8xcomplex<f32>>
+      %1 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+          outs(%0 : tensor<8xcomplex<f32>>) {
+      ^bb0(%z: complex<f32>):
+        %2 = complex.neg %z : complex<f32>
+        linalg.yield %2 : complex<f32>
+      } -> tensor<8xcomplex<f32>>
+      bufferization.materialize_in_destination %1 in writable %y
+          : (tensor<8xcomplex<f32>>, memref<8xcomplex<f32>>) -> ()
+      return
+    }
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"
+  ];
+}
+
 def InterleaveChainsPass
     : Pass<"tfimp-cpu-interleave-chains", "::mlir::func::FuncOp"> {
   let summary = "Mixes the ops of neighbouring results, so that a core overlaps them";

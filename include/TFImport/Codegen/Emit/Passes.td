@@ -15,18 +15,24 @@ def ExpandMathPass : Pass<"tfimp-expand-math"> {
     and `erf` and `erfc` are within 0.0005. On an x86 with no instruction for it,
     rounding to `bf16` becomes integer arithmetic.
 
-    Here `exp` becomes a polynomial on all eight lanes, and `sin` stays:
+    On a CPU's vectors it also covers `pow` of `f32`; `exp`, `expm1`, `log`,
+    `log1p` and `tanh` of `f64`; and the circular and hyperbolic functions of
+    both, with their inverses. A vector with an angle above 2^17 takes a branch
+    that keeps the op.
+
+    Here `exp` becomes a polynomial on all eight lanes, and `cbrt` stays:
 
     ```mlir
     func.func @kernel(%x: vector<8xf32>) -> vector<8xf32> {
       %0 = math.exp %x : vector<8xf32>
-      %1 = math.sin %0 : vector<8xf32>
+      %1 = math.cbrt %0 : vector<8xf32>
       return %1 : vector<8xf32>
     }
     ```
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"
   ];
 }

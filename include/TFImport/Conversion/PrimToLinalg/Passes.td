@@ -48,6 +48,25 @@ def PrimToLinalgPass : Pass<"tfimp-prim-to-linalg", "::mlir::ModuleOp"> {
   ];
 }
 
+def MergeEqualOpsPass : Pass<"tfimp-merge-equal-ops"> {
+  let summary = "Eliminate common subexpressions in linear time";
+  let description = [{
+    `--cse` hashes an op without its body, so it compares every pair of generics
+    that differ only there, as the slices of one tensor do. This pass gives each
+    a hash of its body for the time of the same elimination.
+
+    Here the second sum goes:
+
+    ```mlir
+    func.func @main(%x: f32) -> (f32, f32) {
+      %0 = arith.addf %x, %x : f32
+      %1 = arith.addf %x, %x : f32
+      return %0, %1 : f32, f32
+    }
+    ```
+  }];
+}
+
 def NameLinalgOpsPass : Pass<"tfimp-name-linalg-ops", "::mlir::ModuleOp"> {
   let summary = "Replace generics with the named ops that they equal";
   let description = [{

@@ -567,8 +567,8 @@ def Host_CallOp : Host_Op<"call", [AttrSizedOperandSegments]> {
       %input = host.data %view
       %size = host.size %view axis 0
       %result = host.output 0(%size)
-      host.call "tfimpFFT"(%input, %result) shapes((%size), (%size))
-          ["complex128", "complex128"] results 1
+      host.call "tfimpNdtri"(%input, %result) shapes((%size), (%size))
+          ["float32", "float32"] results 1
       return
     }
     ```

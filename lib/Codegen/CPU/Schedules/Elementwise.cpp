@@ -83,9 +83,25 @@ static void concatenate(Kernel &kernel, tensor::ConcatOp concat,
   }
 }
 
+/// A chain of a few math functions is longer than a core looks ahead, so it
+/// overlaps the vectors only if they come side by side. More would spill.
+static int64_t countVectors(Kernel &kernel) {
+  constexpr int64_t kMinCost = 48, kMaxCost = 96, kMinElements = 1 << 16;
+  constexpr int64_t kRegistersPerChain = 8;
+  Value result = kernel.result;
+  Index count = kernel.b.product(kernel.getSizes(result));
+  bool pays = !kernel.body.anchor && kernel.body.stages.empty() &&
+              kernel.getCost() >= kMinCost && kernel.getCost() <= kMaxCost &&
+              kernel.b.getBounds(count).max >= kMinElements &&
+              getElementTypeOrSelf(result).isF32() && isFlat(result);
+  return pays ? kernel.b.processor.numVectorRegisters / kRegistersPerChain : 1;
+}
+
 ElementwiseSchedule cpu::selectElementwise(Kernel &kernel) {
-  return ElementwiseSchedule::get(kernel.b.getContext(),
-                                  kernel.getNarrowLanes());
+  return ElementwiseSchedule::get(
+      kernel.b.getContext(),
+      std::max(kernel.getNarrowLanes(),
+               kernel.getMaxLanes(countVectors(kernel))));
 }
 
 LogicalResult cpu::emitElementwise(Kernel &kernel,

@@ -19,7 +19,9 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
-static constexpr int64_t kMaxUnrolledTaps = 7;
+static constexpr int64_t kMaxUnrolledTaps = 32;
+/// A microkernel unrolls the rows too, and so takes only windows this small.
+static constexpr int64_t kMaxUnrolledRows = 7;
 /// For an unknown width: enough sums to hide the latency of two pipelines.
 static constexpr int64_t kMaxPixels = 8;
 
@@ -279,7 +281,8 @@ SmallVector<const Microkernel *> WindowEmitter::listMicrokernels() {
   std::optional<int64_t> rows =
       b.product(pick(loopSizes, rowLoops)).getConstant();
   if (!isSumOfProducts(op) || kernel.needsScalars() || !rows ||
-      *rows > kMaxUnrolledTaps ||
+      *rows > kMaxUnrolledRows ||
+      loopSizes[tapLoop].constant > kMaxUnrolledRows ||
       op.getMatchingIndexingMap(&getFilter()).isFunctionOfDim(pixelLoop))
     return {};
   return llvm::filter_to_vector(

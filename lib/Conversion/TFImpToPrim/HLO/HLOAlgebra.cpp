@@ -95,6 +95,8 @@ static Tensor expand(Expander &b, FftOp op, Tensor x) {
   if (!b.check(axes > 0 && axes <= x.rank() && lengths.back() >= 0,
                "the lengths {0} do not suit the shape {1}", lengths, x.shape()))
     return x;
+  if (kind == "RFFT" ? !x.isFloat() : !x.isComplex())
+    return b.fail("the input has the wrong type for {0}", kind);
   Dim length = lengths.back();
   if (kind == "IRFFT")
     lengths.back() = min(floorDiv(length, 2) + 1, length);

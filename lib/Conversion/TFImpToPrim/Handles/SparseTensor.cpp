@@ -15,7 +15,7 @@ static std::pair<Tensor, Tensor> sortRows(Tensor keys) {
   TensorBuilder &b = keys.builder();
   ResultSpec positions = {b.i64(), {keys.dim(0)}};
   TensorList results =
-      b.call(RuntimeFunction::FindFirstEqual, keys, {positions, positions});
+      b.call(RuntimeFunction::SortRows, keys, {positions, positions});
   return {results[0], results[1]};
 }
 

@@ -284,7 +284,8 @@ namespace {
 /// only the filter's taps `t * s + r`, from position `q - t` of the gradient.
 /// So each phase `r` is a plain convolution. Those with equally many taps run
 /// as one, side by side in the channels, and all are then interleaved. A filter
-/// is never filled up with zeros, which would spread a NaN beyond its window.
+/// is filled up with zeros only on request, since those would spread a NaN
+/// beyond its window.
 class Phases {
 public:
   Phases(Tensor gradient, ShapeRef filterShape, ShapeRef shape,
@@ -295,6 +296,9 @@ public:
   /// Whether the gradient needs padding, which the filter then multiplies.
   bool padsGradient() const;
   Tensor apply(Tensor filter) const;
+
+  /// Whether all the phases run as one, with zeros for the taps they lack.
+  bool fillsFilter = false;
 
 private:
   Tensor splitFrom(int64_t axis, Tensor filter) const;
@@ -387,8 +391,8 @@ Tensor Phases::splitFrom(int64_t axis, Tensor filter) const {
         sliceAxis(sliceAxis(filter, own, 0, taps), own + 1, first, count);
     return splitFrom(axis + 1, reverse(part, own));
   };
-  if (longer.is(0))
-    return convolvePart(fewest, 0, stride);
+  if (longer.is(0) || fillsFilter)
+    return convolvePart(most, 0, stride);
   return concat({convolvePart(most, 0, longer),
                  convolvePart(fewest, longer, stride - longer)},
                 spatial + 2 + axis);
@@ -443,6 +447,18 @@ static Tensor sumPatches(Tensor gradient, Tensor filter, ShapeRef shape,
   return convert(slice(sums, starts, shape), filter.type());
 }
 
+/// Tells whether the phases would run apart, each with too few channels to fill
+/// a vector.
+static bool hasThinPhases(Tensor filter, const ConvolutionSpec &spec) {
+  constexpr int64_t kMaxThinChannels = 8;
+  return spec.groups == 1 &&
+         (filter.dim(-2) > 1 && filter.dim(-2) <= kMaxThinChannels).isTrue() &&
+         llvm::any_of(llvm::zip(filter.shape(), spec.strides), [](auto axis) {
+           auto [size, stride] = axis;
+           return (size > stride && floorMod(size, stride) != 0).isTrue();
+         });
+}
+
 Tensor prim::convolutionInputGradient(Tensor gradient, Tensor filter,
                                       ShapeRef shape,
                                       const ConvolutionSpec &spec) {
@@ -452,12 +468,36 @@ Tensor prim::convolutionInputGradient(Tensor gradient, Tensor filter,
   // Padding times an infinite weight is NaN. TensorFlow multiplies the two only
   // in its depthwise kernel.
   bool isDepthwise = spec.groups > 1 && filter.dim(-2).is(1);
-  if (filter.isInteger() || isDepthwise || !phases.padsGradient())
+  phases.fillsFilter = hasThinPhases(filter, spec);
+  if (filter.isInteger() || isDepthwise ||
+      (!phases.padsGradient() && !phases.fillsFilter))
     return phases.apply(filter);
   Tensor isFinite = reduceAll(Combiner::Max, abs(filter)) < HUGE_VAL;
+  if (phases.fillsFilter)
+    isFinite = isFinite & (reduceAll(Combiner::Max, abs(gradient)) < HUGE_VAL);
   return filter.builder().ifThenElse(
       Cond(asDim(isFinite)), [&] { return TensorList{phases.apply(filter)}; },
       [&] { return TensorList{sumPatches(gradient, filter, shape, spec)}; })[0];
+}
+
+/// For a filter with one weight for each tap and channel. Each row of the image
+/// is summed by itself, for all the taps while it is in the cache.
+static Tensor sumRowsByTap(Tensor gradient, Tensor x, ShapeRef shape,
+                           const ConvolutionSpec &spec) {
+  TensorBuilder &b = x.builder();
+  // The axes are the batch, the row, two of taps, the column and the channel.
+  Shape all = join(gradient.shape().take_front(2), shape.take_front(2),
+                   gradient.shape().take_back(2));
+  TensorList at = b.iotas(all);
+  auto getIndex = [&](Tensor pixel, int64_t axis) {
+    return pixel * spec.strides[axis] + at[2 + axis] * spec.dilations[axis] -
+           spec.lowPadding[axis];
+  };
+  Tensor row = getIndex(at[1], 0), column = getIndex(at[4], 1);
+  Tensor pixels = widen(gather(x, {at[0], row, column, at[5]}));
+  Tensor terms = pixels * widen(broadcastInDims(gradient, all, {0, 1, 4, 5}));
+  Tensor sums = reduce(Combiner::Add, reduce(Combiner::Add, terms, 4), {0, 1});
+  return reshape(convert(sums, x.type()), shape);
 }
 
 /// The gradient is the filter here, and the strides and dilations trade places.
@@ -471,6 +511,10 @@ Tensor prim::convolutionFilterGradient(Tensor gradient, Tensor x,
     return b.zeros(shape, x.type());
   ShapeRef counts = gradient.shape().drop_front().drop_back();
   Dim batch = x.dim(0), in = shape.end()[-2];
+  if (counts.size() == 2 && spec.groups > 1 && in.is(1) &&
+      shape.back().is(spec.groups) &&
+      (shape[0] * shape[1] <= counts[1]).isTrue())
+    return sumRowsByTap(gradient, x, shape, spec);
   Shape reached = {batch};
   for (auto [count, size, stride, dilation] :
        llvm::zip(counts, shape, spec.strides, spec.dilations))

@@ -30,6 +30,10 @@ static Tensor dropReduced(Combiner combiner, Tensor x, ArrayRef<int64_t> axes,
       total = binary(getBinaryKind(combiner), total, sliceAt(flat, 0, i));
     return total;
   }
+  // Sums of real numbers have vector code.
+  if (x.isComplex() && combiner == Combiner::Add)
+    return makeComplex(dropReduced(combiner, real(x), axes, shape),
+                       dropReduced(combiner, imag(x), axes, shape));
   return builder.create<ReduceOp>(x.type(), shape, combiner, x, axes);
 }
 
@@ -173,8 +177,17 @@ Tensor prim::contract(Tensor lhs, ArrayRef<int64_t> lhsLabels, Tensor rhs,
   rhs = withShape(rhs, getShape(rhsLabels));
   if (isEmpty(lhs.shape()) || isEmpty(rhs.shape()))
     return builder.zeros(shape, lhs.type());
-  return builder.create<ContractOp>(lhs.type(), shape, lhs, rhs, lhsLabels,
-                                    rhsLabels);
+  auto multiply = [&](Tensor x, Tensor y) {
+    return builder.create<ContractOp>(x.type(), shape, x, y, lhsLabels,
+                                      rhsLabels);
+  };
+  if (!lhs.isComplex())
+    return multiply(lhs, rhs);
+  // Products of real numbers have tiles and microkernels.
+  Tensor a = real(lhs), b = imag(lhs), c = real(rhs), d = imag(rhs);
+  Tensor ac = multiply(a, c), re = ac - multiply(b, d);
+  Tensor ad = multiply(a, d), im = ad + multiply(b, c);
+  return makeComplex(re, im);
 }
 
 Tensor prim::matmul(Tensor lhs, Tensor rhs, bool transposeLhs,

@@ -21,10 +21,17 @@ Tensor tfimp::findTrue(Tensor mask) {
         positions.push_back(position);
     return b.fromDims(positions, b.i64());
   }
-  Tensor flags = convert(mask, b.i64());
-  Dim count = asDim(reduceAll(Combiner::Add, flags));
+  Tensor flags = convert(mask, getCountType(b, mask.size()));
+  Tensor totals = scan(Combiner::Add, flags, 0);
+  // Each position goes to the place of the next true one, which comes last. So
+  // the loop has no branch to mispredict.
+  Dim count = asDim(take(totals, b.scalar(mask.size() - 1, b.i64()), 0));
   return put(Combiner::Last, b.zeros(count, b.i64()),
-             select(mask, sumBefore(flags), -1), b.iota(mask.shape()), 0);
+             totals - convert(mask, totals.type()), b.iota(mask.shape()), 0);
+}
+
+Type tfimp::getCountType(TensorBuilder &b, Dim most) {
+  return (most <= INT32_MAX).isTrue() ? b.i32() : b.i64();
 }
 
 Tensor tfimp::sumBefore(Tensor vector) {
@@ -48,31 +55,47 @@ Tensor tfimp::getFiniteIdentity(TensorBuilder &b, Combiner combiner,
   return clip(identity, -largest, largest);
 }
 
-Tensor tfimp::getSortKeys(Tensor x) {
-  using Limits = std::numeric_limits<int64_t>;
-  TensorBuilder &b = x.builder();
-  if (x.type().isUnsignedInteger(64))
-    return bitcast(x, b.i64()) ^ Limits::min();
+template <typename Key>
+static Tensor getKeys(Tensor x, Type floatType) {
+  using Limits = std::numeric_limits<Key>;
+  constexpr unsigned kBits = 8 * sizeof(Key);
+  Type type = x.builder().intType(kBits);
+  if (x.type().isUnsignedInteger(kBits))
+    return bitcast(x, type) ^ Limits::min();
   if (!x.isFloat())
-    return convert(x, b.i64());
+    return convert(x, type);
   // A float's bits are its sign and magnitude, and both zeros get the key 0.
-  Tensor bits = bitcast(convert(x, b.f64()), b.i64());
+  Tensor bits = bitcast(convert(x, floatType), type);
   return select(x != x, Limits::max(),
                 select(bits < 0, -(bits & Limits::max()), bits));
 }
 
+Tensor tfimp::getSortKeys(Tensor x) {
+  return getKeys<int64_t>(x, x.builder().f64());
+}
+
+Tensor tfimp::getNarrowSortKeys(Tensor x) {
+  return x.type().getIntOrFloatBitWidth() <= 32
+             ? getKeys<int32_t>(x, x.builder().f32())
+             : getSortKeys(x);
+}
+
 Tensor tfimp::findHighest(Tensor keys, Dim count) {
+  // A heap is quicker than a sort for a smaller share of a row than this.
+  constexpr int64_t kSortedShare = 32;
   TensorBuilder &b = keys.builder();
+  Dim width = keys.dim(-1);
+  Dim room = max(select(count * kSortedShare > width, 4 * width, Dim(0)), 0);
   return b.call(RuntimeFunction::FindHighest, keys,
-                {{b.i64(), join(keys.shape().drop_back(), count)}})[0];
+                {{b.i64(), join(keys.shape().drop_back(), count)},
+                 {keys.type(), {room}}})[0];
 }
 
 Tensor tfimp::findFirstEqualKey(Tensor keys) {
   TensorBuilder &b = keys.builder();
-  ResultSpec positions = {b.i64(), {keys.dim(0)}};
   return b.call(RuntimeFunction::FindFirstEqual,
                 keys.rank() == 1 ? expandDims(keys, 1) : keys,
-                {positions, positions})[0];
+                {{b.i64(), {keys.dim(0)}}, {b.i64(), {2 * keys.dim(0)}}})[0];
 }
 
 Tensor tfimp::flattenLike(Tensor x, Tensor ids) {

@@ -1,6 +1,6 @@
 //===- Fourier.h - Fourier transforms along the last axes -------*- C++ -*-===//
 //
-// They take the number of axes, and compute in double precision.
+// They take the number of axes, and keep the precision of their operand.
 //
 //===----------------------------------------------------------------------===//
 

@@ -10,6 +10,9 @@ namespace mlir::tfimp {
 /// Returns the positions at which the vector `mask` is true.
 prim::Tensor findTrue(prim::Tensor mask);
 
+/// Returns the type of a count of up to `most`: `i32` if that is known to do.
+Type getCountType(prim::TensorBuilder &b, prim::Dim most);
+
 /// Returns the sum of the elements before each one in `vector`.
 prim::Tensor sumBefore(prim::Tensor vector);
 
@@ -24,6 +27,9 @@ prim::Tensor getFiniteIdentity(prim::TensorBuilder &b, prim::Combiner combiner,
 /// Returns `i64` keys that are ordered, and equal, as the real numbers `x` are.
 /// NaN is the highest.
 prim::Tensor getSortKeys(prim::Tensor x);
+
+/// Likewise, but as `i32` if the elements of `x` are no wider.
+prim::Tensor getNarrowSortKeys(prim::Tensor x);
 
 /// Returns the indices of the `count` highest `keys` along the last axis, from
 /// the highest down. Equal keys keep their order.

@@ -27,7 +27,7 @@ static TensorList takeHighest(Expander &b, Tensor x, Dim k, Type indexType,
     b.check(x.dim(-1) <= INT16_MAX,
             "'index_type' is int16, which cannot count {0} elements",
             x.dim(-1));
-  Tensor keys = getSortKeys(x);
+  Tensor keys = getNarrowSortKeys(x);
   Tensor indices = findHighest(isReversed ? ~keys : keys, k);
   return {takeFromRows(x, indices), convert(indices, indexType)};
 }
@@ -51,11 +51,15 @@ static Results expand(Expander &b, ApproxTopKOp op, Tensor x) {
 
 static Tensor expand(Expander &b, NthElementOp op, Tensor x, Tensor n) {
   checkIndices(n, x.dim(-1), "n =");
-  Dim position = asDim(n);
-  Tensor keys = op.getReverse() ? getSortKeys(x) : ~getSortKeys(x);
+  Tensor keys = getNarrowSortKeys(x);
   int64_t last = x.rank() - 1;
-  Tensor nth =
-      sliceAt(takeFromRows(x, findHighest(keys, position + 1)), last, position);
+  Tensor positions = b.call(
+      RuntimeFunction::FindNthHighest,
+      {op.getReverse() ? keys : ~keys, b.scalar(asDim(n), b.i64())},
+      {{b.i64(), Shape(x.shape().drop_back())}, {keys.type(), {x.dim(-1)}}})[0];
+  if (b.hasFailed())
+    return b.giveUp();
+  Tensor nth = squeeze(takeFromRows(x, expandDims(positions, last)), last);
   // Equal elements share the gradient.
   return withGradient(x, nth, [&](Tensor y, Tensor gradient) {
     Tensor isEqual = convert(x == expandDims(y, last), x.type());
@@ -131,7 +135,8 @@ static TensorList findUnique(Expander &b, Operation *op, Tensor x,
   Tensor first = findFirstEqual(moveAxis(x, axis, 0));
   Tensor isFirst = first == b.iota(first.shape());
   Tensor kept = findTrue(isFirst);
-  Tensor numbers = take(sumBefore(convert(isFirst, b.i64())), first, 0);
+  Tensor flags = convert(isFirst, getCountType(b, first.size()));
+  Tensor numbers = take(scan(Combiner::Add, flags, 0), first, 0) - 1;
   Type indexType = b.typeOf(op->getResult(1));
   TensorList results = {take(x, kept, axis), convert(numbers, indexType),
                         convert(countEach(numbers, kept.size()), indexType)};

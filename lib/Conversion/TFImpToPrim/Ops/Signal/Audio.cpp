@@ -84,12 +84,10 @@ static Tensor expand(Expander &b, AudioSpectrogramOp op, Tensor audio) {
   Tensor hann = 0.5 - 0.5 * cos(countTo(b, size) * (2 * pi / size));
   Tensor frames =
       convert(gather(audio, {at[1] * stride + at[2], at[0]}), b.f64()) * hann;
-  frames = convert(pad(frames, {0, 0, 0}, {0, 0, padded - size}),
-                   ComplexType::get(b.f64()));
-
-  Tensor spectrum =
-      sliceAxis(callOnEach(RuntimeFunction::FFT, frames.type(), frames), 2, 0,
-                padded / 2 + 1);
+  Tensor spectrum = b.call(RuntimeFunction::RealFFT64,
+                           pad(frames, {0, 0, 0}, {0, 0, padded - size}),
+                           {{ComplexType::get(b.f64()),
+                             {audio.dim(1), windows, padded / 2 + 1}}})[0];
   Tensor re = real(spectrum), im = imag(spectrum);
   Tensor power = convert(re * re + im * im, b.f32());
   return op.getMagnitudeSquared() ? power : sqrt(power);

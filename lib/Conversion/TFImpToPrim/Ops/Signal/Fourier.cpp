@@ -26,23 +26,24 @@ static Tensor takeFirst(Expander &b, Tensor x, ShapeRef counts) {
             "fft_length needs {0} elements along axis {1}, but there are {2}",
             shape[axis], axis, x.dim(axis));
   b.checkAddressable(shape);
-  return gather(x, b.iotas(shape));
+  return sameShape(x.shape(), shape).isTrue() ? x : gather(x, b.iotas(shape));
 }
 
 template <OneOf<FFTOp, FFT2DOp, FFT3DOp> Op>
 static Tensor expand(Expander &, Op, Tensor x) {
-  return convert(fft(x, Op::kAxes), x.type());
+  return fft(x, Op::kAxes);
 }
 
 template <OneOf<IFFTOp, IFFT2DOp, IFFT3DOp> Op>
 static Tensor expand(Expander &, Op, Tensor x) {
-  return convert(inverseFft(x, Op::kAxes), x.type());
+  return inverseFft(x, Op::kAxes);
 }
 
 template <OneOf<RFFTOp, RFFT2DOp, RFFT3DOp> Op>
 static Tensor expand(Expander &b, Op op, Tensor x, Tensor fftLength) {
   Shape lengths = getLengths(b, fftLength, Op::kAxes);
-  return convert(realFft(takeFirst(b, x, lengths), Op::kAxes), b.typeOf(op));
+  Type type = cast<ComplexType>(b.typeOf(op)).getElementType();
+  return realFft(convert(takeFirst(b, x, lengths), type), Op::kAxes);
 }
 
 template <OneOf<IRFFTOp, IRFFT2DOp, IRFFT3DOp> Op>

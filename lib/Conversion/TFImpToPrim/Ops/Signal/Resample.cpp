@@ -134,7 +134,12 @@ static Tensor resize(auto op, Tensor x, Dim height, Dim width) {
     return b.giveUp();
   Cond isCopy = x.dim(1) == height && x.dim(2) == width;
   x = resizeAxis(op, {b, x, 2, width, alignCorners, halfPixel, isCopy});
-  return resizeAxis(op, {b, x, 1, height, alignCorners, halfPixel, isCopy});
+  // Rows are resized whole, so few channels still fill a vector.
+  Shape shape = replaceDim(x.shape(), 1, height);
+  x = reshape(x, {x.dim(0), x.dim(1), 1, x.dim(2) * x.dim(3)});
+  return reshape(
+      resizeAxis(op, {b, x, 1, height, alignCorners, halfPixel, isCopy}),
+      shape);
 }
 
 static Tensor expand(Expander &b,

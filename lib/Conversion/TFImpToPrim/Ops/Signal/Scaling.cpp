@@ -112,10 +112,15 @@ static Tensor scaleImages(Expander &b, auto op, Tensor images, ShapeRef size,
           "images of shape {0} have no pixels", images.shape());
   if (!b.checkAll(scales > 0, "the scale must be positive"))
     return b.giveUp();
-  for (int64_t i : {0, 1})
-    images = scaleAxis(images, i + 1, size[i], sliceAt(scales, 0, i),
-                       sliceAt(shifts, 0, i), *filter, op.getAntialias());
-  return images;
+  auto scale = [&](Tensor x, int64_t i) {
+    return scaleAxis(x, i + 1, size[i], sliceAt(scales, 0, i),
+                     sliceAt(shifts, 0, i), *filter, op.getAntialias());
+  };
+  // Rows are scaled whole, so few channels still fill a vector.
+  Tensor rows = reshape(
+      images, {images.dim(0), images.dim(1), 1, images.dim(2) * images.dim(3)});
+  return scale(reshape(scale(rows, 0), replaceDim(images.shape(), 1, size[0])),
+               1);
 }
 
 static Tensor expand(Expander &b, ScaleAndTranslateOp op, Tensor images,
