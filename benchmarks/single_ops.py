@@ -2,17 +2,19 @@
 
     PYTHONPATH=build/python python benchmarks/single_ops.py [KIND...]
 
-The engines take turns in this process, on one thread. A figure is the quickest call from Python.
+The engines take turns in this process, on one thread. A figure is the least CPU time of a call.
 """
 
 import argparse
 import os
 import statistics
+import time
 import timeit
 from collections.abc import Callable, Sequence
 from typing import Any
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import tensorflow as tf
@@ -81,7 +83,10 @@ def time_in_turns(calls: Sequence[Callable[[], Any]], number: int = 1) -> list[f
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4 * np.abs(theirs).max())
     else:
         np.testing.assert_array_equal(ours, theirs)
-    turns = [[timeit.timeit(call, number=number) for call in calls] for _ in range(TURNS)]
+    turns = [
+        [timeit.timeit(call, timer=time.process_time, number=number) for call in calls]
+        for _ in range(TURNS)
+    ]
     return list(np.min(turns, 0) / number)
 
 
