@@ -15,7 +15,8 @@ static ArrayRef<int64_t> getShape(Value tensor) {
 
 bool tfimp::isStaticImage(Value tensor) {
   ArrayRef<int64_t> shape = getShape(tensor);
-  return shape.size() == 4 &&
+  Type type = getElementTypeOrSelf(tensor);
+  return shape.size() == 4 && type.isIntOrFloat() && !type.isInteger(1) &&
          llvm::all_of(shape.drop_front(),
                       [](int64_t size) { return size > 0; });
 }

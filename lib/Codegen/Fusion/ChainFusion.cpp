@@ -38,8 +38,7 @@ static int64_t countBytes(Value tensor) {
 /// Returns the bytes of weights that the kernel of `root` reads for each row,
 /// if it can be a layer of a chain.
 static std::optional<int64_t> measureLayer(const FusionPlan &plan, Value root) {
-  if (!isStaticImage(root) || !getElementTypeOrSelf(root).isIntOrFloat() ||
-      findMovedInnerAxis(root))
+  if (!isStaticImage(root) || findMovedInnerAxis(root))
     return std::nullopt;
   ArrayRef<int64_t> shape = cast<ShapedType>(root.getType()).getShape();
   if (std::min(shape[1], shape[2]) < kMinImageSize)

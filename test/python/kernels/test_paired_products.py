@@ -1,5 +1,6 @@
 """Winograd's inner product may change a sum's rounding, and nothing else."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,10 +10,12 @@ import tfimp
 from kernel_graph import COMPILER, Graph
 from test_winograd import changed, convolve, normal
 
-# The code is AVX-512, so it also runs on processors where it would not pay.
-FEATURES = {"avx512vl", "avx512_bf16", "avx512_vbmi2", "gfni"}
+CPU_INFO = Path("/proc/cpuinfo").read_text()
 pytestmark = pytest.mark.skipif(
-    not set(Path("/proc/cpuinfo").read_text().split()) >= FEATURES, reason="needs AVX-512"
+    "AuthenticAMD" not in CPU_INFO
+    or "avx512f" not in CPU_INFO
+    or not re.search(r"cpu family\s*: 26\n", CPU_INFO),
+    reason="only code for Zen 5 pairs, and that may use instructions that others lack",
 )
 
 # The image's height, width and channels, the window, and the outputs. The depths leave every
@@ -27,14 +30,14 @@ LAYERS = {
 }
 
 
-def build(folder, image, w, dynamic=False, options=()):
+def build(folder, image, w, dynamic=False, options=(), cpu="native"):
     """Returns the model on one thread and on three, and whether it pairs."""
     graph = Graph(dynamic)
     x = graph.input(np.zeros((1, *image), np.float32), static_axes=[3])
     y = graph.add("Conv2D", [x, graph.constant(w)], 0, strides=[1, 1, 1, 1], padding="SAME")
     source, schedules, library = (folder / f"graph.{kind}" for kind in ["pbtxt", "mlirbc", "so"])
     source.write_text("\n".join(graph.lines))
-    flags = [f"--input={x.name}={graph.shapes[x.name]}", f"--output={y.name}", "--cpu=znver5"]
+    flags = [f"--input={x.name}={graph.shapes[x.name]}", f"--output={y.name}", f"--cpu={cpu}"]
     subprocess.run(
         [COMPILER, source, "-o", schedules, "--emit=schedules", *flags, *options], check=True
     )
@@ -121,6 +124,13 @@ def test_sums_of_integers_stay_exact(bits, tmp_path):
     )
     models, _ = build(tmp_path, x.shape[1:], w)
     np.testing.assert_array_equal(models[0](x), convolve(x, w))
+
+
+def test_an_object_for_several_processors(tmp_path):
+    w = normal(1, 1, 192, 256, seed=3)
+    models, is_paired = build(tmp_path, (4, 9, 192), w, cpu="x86-64-v3,znver5")
+    assert is_paired
+    check(models, normal(1, 4, 9, 192), w)
 
 
 def test_no_winograd_turns_it_off(tmp_path):

@@ -199,6 +199,12 @@ def test_chains_of_layers(graph, cpu, tmp_path):
             y = graph.add("AddV2", [x, y], x.value + y.value)
         graph.expect(y, atol=2e-4)
 
+    # A stage that the next layer reads twice, beside a product of its own.
+    x = graph.input(graph.random(1, 40, 41, 8), static_axes=[1, 2, 3])
+    (gate, _), (y, _) = (add_layer(graph, x, "Conv2D", 1, 1, outputs=40) for _ in range(2))
+    gated = graph.add("Mul", [gate, y], gate.value * y.value)
+    graph.expect(graph.add("AddV2", [gated, gate], gated.value + gate.value), atol=1e-4)
+
     x = graph.input(graph.random(1, 150, 141, 3), static_axes=[1, 2, 3])
     y, _ = add_layer(graph, x, "Conv2D", 7, 2, outputs=40)
     y, _ = add_layer(graph, y, "MaxPool", 3, 2)

@@ -23,8 +23,8 @@ struct Band {
   int64_t stride = 1, offset = 0, height = 1;
 };
 
-/// Tells whether `tensor` is an image whose sizes are static, but for its
-/// batch.
+/// Tells whether `tensor` is an image of numbers whose sizes are static, but
+/// for its batch.
 bool isStaticImage(Value tensor);
 
 /// Returns the band of `source` that `result` needs, if that is plain to see

@@ -31,6 +31,21 @@ struct Link {
 };
 } // namespace
 
+/// Tells whether all that is computed from `stage` ends in `stored`, which is
+/// another stage or the kernel's result.
+static bool isReadOnlyFor(Value stage, Value stored) {
+  SetVector<Operation *> readers(llvm::from_range, stage.getUsers());
+  for (size_t i = 0; i < readers.size(); ++i) {
+    Operation *op = readers[i];
+    if (llvm::is_contained(op->getResults(), stored))
+      continue;
+    if (isa<kernel::StageOp>(op) || op->getNumResults() == 0)
+      return false;
+    readers.insert_range(op->getUsers());
+  }
+  return true;
+}
+
 /// Returns the layers in order, if each stage is an image that only the next
 /// reads.
 static std::optional<SmallVector<Link>> matchChain(const KernelBody &body) {
@@ -54,7 +69,7 @@ static std::optional<SmallVector<Link>> matchChain(const KernelBody &body) {
     std::optional<Band> found =
         findBand(links[number + 1].layer.tensor, layer.stored, isFused);
     kernel::StageOp stage = body.stages[number];
-    if (!found || !stage->hasOneUse() ||
+    if (!found || !isReadOnlyFor(stage, links[number + 1].layer.stored) ||
         stage.getTile() != ArrayRef<int64_t>{1, 1,
                                              stage.getType().getDimSize(2),
                                              stage.getType().getDimSize(3)})

@@ -66,8 +66,9 @@ LogicalResult cpu::emitRows(Kernel &kernel, RowsSchedule schedule) {
   b.distribute(numRows, cost, [&](const Index &row) {
     Position position{{row}, {{numRows}}};
     auto storeTerms = [&](const Indices &loops) {
-      kernel.write(kernel.read(*stored, loops),
-                   {kernel.getIndices(*stored, loops)});
+      kernel.write(
+          kernel.read(*stored, loops),
+          {kernel.getIndices(*stored, loops), kernel.getSizes(stored->get())});
     };
     // What is the same all along the row is computed once.
     for (Operation *op : kernel.body.ops) {
