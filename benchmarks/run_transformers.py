@@ -8,7 +8,8 @@ from contest import Entrant, Result, compile_with_tfimport, export, hold, print_
 from engines import DECODERS, ENGINES, OURS
 from run import format_ratio, format_time
 
-WHOLE = ["ONNX Runtime", "OpenVINO", "LiteRT", "TensorFlow"]
+# TensorFlow gives these frozen graphs other outputs than it gives the models.
+WHOLE = ["ONNX Runtime", "OpenVINO", "LiteRT"]
 # Each model's peers, and its batches and sizes. One file serves all the sizes.
 MODELS = {
     "minilm": (WHOLE, [(batch, size) for batch in [1, 16] for size in [12, 128, 512]]),
