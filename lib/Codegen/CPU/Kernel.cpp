@@ -51,9 +51,6 @@ void KernelBuilder::distribute(const Index &count, const Index &cost,
 }
 
 Value KernelBuilder::allocate(Type type, int64_t count) {
-  // A bool takes a byte, as in any buffer.
-  if (type.isInteger(1))
-    type = getI8Type();
   return memref::AllocaOp::create(*this, MemRefType::get(count, type),
                                   getI64IntegerAttr(processor.cacheLineBytes));
 }
