@@ -52,6 +52,8 @@ static constexpr StringLiteral kSmallFont = R"(point-size="9")";
 static constexpr StringLiteral kFaintFont = R"(point-size="9" color="gray30")";
 
 static const Group &getGroup(Operation *op) {
+  if (op->getName().getDialectNamespace() == "hlo")
+    return *std::prev(std::end(kGroups));
   StringRef family = op->isRegistered() ? "ControlFlow" : "Unsupported";
   if (const OpSchema *schema = getSchema(op))
     family = op->getDialect()->getRegisteredInterface<OpFamilies>()->byOp.at(

@@ -9,6 +9,7 @@
 #include "Artifact.h"
 
 #include "Framing.h"
+#include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Support/Limits.h"
 #include "Versions.h"
 
@@ -22,6 +23,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Support/SaveAndRestore.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -459,17 +462,14 @@ std::optional<std::string> stablehlo::getBytes(Attribute tensor) {
   uint64_t count = 1;
   for (int64_t size : resource.getType().getShape())
     count = llvm::SaturatingMultiply<uint64_t>(count, size);
-  Type type = resource.getElementType();
-  auto complex = dyn_cast<ComplexType>(type);
-  if (!resource.getType().hasStaticShape() || !(complex || type.isIntOrFloat()))
+  std::optional<DataType> type = getDataType(resource.getElementType());
+  if (!type || !resource.getType().hasStaticShape())
     return std::nullopt;
-  uint64_t bits = complex ? 2 * complex.getElementType().getIntOrFloatBitWidth()
-                          : type.getIntOrFloatBitWidth();
   if (count == 0)
     return "";
-  if (bits > 1) {
-    bool fits = data.size() == bits / 8 ||
-                data.size() == llvm::SaturatingMultiply(count, bits / 8);
+  if (uint64_t width = tfimport::getInfo(*type).bytes; type != DataType::Bool) {
+    bool fits = data.size() == width ||
+                data.size() == llvm::SaturatingMultiply(count, width);
     return fits ? std::optional(data.str()) : std::nullopt;
   }
   // Bools are packed into bytes, from the lowest bit.

@@ -124,7 +124,9 @@ static Location locate(Operation *op, MLIRContext *context) {
   constexpr size_t kMaxNameBytes = 256;
   StringRef kind = dropVersion(op->getName().getStringRef());
   auto named = dyn_cast<NameLoc>(op->getLoc());
-  StringRef name = named && !named.getName().empty() ? named.getName() : kind;
+  StringRef name = named ? named.getName().getValue().trim('/') : "";
+  if (name.empty())
+    name = kind;
   return getNodeLoc(context, {.name = name.take_back(kMaxNameBytes).str(),
                               .op = ("stablehlo." + kind).str()});
 }

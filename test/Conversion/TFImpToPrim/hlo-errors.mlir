@@ -138,3 +138,19 @@ func.func @not_a_matrix(%x0: tensor<3xf32>) {
       : (tensor<3xf32>) -> tensor<3xf32>
   return
 }
+
+// -----
+
+func.func @no_fourier_axes(%x: tensor<8xf32>) {
+  // expected-error @below {{the lengths [] do not suit the shape [8]}}
+  %y = hlo.fft(%x) {fft_type = "RFFT", fft_length = array<i64>} : (tensor<8xf32>) -> tensor<5xcomplex<f32>>
+  return
+}
+
+// -----
+
+func.func @top_of_a_scalar(%x: tensor<f32>, %k: tensor<i32>) {
+  // expected-error @below {{has no axis -1}}
+  %y:2 = hlo.top_k(%x, %k) : (tensor<f32>, tensor<i32>) -> (tensor<1xf32>, tensor<1xi32>)
+  return
+}

@@ -92,7 +92,7 @@ static Tensor expand(Expander &b, FftOp op, Tensor x) {
   Shape lengths = toShape(op.getFftLength());
   int64_t axes = lengths.size();
   StringRef kind = op.getFftType();
-  if (!b.check(axes > 0 && axes <= x.rank() && lengths.back() >= 0,
+  if (!b.check(axes > 0 && axes <= x.rank() && op.getFftLength().back() >= 0,
                "the lengths {0} do not suit the shape {1}", lengths, x.shape()))
     return x;
   if (kind == "RFFT" ? !x.isFloat() : !x.isComplex())

@@ -103,6 +103,8 @@ static Dim readCount(Expander &b, Tensor k, Dim length) {
 
 static TensorList expand(Expander &b, TopKOp op, Tensor x, Tensor k) {
   Dim count = readCount(b, k, x.dim(-1));
+  if (b.hasFailed())
+    return b.giveUp();
   Tensor positions = xla::findOrder(x, count, /*isDescending=*/true);
   return {xla::pick(x, positions),
           convert(positions, b.typeOf(op.getIndices()))};
