@@ -57,7 +57,9 @@ std::string tfimp::summarizeInterface(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream os(text);
   auto entries = host::getList<host::EntryAttr>(module, host::kEntriesAttr);
-  llvm::erase_if(entries, std::mem_fn(&host::EntryAttr::getInitializer));
+  llvm::erase_if(entries, [](host::EntryAttr entry) {
+    return entry.getInitializer() || entry.getDeriver();
+  });
   std::string indent = entries.size() > 1 ? "    " : "  ";
   for (host::EntryAttr entry : entries) {
     if (entries.size() > 1)

@@ -67,7 +67,10 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
     if (options.optimize && options.winograd)
       pm.addPass(createWinogradPass());
     if (options.optimize)
-      pm.addPass(createPackWeightsPass({.pair = options.winograd}));
+      pm.addPass(createPackWeightsPass(
+          {.pair = options.winograd, .variables = options.deriveWeights}));
+    if (options.optimize && options.deriveWeights)
+      pm.addPass(createDeriveWeightsPass());
     pm.addPass(createFormKernelsPass({.fuse = options.optimize}));
     pm.addPass(createBufferizePass());
     if (options.optimize)

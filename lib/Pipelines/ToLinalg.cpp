@@ -35,6 +35,7 @@ void tfimp::buildToPrimPipeline(OpPassManager &pm,
   if (!options.optimize && !options.asksForNarrowTypes())
     return;
   pm.addPass(prim::createSimplifyPass());
+  pm.addPass(prim::createAppendInPlacePass());
   pm.addPass(prim::createPropagateStridesPass());
   pm.addPass(prim::createHoistProductsPass());
   pm.addPass(createCSEPass());
@@ -64,6 +65,7 @@ void tfimp::buildNarrowingPipeline(OpPassManager &pm,
 }
 
 void tfimp::buildPrimToLinalgPipeline(OpPassManager &pm) {
+  pm.addPass(prim::createCollectStringsPass());
   pm.addPass(createPrimToLinalgPass());
   pm.addPass(createMergeEqualOpsPass());
   pm.addPass(createNameLinalgOpsPass());

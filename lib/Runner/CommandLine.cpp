@@ -25,6 +25,7 @@ OPTIONS:
   --signature KEY         The entry point, if the model has several
   --threads N             How many threads to use (default: one for each CPU)
   --seed N                Make random ops that have no seed repeat their numbers
+  --memory-limit BYTES    Fail a call that needs more memory, such as 512M or 2G
   --repeat N              Time N more calls, and print the times as JSON
   --profile               Print the time and the speed of each kernel
   --help                  Print this text
@@ -50,6 +51,23 @@ static Failure parseSeed(const std::string &text, uint64_t &seed) {
   return {};
 }
 
+static Failure parseBytes(const std::string &text, uint64_t &bytes) {
+  const char *end = text.data() + text.size();
+  auto parsed = std::from_chars(text.data(), end, bytes);
+  // Each letter is a further power of 1024.
+  size_t letter = parsed.ptr + 1 == end
+                      ? std::string_view("KMGT").find(*parsed.ptr)
+                      : std::string_view::npos;
+  size_t shift = letter == std::string_view::npos ? 0 : 10 * (letter + 1);
+  if (parsed.ec != std::errc() || (parsed.ptr != end && shift == 0) ||
+      bytes == 0 || bytes > uint64_t(INT64_MAX) >> shift)
+    return "--memory-limit expects a positive number of bytes, perhaps with K, "
+           "M, G or T, but found '" +
+           text + "'";
+  bytes <<= shift;
+  return {};
+}
+
 static Failure applyFlag(const std::string &flag,
                          const std::optional<std::string> &value,
                          RunOptions &options) {
@@ -59,6 +77,8 @@ static Failure applyFlag(const std::string &flag,
                       flag == "--threads" ? options.threads : options.repeat);
   if (flag == "--seed")
     return parseSeed(text, options.seed);
+  if (flag == "--memory-limit")
+    return parseBytes(text, options.memoryLimit);
   if (flag == "--input")
     options.inputs.push_back(text);
   else if (flag == "--output")

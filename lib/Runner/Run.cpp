@@ -290,7 +290,8 @@ Failure runner::run(const RunOptions &options) {
     inputs.push_back(array.getTensor());
   tfimp_options instanceOptions = {.struct_size = sizeof instanceOptions,
                                    .threads = options.threads,
-                                   .seed = options.seed};
+                                   .seed = options.seed,
+                                   .memory_limit = options.memoryLimit};
   std::unique_ptr<tfimp_instance, void (*)(tfimp_instance *)> instance(
       tfimp_create(model, &instanceOptions), tfimp_destroy);
   tfimp_run_options runOptions = {sizeof runOptions};

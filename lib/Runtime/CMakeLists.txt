@@ -32,14 +32,18 @@ set(Hosted_sources
   Emulator/Warp.cpp
   Hosted/ABI.cpp
   Hosted/AllocationGuard.cpp
+  Hosted/Budget.cpp
+  Hosted/Column.cpp
   Hosted/CPUQuota.cpp
   Hosted/CxxSupport.cpp
+  Hosted/DerivedWeights.cpp
   Hosted/Event.cpp
   Hosted/HostedCall.cpp
   Hosted/Instance.cpp
   Hosted/Interruption.cpp
   Hosted/Memory.cpp
   Hosted/OpSupport.cpp
+  Hosted/SlotMemory.cpp
   Hosted/State.cpp
   Hosted/StringTable.cpp
   Hosted/Team.cpp

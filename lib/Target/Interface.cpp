@@ -95,6 +95,10 @@ static ModelInterface::Variable readVariable(host::VariableAttr attr) {
   variable.slice = attr.getUsedSlices();
   if (attr.getPacked())
     variable.flags |= tfimport::runtime::kHasPackedStrings;
+  if (attr.getReadOnly())
+    variable.flags |= tfimport::runtime::kIsReadOnly;
+  if (attr.getDerivedFrom())
+    variable.flags |= tfimport::runtime::kIsDerivedFrom;
   // TensorFlow does not save the places of its random ops.
   if (variable.name.ends_with(":counter"))
     variable.flags |= TFIMP_VARIABLE_LOCAL;
@@ -147,6 +151,8 @@ FailureOr<ModelInterface> ModelInterface::read(ModuleOp module,
       return failure();
     if (entry->isInitializer)
       model.initializer = *entry;
+    else if (attr.getDeriver())
+      model.deriver = *entry;
     else
       model.entries.push_back(*entry);
   }
@@ -155,6 +161,9 @@ FailureOr<ModelInterface> ModelInterface::read(ModuleOp module,
   for (auto attr :
        host::getList<host::VariableAttr>(module, host::kSavedConstantsAttr))
     model.constants.push_back(readVariable(attr));
+  for (auto attr :
+       host::getList<host::VariableAttr>(module, host::kDerivedAttr))
+    model.derived.push_back(readVariable(attr));
   if (auto attr = module->getAttrOfType<DictionaryAttr>(kCheckpointAttr))
     readCheckpoint(attr, model);
   return model;

@@ -63,6 +63,9 @@ struct ModelInterface {
   SmallVector<Variable, 0> variables;
   /// What a save writes with the variables.
   SmallVector<Variable, 0> constants;
+  /// What computes weights from the read-only variables, and those weights.
+  std::optional<Entry> deriver;
+  SmallVector<Variable, 0> derived;
   StringRef objectGraph;
 };
 

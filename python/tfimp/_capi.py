@@ -57,6 +57,7 @@ class Options(ctypes.Structure):
         ("device", c_int32),
         ("timeout_ms", c_int64),
         ("seed", c_uint64),
+        ("memory_limit", c_uint64),
     ]
 
 
@@ -113,6 +114,7 @@ class Functions(ctypes.Structure):
         ("thread_pool", c_void_p),
         ("set_thread_pool", CFUNCTYPE(c_int32, c_void_p, c_void_p)),
         ("pair_variables", CFUNCTYPE(c_int32, c_void_p, c_void_p, POINTER(c_char_p))),
+        ("release_memory", CFUNCTYPE(c_int32, c_void_p)),
     ]
 
 

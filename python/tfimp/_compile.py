@@ -163,6 +163,7 @@ def compile(
     threads: int | None = None,
     device: int = 0,
     seed: int | None = None,
+    memory_limit: int | None = None,
 ) -> Model:
     """Compiles a model, and loads it.
 
@@ -206,6 +207,7 @@ def compile(
         threads: How many threads work on one call. The default is one for each CPU.
         device: Which GPU runs the model.
         seed: Makes random ops that have no seed give the same numbers in every instance.
+        memory_limit: The most bytes of working memory that a call may need.
     """
     flags = [
         *_make_flags("--target", target),
@@ -239,7 +241,14 @@ def compile(
             ports = entry if isinstance(entry, Mapping) else {"outputs": entry}
             flags += [f"--entry={name}", *make_port_flags(**ports)]
         compiled = build(
-            files, flags + measuring, path, samples, threads=threads, device=device, seed=seed
+            files,
+            flags + measuring,
+            path,
+            samples,
+            threads=threads,
+            device=device,
+            seed=seed,
+            memory_limit=memory_limit,
         )
     compiled._sources = files.sources
     chosen = compiled.accuracy.kept if compiled.accuracy else []

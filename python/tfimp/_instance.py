@@ -48,11 +48,16 @@ def _destroy(library: Library, handle: int) -> None:
 class Instance:
     """A `tfimp_instance`. It keeps its library loaded."""
 
-    def __init__(self, library: Library, threads: int, device: int, seed: int | None) -> None:
+    def __init__(
+        self, library: Library, threads: int, device: int, seed: int | None, memory_limit: int
+    ) -> None:
+        self.last_call = 0
+        """The number of the model's last call that ran on it."""
         self._library = library
         self._functions = library.functions
         self._version = library.model.version
         options = _capi.Options(ctypes.sizeof(_capi.Options), threads, device)
+        options.memory_limit = memory_limit
         if seed is not None and self._version >= 2:
             options.seed = seed | _capi.SEED_BIT
         self.handle: int = self._functions.create(ctypes.addressof(library.model), options)

@@ -33,6 +33,9 @@ from tfimp._tensors import (
 
 _T = TypeVar("_T")
 
+# An instance is dropped once so many calls in a row have not needed it.
+_MAX_IDLE_CALLS = 64
+
 
 @dataclasses.dataclass(frozen=True)
 class Entry:
@@ -140,7 +143,12 @@ class Model:
     """
 
     def __init__(
-        self, library: Library, threads: int | None, device: int, seed: int | None
+        self,
+        library: Library,
+        threads: int | None,
+        device: int,
+        seed: int | None,
+        memory_limit: int | None = None,
     ) -> None:
         if threads is not None and not 1 <= threads < 2**31:
             raise InputError(f"threads must be positive, but is {threads}")
@@ -148,7 +156,13 @@ class Model:
             raise InputError(f"device must not be negative, but is {device}")
         if seed is not None and not (isinstance(seed, numbers.Integral) and 0 <= seed < 2**63):
             raise InputError(f"seed must be an integer from 0 to 2**63 - 1, but is {seed!r}")
+        if memory_limit is not None and not (
+            isinstance(memory_limit, numbers.Integral) and 0 < memory_limit < 2**63
+        ):
+            raise InputError(f"memory_limit must be a positive integer, but is {memory_limit!r}")
         model = library.model
+        if memory_limit and model.version < 2:
+            raise InputError("this library takes no memory_limit; compile the model again")
         # A library of the first version always has the seed 0.
         if seed and model.version < 2:
             raise InputError("this library takes no seed; compile the model again")
@@ -181,6 +195,8 @@ class Model:
         self._threads = threads
         self._device = device
         self._seed = None if seed is None else int(seed)
+        self._memory_limit = memory_limit
+        self._calls = 0
         self._sources = Sources()
         # With variables there is one instance, which stays in the list and which the lock guards.
         self._idle = [self._create_instance(library)]
@@ -233,7 +249,7 @@ class Model:
                     if "is uninitialised" not in str(error):
                         raise
         library = self._get_library().read()
-        arguments = library, values, self._threads, self._device, self._seed
+        arguments = library, values, self._threads, self._device, self._seed, self._memory_limit
         return _unpickle, arguments, {"accuracy": self.accuracy} if self.accuracy else None
 
     @property
@@ -345,10 +361,19 @@ class Model:
 
     def new_instance(self) -> "Model":
         """Returns a model with the same code and weights, and fresh variables of its own."""
-        model = Model(self._get_library(), self._threads, self._device, self._seed)
+        model = Model(
+            self._get_library(), self._threads, self._device, self._seed, self._memory_limit
+        )
         model._sources = self._sources
         model.accuracy = self.accuracy
         return model
+
+    def release_memory(self) -> None:
+        """Gives back the working memory of earlier calls. Variables keep their values."""
+        if self._get_library().model.version < 2:
+            raise Error("this library cannot release its memory; compile the model again")
+        del self._idle[:-1]
+        self._call("release_memory")
 
     def close(self) -> None:
         """Frees the memory, and unloads the code, once the calls in progress have ended."""
@@ -362,7 +387,9 @@ class Model:
         self.close()
 
     def _create_instance(self, library: Library) -> Instance:
-        instance = Instance(library, self._threads or 0, self._device, self._seed)
+        instance = Instance(
+            library, self._threads or 0, self._device, self._seed, int(self._memory_limit or 0)
+        )
         instance.call("set_op_handler", _ops.handler, None)
         return instance
 
@@ -438,6 +465,10 @@ class Model:
             try:
                 return work(instance)
             finally:
+                # The instances that a burst of callers has left sink to the start of the list.
+                instance.last_call = self._calls = calls = self._calls + 1
+                if (oldest := idle[:1]) and calls - oldest[0].last_call > _MAX_IDLE_CALLS:
+                    del idle[:1]
                 idle.append(instance)
         with self._lock:
             instance, was_busy = idle[0], self._is_busy
@@ -458,19 +489,21 @@ def load(
     threads: int | None = None,
     device: int = 0,
     seed: int | None = None,
+    memory_limit: int | None = None,
 ) -> Model:
     """Loads a shared library that the compiler has made.
 
     `threads` is how many threads work on one call; the default is one for each CPU. `device` is
     which GPU runs a model that is compiled for one. With a `seed`, random ops that have none give
-    the same numbers in every instance.
+    the same numbers in every instance. A call that needs more than `memory_limit` bytes of working
+    memory raises `OutOfMemoryError`.
     """
     try:
         with open(path, "rb") as file:
             library = Library(file)
     except OSError as error:
         raise LoadError(f"cannot load '{os.fspath(path)}': {error.strerror or error}") from None
-    return Model(library, threads, device, seed)
+    return Model(library, threads, device, seed, memory_limit)
 
 
 def _unpickle(
@@ -479,9 +512,10 @@ def _unpickle(
     threads: int | None,
     device: int,
     seed: int | None = None,
+    memory_limit: int | None = None,
 ) -> Model:
     try:
-        model = Model(Library(io.BytesIO(library)), threads, device, seed)
+        model = Model(Library(io.BytesIO(library)), threads, device, seed, memory_limit)
     except OSError as error:
         raise LoadError(f"cannot load the pickled model: {error.strerror or error}") from None
     for name, value in values.items():

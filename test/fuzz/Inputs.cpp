@@ -58,7 +58,7 @@ public:
   }
 
 private:
-  tfimp_model model = {};
+  CompiledModel model = {};
   HostedCall call{model};
   std::list<std::vector<int64_t>> shapes;
   std::list<std::vector<char>> blocks;

@@ -197,6 +197,7 @@ int main(int argc, char **argv) {
   options.target = getTargetOptionsFromFlags(outputPath);
   // Such a model cannot save.
   options.import.savesStateOnly |= options.target.noHeap;
+  options.codegen.deriveWeights = !options.target.noHeap;
   SmallVector<StringRef> paths = {modelPath, outputPath, cacheFolder,
                                   options.import.checkpoint};
   llvm::append_range(paths, samples);

@@ -31,6 +31,10 @@ struct LinalgToLLVMOptions : PassPipelineOptions<LinalgToLLVMOptions> {
   Option<std::string> schedules{
       *this, "schedules",
       llvm::cl::desc("A file of tuned schedules, for the kernels of a CPU")};
+  Option<bool> deriveWeights{
+      *this, "derive-weights",
+      llvm::cl::desc("Pack and fold read-only variables once for each value"),
+      llvm::cl::init(true)};
   Option<bool> allowTF32{
       *this, "allow-tf32",
       llvm::cl::desc(

@@ -21,6 +21,7 @@ struct RunOptions {
   int32_t threads = 0;
   /// As in `tfimp_options`.
   uint64_t seed = 0;
+  uint64_t memoryLimit = 0;
   /// How many calls to time after the first.
   int32_t repeat = 0;
   /// Whether to time each step of those calls.

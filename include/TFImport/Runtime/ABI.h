@@ -3,7 +3,7 @@
 // Every model carries its own copy of the runtime, so this interface is private
 // and may change between releases.
 //
-// A call owns all the memory that it is given here. Generated code frees
+// A call owns all the memory that it is given here. Generated code need free
 // nothing, and reports a failure by returning false at once.
 //
 //===----------------------------------------------------------------------===//
@@ -49,10 +49,13 @@ inline constexpr int64_t kBufferAlignment = 64;
 
 extern "C" {
 
-/// Returns the buffer numbered `slot`, grown to at least `bytes`, which loses
-/// its contents. Buffers last from call to call, so a warm call allocates
-/// nothing. Fails, and returns null, if `bytes` is negative or too many.
+/// Gives `slot` a buffer of at least `bytes`, in the place of the one that it
+/// had. The memory lasts from call to call, so a warm call allocates nothing.
+/// Fails, and returns null, if `bytes` is negative or too many.
 void *tfimpReserve(Call *call, int64_t slot, int64_t bytes);
+
+/// Lets other slots use the memory of `slot`, if it has any.
+void tfimpRelease(Call *call, int64_t slot);
 
 /// Exchanges the buffers of two slots. Pointers to them stay valid.
 void tfimpSwapSlots(Call *call, int64_t first, int64_t second);
@@ -64,6 +67,9 @@ void *tfimpAllocateOutput(Call *call, int64_t index, const int64_t *shape);
 /// Returns the state variable `index`, or fails and returns null if it has no
 /// value. The view is read-only, and does not change during the call.
 const TensorView *tfimpReadState(Call *call, int64_t index);
+
+/// Likewise, but the view need have no elements. Strings then get no handles.
+const TensorView *tfimpReadStateSizes(Call *call, int64_t index);
 
 /// Copies `value`, to become the state variable `index` if the call succeeds.
 bool tfimpWriteState(Call *call, int64_t index, const TensorView *value);

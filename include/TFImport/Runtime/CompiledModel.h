@@ -31,6 +31,10 @@ struct CompiledEntry : tfimp_entry {
 /// A private bit of a variable's flags: each string of its initial data is its
 /// length in 8 bytes, and then its text. Without it, strings start empty.
 inline constexpr uint64_t kHasPackedStrings = uint64_t(1) << 63;
+/// Likewise: it starts with numbers, and no entry point writes it.
+inline constexpr uint64_t kIsReadOnly = uint64_t(1) << 62;
+/// Likewise: the model's deriver reads it.
+inline constexpr uint64_t kIsDerivedFrom = uint64_t(1) << 61;
 
 struct CompiledVariable : tfimp_tensor_info {
   /// These are the rest of a `tfimp_variable_info`.
@@ -57,6 +61,10 @@ struct CompiledModel : tfimp_model {
   int64_t constantCount;
   /// The `TrackableObjectGraph` that the keys belong to. It may be empty.
   tfimp_string objectGraph;
+  /// What computes the derived weights from read-only variables, or null. They
+  /// follow the `variable_count` that users see in `variables`.
+  const CompiledEntry *deriver;
+  int64_t derivedCount;
 };
 
 /// What `tfimp_model::functions` points to.

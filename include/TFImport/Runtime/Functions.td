@@ -13,8 +13,17 @@ def Splits : Vec<Int64>;
 defvar RaggedStrings = (outs Splits:$splits, Vec<String>:$values);
 
 //===----------------------------------------------------------------------===//
-// AddStrings.cpp, StringConstants.cpp and Strings.cpp
+// AddStrings.cpp, StringConstants.cpp, StringScopes.cpp and Strings.cpp
 //===----------------------------------------------------------------------===//
+
+// `depth` is the number of scopes around this one.
+def BeginStringScope : Function<"Notes which strings exist before a loop",
+    (ins Number:$depth), (outs), [UsesState, NeedsHeap]>;
+
+def CollectStrings : Function<
+    "May free the strings of a scope that are in none of the `roots`",
+    (ins Number:$depth, Number:$rootCount, Others:$roots), (outs),
+    [UsesState, NeedsHeap]>;
 
 def AddStrings : Function<"Joins the elements of two tensors of one shape",
     (ins String:$heads, String:$tails), (outs String:$joined), [NeedsHeap]>;
@@ -593,7 +602,7 @@ def UnicodeScript : Function<"ICU's number for the script of each code point",
     (ins Int32:$codes), (outs Int32:$scripts), [NeedsHeap]>;
 
 //===----------------------------------------------------------------------===//
-// Variables.cpp
+// Variables.cpp and StateLookups.cpp
 //===----------------------------------------------------------------------===//
 
 // A C string.
@@ -602,9 +611,31 @@ def VariableName : Vec<Int8>;
 def HasState : Function<"Whether a variable has a value",
     (ins VariableName:$name), (outs Scalar<Bool>:$hasValue), [UsesState]>;
 
+// The variable's first axis gets the size `length`. Its elements are then taken
+// as rows of the given size. Later rows win, and those outside are dropped.
 def WriteRows : Function<"Replaces rows of a variable, if the call succeeds",
-    (ins VariableName:$name, Vec<Int64>:$positions, MinRank<1, AnyType>:$rows),
+    (ins VariableName:$name, Number:$length, Vec<Int64>:$positions,
+         MinRank<1, AnyType>:$rows),
     (outs), [CanFail, UsesState]>;
+
+// These three see the value that the variable had when the call first read it.
+def FindInState : Function<
+    "The last position of each wanted key in a variable, or `kNoKey`",
+    (ins Int64:$wanted, VariableName:$name), (outs Int64:$positions),
+    [NeedsHeap]>;
+
+// The variable has the keys of a dense table, and `unused` are the two that mark
+// its unused buckets. `places` means nothing if fewer are unused than `keys`.
+def PlaceInState : Function<
+    "How many buckets are used, and those that inserting `keys` in turn fills",
+    (ins VariableName:$name, Mat<Int64>:$unused, Mat<Int64>:$keys,
+         Vec<Int64>:$hashes),
+    (outs Number:$used, Vec<Int64>:$places), [CanFail, NeedsHeap]>;
+
+def TakeFromState : Function<
+    "The strings at some offsets in a variable; one outside gives \"\"",
+    (ins Int64:$offsets, VariableName:$name), (outs String:$strings),
+    [NeedsHeap]>;
 
 //===----------------------------------------------------------------------===//
 // Wav.cpp

@@ -178,7 +178,8 @@ void parallelFor(Call *call, int64_t count, Body body) {
   tfimpParallelFor(call, task, &body, count, /*scratchBytes=*/0);
 }
 
-/// Returns the bytes of a string, followed by a NUL. They last for the call.
+/// Returns the bytes of a string, followed by a NUL. They last until the
+/// runtime function returns.
 std::string_view getString(Call *call, int64_t handle);
 
 /// Copies `text` and sets `handle` to it, or fails.

@@ -145,6 +145,9 @@ typedef struct tfimp_options {
   /* Unless 0, random ops that have no seed give the same numbers for the same
    * one. Its highest bit is ignored. */
   uint64_t seed;
+  /* Unless 0, a run that needs more bytes than this at once fails with
+   * `TFIMP_OUT_OF_MEMORY`. Weights and the caller's buffers do not count. */
+  uint64_t memory_limit;
 } tfimp_options;
 
 /* The `seed` for any `number` from 0 to 2^63 - 1, as other languages take it.
@@ -244,6 +247,7 @@ typedef struct tfimp_functions {
   tfimp_status (*set_thread_pool)(tfimp_instance *, const tfimp_thread_pool *);
   tfimp_status (*pair_variables)(tfimp_instance *, tfimp_instance *,
                                  const char *const *);
+  tfimp_status (*release_memory)(tfimp_instance *);
 } tfimp_functions;
 
 /* A compiled model, as `PREFIX_get_model()` returns it. Every shared library
@@ -352,6 +356,16 @@ tfimp_set_thread_pool(tfimp_instance *instance, const tfimp_thread_pool *pool) {
   if (instance->model->version < 2)
     return TFIMP_INVALID_ARGUMENT;
   return instance->model->functions->set_thread_pool(instance, pool);
+}
+
+/* Gives the working memory of `instance` back to the system, and with it the
+ * results that it owns. It fails if the model is of version 1. */
+static inline tfimp_status tfimp_release_memory(tfimp_instance *instance) {
+  if (!instance)
+    return TFIMP_OUT_OF_MEMORY;
+  if (instance->model->version < 2)
+    return TFIMP_INVALID_ARGUMENT;
+  return instance->model->functions->release_memory(instance);
 }
 
 /* Copies a variable to `value`, which receives it as an output does. What the

@@ -7,6 +7,7 @@ add_tfimp_library(TFImportCodegenAnalysis
   KernelBody.cpp
   LinalgForms.cpp
   LinalgStage.cpp
+  ReadOnlyTensors.cpp
   Rows.cpp
 
   LINK_LIBS

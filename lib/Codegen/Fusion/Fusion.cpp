@@ -88,7 +88,7 @@ private:
   bool tryToFuse(OpResult tensor, const Reads &reads);
   void readOperands(Operation *op, Reads reads);
   void read(Value tensor, Operation *reader, const Reads &reads);
-  bool readsUpdatedTensor(Operation *op) const;
+  bool readsUpdatedTensor(Operation *op, const Reads &reads) const;
 
   Operation *function;
   FormKernelsPassOptions options;
@@ -103,7 +103,9 @@ private:
   /// The tensors between the two products of an attention.
   DenseSet<Value> inAttention;
   DenseSet<Operation *> attentions;
-  DenseSet<Value> usedByHost, updatedByHost;
+  DenseSet<Value> usedByHost;
+  /// The first update of each tensor that has any.
+  DenseMap<Value, Operation *> updatedByHost;
   unsigned numPositions = 0;
 };
 
@@ -287,11 +289,15 @@ void Planner::readOperands(Operation *op, Reads reads) {
   });
 }
 
-/// Delaying such a read could make the update copy the whole tensor.
-bool Planner::readsUpdatedTensor(Operation *op) const {
+/// Delaying a read until after an update would make that copy the whole tensor.
+bool Planner::readsUpdatedTensor(Operation *op, const Reads &reads) const {
+  Operation *reader = reads.root ? reads.root.getDefiningOp() : nullptr;
   bool found = false;
-  forEachTensorUse(
-      op, [&](OpOperand &use) { found |= updatedByHost.contains(use.get()); });
+  forEachTensorUse(op, [&](OpOperand &use) {
+    if (Operation *update = updatedByHost.lookup(use.get()))
+      found |= !reader || reader->getBlock() != update->getBlock() ||
+               update->isBeforeInBlock(reader);
+  });
   return found;
 }
 
@@ -304,7 +310,7 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
     return true;
   if (!options.fuse || usedByHost.contains(tensor) ||
       op->getNumResults() != 1 || isa<tensor::ConcatOp>(op) ||
-      readsUpdatedTensor(op))
+      readsUpdatedTensor(op, reads))
     return false;
   // Stored, a mask would take memory that grows with the square of the length.
   if (reads.isMask && spread.contains(tensor))
@@ -386,7 +392,7 @@ FusionPlan Planner::run() {
       return WalkResult::skip();
     usedByHost.insert_range(op->getOperands().drop_front(isReshape(op)));
     if (isa<tensor::InsertOp, tensor::InsertSliceOp>(op))
-      updatedByHost.insert(op->getOperand(1));
+      updatedByHost.try_emplace(op->getOperand(1), op);
     return WalkResult::advance();
   });
 

@@ -4,6 +4,7 @@
 #include "HostBuilder.h"
 #include "MemoryPlan.h"
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
+#include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
 
 #include "TFImport/Codegen/Memory/Passes.h"
 #include "TFImport/Dialect/Host/HostAttrs.h"
@@ -52,7 +53,8 @@ static host::TensorAttr describeTensor(Builder &b, Type type,
 /// Returns null after an error, since no verifier compares a global's value
 /// with its type.
 static host::VariableAttr describeState(Builder &b, ml_program::GlobalOp state,
-                                        Globals &weights) {
+                                        Globals &weights, bool isReadOnly,
+                                        bool isDerivedFrom) {
   auto initial = cast_if_present<ElementsAttr>(state.getValueAttr());
   DenseI64ArrayAttr initialShape =
       initial ? describeShape(b, initial.getType()) : nullptr;
@@ -77,7 +79,7 @@ static host::VariableAttr describeState(Builder &b, ml_program::GlobalOp state,
                      state.getSymName()),
       global, initialShape, /*packed=*/bool(strings),
       /*unseeded=*/getText(kCounterAttr) == "unseeded",
-      getText(kUsedSlicesAttr));
+      getText(kUsedSlicesAttr), isReadOnly, isDerivedFrom);
 }
 
 /// Bufferizes the entry point that users know as `name`, and describes it.
@@ -92,6 +94,7 @@ static host::EntryAttr bufferizeAndDescribe(Builder &b, func::FuncOp function,
     outputs.push_back(describeTensor(b, type, function.getResultAttrDict(i),
                                      "output" + Twine(i)));
   bool isInitializer = bool(function->removeAttr(kInitializerAttr));
+  bool isDeriver = bool(function->removeAttr(host::kDerivedAttr));
 
   bufferizeEntryPoint(function, symbols);
   uint64_t arenaBytes = 0;
@@ -105,7 +108,7 @@ static host::EntryAttr bufferizeAndDescribe(Builder &b, func::FuncOp function,
   return host::EntryAttr::get(
       b.getContext(), name, SymbolRefAttr::get(function),
       /*variants=*/b.getArrayAttr({}), b.getArrayAttr(inputs),
-      b.getArrayAttr(outputs), arenaBytes, grows, isInitializer);
+      b.getArrayAttr(outputs), arenaBytes, grows, isInitializer, isDeriver);
 }
 
 static void bufferizeKernel(func::FuncOp kernel) {
@@ -153,6 +156,17 @@ static LogicalResult checkPlaces(ModuleOp module, const SymbolTable &symbols) {
   return failure(result.wasInterrupted());
 }
 
+/// Returns the globals that the deriver reads.
+static DenseSet<StringAttr> findDerivedFrom(ModuleOp module) {
+  DenseSet<StringAttr> names;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function->hasAttr(host::kDerivedAttr))
+      function.walk([&](ml_program::GlobalLoadOp load) {
+        names.insert(load.getGlobal().getRootReference());
+      });
+  return names;
+}
+
 void BufferizePass::runOnOperation() {
   ModuleOp module = getOperation();
   if (failed(checkLinalgStage(module, /*kernelsAreFormed=*/true)))
@@ -171,19 +185,30 @@ void BufferizePass::runOnOperation() {
     else if (auto store = dyn_cast<ml_program::GlobalStoreOp>(op))
       used.insert(store.getGlobal().getRootReference());
   });
-  SmallVector<Attribute> state, constants;
+  DenseSet<StringAttr> readOnly = findReadOnlyVariables(module);
+  DenseSet<StringAttr> derivedFrom = findDerivedFrom(module);
+  SmallVector<Attribute> state, constants, derived;
   for (ml_program::GlobalOp variable : variables) {
-    Attribute description = describeState(b, variable, symbols.weights);
+    StringAttr name = variable.getSymNameAttr();
+    bool isConstant = variable->hasAttr(kSavedKeyAttr) && !used.contains(name);
+    Attribute description = describeState(
+        b, variable, symbols.weights, !isConstant && readOnly.contains(name),
+        derivedFrom.contains(name));
     if (!description)
       return signalPassFailure();
-    if (variable->hasAttr(kSavedKeyAttr) &&
-        !used.contains(variable.getSymNameAttr())) {
+    if (isConstant) {
       constants.push_back(description);
       continue;
     }
-    symbols.stateIndices[variable] = state.size();
-    state.push_back(description);
+    bool isDerived = variable->hasAttr(host::kDerivedAttr);
+    SmallVector<Attribute> &list = isDerived ? derived : state;
+    symbols.stateIndices[variable] = list.size();
+    list.push_back(description);
   }
+  // The derived weights are numbered after the state.
+  for (auto &[variable, index] : symbols.stateIndices)
+    if (variable->hasAttr(host::kDerivedAttr))
+      index += state.size();
 
   auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
   SmallVector<Attribute> entries;
@@ -211,4 +236,6 @@ void BufferizePass::runOnOperation() {
   module->setAttr(host::kStateAttr, b.getArrayAttr(state));
   if (!constants.empty())
     module->setAttr(host::kSavedConstantsAttr, b.getArrayAttr(constants));
+  if (!derived.empty())
+    module->setAttr(host::kDerivedAttr, b.getArrayAttr(derived));
 }

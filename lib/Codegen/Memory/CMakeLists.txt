@@ -3,6 +3,7 @@ tfimp_passes(Codegen/Memory CodegenMemory)
 add_tfimp_library(TFImportCodegenMemory
   Arena.cpp
   Bufferize.cpp
+  DeriveWeights.cpp
   EntryPoint.cpp
   Globals.cpp
   HostBuilder.cpp

@@ -33,7 +33,8 @@ class Emitter {
 public:
   Emitter(func::FuncOp function, Block *body, ModuleSymbols &symbols)
       : function(function), symbols(symbols), ownership(function),
-        plan(function, ownership), b(function.getLoc(), body) {}
+        plan(function, ownership), releases(plan.getReleases()),
+        b(function.getLoc(), body) {}
 
   void run();
 
@@ -47,6 +48,7 @@ private:
     tensors[value] = std::move(tensor);
   }
   Value allocate(Place place, const HostTensor &tensor);
+  void releaseBefore(Time time);
   HostTensor define(Value result, ArrayRef<Value> dynamicSizes);
   HostTensor take(OpOperand &use);
   SmallVector<Value> carry(Operation *op, MutableArrayRef<OpOperand> uses);
@@ -87,6 +89,8 @@ private:
   ModuleSymbols &symbols;
   Ownership ownership;
   MemoryPlan plan;
+  /// Those that are still to come.
+  ArrayRef<MemoryPlan::Release> releases;
   HostBuilder b;
   IRMapping scalars;
   DenseMap<Value, HostTensor> tensors;
@@ -124,6 +128,9 @@ void Emitter::emitBlock(Block &source, Block *target) {
 
 void Emitter::emitOp(Operation &op) {
   b.setLoc(op.getLoc());
+  // The end of the call releases everything.
+  if (!isa<func::ReturnOp>(op))
+    releaseBefore(ownership.getSpan(&op).begin);
   TypeSwitch<Operation *>(&op)
       .Case<arith::ConstantOp, cf::AssertOp, func::CallOp, func::ReturnOp,
             host::DownloadOp, host::UploadOp, ml_program::GlobalLoadOp,
@@ -178,6 +185,12 @@ Value Emitter::allocate(Place place, const HostTensor &tensor) {
                                    symbols.stateIndices.at(symbols.table.lookup(
                                        store.getGlobal().getRootReference())),
                                    getSizesAs(store.getValue().getType()));
+}
+
+/// Releases the slots whose tensors have died before `time`.
+void Emitter::releaseBefore(Time time) {
+  while (!releases.empty() && releases.front().time < time)
+    host::ReleaseOp::create(b, releases.consume_front().slot);
 }
 
 /// Gives `result` its planned buffer, or no pointer if nothing reads it.
@@ -359,6 +372,9 @@ SmallVector<Value> Emitter::carry(Operation *op,
   }
   for (auto [first, second] : plan.getSwaps(op))
     host::SwapOp::create(b, first.number, second.number, first.isOnDevice);
+  // Otherwise each iteration would release what the loop has copied.
+  if (isa<LoopLikeOpInterface>(op))
+    releaseBefore(ownership.getSpan(op).begin + 1);
   return flat;
 }
 
@@ -512,7 +528,11 @@ void Emitter::emit(cf::AssertOp op) {
 
 void Emitter::emit(ml_program::GlobalLoadOp op) {
   Operation *state = symbols.table.lookup(op.getGlobal().getRootReference());
-  Value view = host::ReadStateOp::create(b, symbols.stateIndices.at(state));
+  bool isString = getDeclaredDataType(state->getAttr(kDataTypeAttr),
+                                      op.getType()) == "string";
+  Value view = host::ReadStateOp::create(b, symbols.stateIndices.at(state),
+                                         /*sizes_only=*/isString &&
+                                             !ownership.isUsed(op.getResult()));
   setTensor(op.getResult(), b.unpackView(op.getType(), view));
 }
 

@@ -55,6 +55,7 @@ MemoryPlan::MemoryPlan(func::FuncOp function, const Ownership &ownership)
   swapGroups.compress();
   for (bool onDevice : {false, true})
     placeTemporaries(onDevice);
+  llvm::sort(releases);
 }
 
 std::optional<Place> MemoryPlan::getPlace(Value buffer) const {
@@ -350,6 +351,8 @@ void MemoryPlan::placeTemporaries(bool onDevice) {
       storage.place = {Place::Slot,
                        slots.empty() ? ++lastSlot : slots.pop_back_val(),
                        onDevice};
+      if (!onDevice)
+        releases.push_back({storage.life.end, storage.place->number});
       continue;
     }
     storage.place = {Place::Arena, arena.allocate(*bytes), onDevice};

@@ -47,6 +47,15 @@ public:
   /// Returns the pairs of slots to swap, in order, before `terminator`.
   SmallVector<std::pair<Place, Place>> getSwaps(Operation *terminator) const;
 
+  /// A slot on the host whose tensor is dead after `time`.
+  struct Release {
+    Time time;
+    int64_t slot;
+    auto operator<=>(const Release &) const = default;
+  };
+  /// They are in order of time.
+  ArrayRef<Release> getReleases() const { return releases; }
+
   struct ArenaUse {
     int64_t bytes = 0;
     /// The op with the largest buffer in the arena, if there is any.
@@ -96,6 +105,7 @@ private:
   DenseMap<Operation *, SmallVector<Move>> swaps;
   /// The storages that a buffer can travel between.
   llvm::IntEqClasses swapGroups;
+  SmallVector<Release> releases;
   ArenaUse arenaUses[2];
 };
 

@@ -86,6 +86,7 @@ private:
   Value lower(host::PlaceOp op);
   Value lower(host::PollOp) { return poll(); }
   Value lower(host::ReadStateOp op);
+  Value lower(host::ReleaseOp op);
   Value lower(host::ReserveOp op);
   Value lower(host::SizeOp op);
   Value lower(host::StoreOp op);
@@ -195,7 +196,9 @@ Value HostLowering::lower(host::InputOp op) {
 }
 
 Value HostLowering::lower(host::ReadStateOp op) {
-  return callForPointer("tfimpReadState", b.getInt64(op.getIndex()));
+  return callForPointer(op.getSizesOnly() ? "tfimpReadStateSizes"
+                                          : "tfimpReadState",
+                        b.getInt64(op.getIndex()));
 }
 
 Value HostLowering::lower(host::InputDataOp op) {
@@ -279,6 +282,10 @@ Value HostLowering::lower(host::ReserveOp op) {
   return callForPointer(onSideOf(op, "tfimpReserve"),
                         {b.getInt64(op.getSlot()),
                          multiplyChecked(op.getBytes(), op.getFactors())});
+}
+
+Value HostLowering::lower(host::ReleaseOp op) {
+  return b.call("tfimpRelease", nullptr, b.getInt64(op.getSlot()));
 }
 
 Value HostLowering::lower(host::SwapOp op) {

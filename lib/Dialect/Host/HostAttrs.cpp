@@ -74,7 +74,7 @@ LogicalResult EntryAttr::verify(EmitError emitError, StringRef name,
                                 FlatSymbolRefAttr, ArrayAttr variants,
                                 ArrayAttr inputs, ArrayAttr outputs,
                                 uint64_t /*arena*/, bool /*grows*/,
-                                bool initializer) {
+                                bool initializer, bool deriver) {
   if (!isListOf<FlatSymbolRefAttr>(variants))
     return emitError() << "the variants of '" << name << "' must be symbols";
   if (!isListOf<TensorAttr>(inputs) || !isListOf<TensorAttr>(outputs))
@@ -82,12 +82,16 @@ LogicalResult EntryAttr::verify(EmitError emitError, StringRef name,
                        << "' must each be a #host.tensor";
   if (initializer && (!inputs.empty() || !outputs.empty()))
     return emitError() << "the initialiser must have no inputs and no outputs";
+  if (deriver && (initializer || !inputs.empty() || !outputs.empty()))
+    return emitError() << "the deriver must have no inputs and no outputs, and "
+                          "be no initialiser";
   return success();
 }
 
 EntryAttr EntryAttr::withVariants(ArrayAttr variants) const {
   return get(getContext(), getName(), getFunction(), variants, getInputs(),
-             getOutputs(), getArena(), getGrows(), getInitializer());
+             getOutputs(), getArena(), getGrows(), getInitializer(),
+             getDeriver());
 }
 
 /// Tells whether `sizes` are static, and agree with `shape` where that is.
@@ -100,7 +104,8 @@ static bool isInstanceOf(ArrayRef<int64_t> sizes, ArrayRef<int64_t> shape) {
 LogicalResult VariableAttr::verify(EmitError emitError, TensorAttr tensor,
                                    FlatSymbolRefAttr initial,
                                    DenseI64ArrayAttr initialShape, bool packed,
-                                   bool unseeded, StringRef usedSlices) {
+                                   bool unseeded, StringRef usedSlices,
+                                   bool readOnly, bool derivedFrom) {
   auto reject = [&] { return emitError() << "'" << tensor.getName() << "' "; };
   ArrayRef<int64_t> shape = tensor.getShape();
   if (!initial != !initialShape)
@@ -114,6 +119,10 @@ LogicalResult VariableAttr::verify(EmitError emitError, TensorAttr tensor,
     return reject() << "is unseeded, but is no counter of two uint64";
   if (!usedSlices.empty() && !usedSlices.ends_with(';'))
     return reject() << "must have a semicolon after each of its used_slices";
+  if (readOnly && (!initial || tensor.getDataType() == DataType::String))
+    return reject() << "is read_only, but has no initial numbers";
+  if (derivedFrom && !readOnly)
+    return reject() << "is derived_from, but is not read_only";
   return success();
 }
 
@@ -185,8 +194,11 @@ LogicalResult HostDialect::verifyOperationAttribute(Operation *op,
   if (name == kPartAttr)
     return expect(isa<UnitAttr>(value) && isa<FunctionOpInterface>(op),
                   "be a unit attribute on a function");
+  if (name == kDerivedAttr && !isa<ModuleOp>(op))
+    return expect(isa<UnitAttr>(value) && isa<SymbolOpInterface>(op),
+                  "be a unit attribute on a function or a global");
   if (!llvm::is_contained({kTargetAttr, kVariantsAttr, kEntriesAttr, kStateAttr,
-                           kSavedConstantsAttr},
+                           kSavedConstantsAttr, kDerivedAttr},
                           name))
     return op->emitOpError() << "has the unknown attribute '" << name << "'";
   if (failed(expect(isa<ModuleOp>(op), "be on a module")))

@@ -29,9 +29,9 @@ public:
 /// Tells whether there is a variable `name`, and it has a value.
 bool hasState(Call *call, const char *name);
 
-/// Stages new `rows` at `positions` along the first axis of a variable.
-bool writeStateRows(Call *call, const char *name, const TensorView &positions,
-                    const TensorView &rows);
+/// Does what `WriteRows` in Functions.td says.
+bool writeStateRows(Call *call, const char *name, int64_t length,
+                    const TensorView &positions, const TensorView &rows);
 
 } // namespace tfimport::runtime
 

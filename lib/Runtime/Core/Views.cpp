@@ -24,13 +24,15 @@ int64_t runtime::getByteSize(const TensorView &tensor, StringForm form) {
 }
 
 void runtime::copyRows(const TensorView &rows, const TensorView &positions,
-                       void *target) {
+                       const TensorView &target) {
   int64_t count = rows.shape[0];
   int64_t bytes = count ? getByteSize(rows, StringForm::Bytes) / count : 0;
+  int64_t limit = bytes ? getByteSize(target, StringForm::Bytes) / bytes : 0;
   for (int64_t i = 0; i < count; ++i)
-    memcpy(static_cast<char *>(target) +
-               static_cast<int64_t *>(positions.data)[i] * bytes,
-           static_cast<char *>(rows.data) + i * bytes, bytes);
+    if (int64_t position = static_cast<int64_t *>(positions.data)[i];
+        position >= 0 && position < limit)
+      memcpy(static_cast<char *>(target.data) + position * bytes,
+             static_cast<char *>(rows.data) + i * bytes, bytes);
 }
 
 void runtime::deliver(const TensorView &value, tfimp_tensor &destination) {

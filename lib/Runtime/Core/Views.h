@@ -19,9 +19,10 @@ inline TensorView getView(const tfimp_tensor &tensor) {
 /// their product overflows.
 int64_t getByteSize(const TensorView &tensor, StringForm form);
 
-/// Copies each of `rows` to the row of `target` that `positions` gives.
+/// Takes `target` as rows of the size of `rows`, and copies each of those to
+/// the one that `positions` gives, unless that is outside.
 void copyRows(const TensorView &rows, const TensorView &positions,
-              void *target);
+              const TensorView &target);
 
 inline bool isOnDevice(const tfimp_tensor &tensor) {
   return tensor.flags & TFIMP_ON_DEVICE;

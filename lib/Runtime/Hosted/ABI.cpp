@@ -7,14 +7,20 @@ using namespace tfimport;
 using namespace tfimport::runtime;
 
 void *runtime::tfimpReserve(Call *call, int64_t slot, int64_t bytes) {
-  Array<Buffer> &slots = getHosted(call).slots;
-  if (!slots.growTo(slot + 1, call->error))
+  HostedCall &hosted = getHosted(call);
+  if (!hosted.slots.growTo(slot + 1, call->error))
     return nullptr;
-  return slots[slot].reserve(bytes, call->error);
+  return hosted.memory.reserve(hosted.slots[slot], bytes);
+}
+
+void runtime::tfimpRelease(Call *call, int64_t slot) {
+  HostedCall &hosted = getHosted(call);
+  if (slot < hosted.slots.size())
+    hosted.memory.release(hosted.slots[slot]);
 }
 
 void runtime::tfimpSwapSlots(Call *call, int64_t first, int64_t second) {
-  Array<Buffer> &slots = getHosted(call).slots;
+  Array<SlotMemory::Slot> &slots = getHosted(call).slots;
   // A slot that cannot be added here fails the call when the entry returns.
   if (slots.growTo((first > second ? first : second) + 1, call->error))
     slots[first].swap(slots[second]);
@@ -29,6 +35,10 @@ const TensorView *runtime::tfimpReadState(Call *call, int64_t index) {
   return getHosted(call).readState(index);
 }
 
+const TensorView *runtime::tfimpReadStateSizes(Call *call, int64_t index) {
+  return getHosted(call).state.read(index);
+}
+
 bool runtime::tfimpWriteState(Call *call, int64_t index,
                               const TensorView *value) {
   return getHosted(call).writeState(index, *value);
@@ -36,7 +46,7 @@ bool runtime::tfimpWriteState(Call *call, int64_t index,
 
 void *runtime::tfimpAllocateState(Call *call, int64_t index,
                                   const int64_t *shape) {
-  return getHosted(call).state.stageElements(index, shape);
+  return getHosted(call).allocateState(index, shape);
 }
 
 bool runtime::tfimpPoll(Call *call) {
@@ -52,9 +62,10 @@ bool runtime::hasState(Call *call, const char *name) {
   return index >= 0 && state.hasValue(index);
 }
 
-bool runtime::writeStateRows(Call *call, const char *name,
+bool runtime::writeStateRows(Call *call, const char *name, int64_t length,
                              const TensorView &positions,
                              const TensorView &rows) {
   State &state = getHosted(call).state;
-  return state.stageRows(state.find(name), positions, rows);
+  return state.stageRows(state.find(name), length, positions, rows,
+                         getHosted(call).strings);
 }

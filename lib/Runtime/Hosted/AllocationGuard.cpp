@@ -1,8 +1,7 @@
 //===- AllocationGuard.cpp - Survives a library's failed malloc -----------===//
 
 #include "AllocationGuard.h"
-#include "../Core/Call.h"
-#include "Memory.h"
+#include "HostedCall.h"
 
 #include <csetjmp>
 
@@ -10,18 +9,23 @@ using namespace tfimport;
 using namespace tfimport::runtime;
 
 namespace {
+struct Block {
+  void *memory;
+  int64_t bytes;
+};
+
 struct Guard {
   /// Returns the element of `blocks` that holds `memory`, or null.
-  void **find(void *memory) const {
-    for (void *&block : blocks)
-      if (block == memory)
+  Block *find(void *memory) const {
+    for (Block &block : blocks)
+      if (block.memory == memory)
         return &block;
     return nullptr;
   }
 
   Call *call;
   /// What has not been freed yet, and nulls. There are a few dozen at most.
-  Array<void *> blocks;
+  Array<Block> blocks;
   jmp_buf escape;
 };
 } // namespace
@@ -40,23 +44,28 @@ void *runtime::tfimpGuardedRealloc(void *memory, size_t bytes) {
   // A long algorithm can be interrupted only here, where it can be abandoned.
   if (!tfimpPoll(guard->call))
     longjmp(guard->escape, 1);
-  void **block = guard->find(memory);
+  Block *block = guard->find(memory);
   if (!block) {
     if (!guard->blocks.growTo(guard->blocks.size() + 1, guard->call->error))
       longjmp(guard->escape, 1);
     block = guard->blocks.end() - 1;
   }
+  Budget &budget = getHosted(guard->call).budget;
+  budget.refund(std::exchange(block->bytes, 0));
+  if (!budget.charge(bytes))
+    longjmp(guard->escape, 1);
+  block->bytes = bytes;
   void *moved = realloc(memory, bytes);
   if (!moved) {
     reportOutOfMemory(guard->call->error, bytes);
     longjmp(guard->escape, 1);
   }
-  return *block = moved;
+  return block->memory = moved;
 }
 
 void runtime::tfimpGuardedFree(void *memory) {
-  if (void **block = current ? current->find(memory) : nullptr)
-    *block = nullptr;
+  if (Block *block = current ? current->find(memory) : nullptr)
+    getHosted(current->call).budget.refund(std::exchange(*block, {}).bytes);
   free(memory);
 }
 
@@ -77,7 +86,7 @@ bool runtime::guardAllocations(Call *call, void (*body)(void *),
   bool succeeded = attempt(guard, body, closure);
   current = outer;
   if (!succeeded)
-    for (void *block : guard.blocks)
-      free(block);
+    for (const Block &block : guard.blocks)
+      free(block.memory);
   return succeeded;
 }

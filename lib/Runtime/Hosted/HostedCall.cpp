@@ -4,10 +4,17 @@
 #include "../Core/Dispatch.h"
 #include "../Core/Validation.h"
 
+#include "TFImport/Runtime/OpSupport.h"
+
 #include <algorithm>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
+
+/// Memory goes back after so many runs in a row that have needed less than half
+/// of it, and have left at least so much unused.
+static constexpr int64_t kSmallRunsBeforeRelease = 16;
+static constexpr int64_t kMinReleasedBytes = 1 << 20;
 
 bool HostedCall::run(const CompiledEntry &newEntry, const tfimp_tensor *sources,
                      tfimp_tensor *newDestinations) {
@@ -18,9 +25,71 @@ bool HostedCall::run(const CompiledEntry &newEntry, const tfimp_tensor *sources,
   destinations = newDestinations;
   notedCount = 0;
   team.beginRun();
+  budget.beginRun();
   strings.clear();
+  bool succeeded = compute(function, sources);
+  endRun();
+  return succeeded;
+}
+
+void HostedCall::endRun() {
+  for (SlotMemory::Slot &slot : slots)
+    memory.release(slot);
+  if (error.getStatus() == TFIMP_OUT_OF_MEMORY)
+    releaseTemporaries();
+  memory.endRun();
+
+  int64_t needed = budget.getPeak();
+  heldBytes = std::max(heldBytes, needed);
+  bool isSmall = heldBytes - needed >= std::max(needed, kMinReleasedBytes);
+  smallRuns = isSmall ? smallRuns + 1 : 0;
+}
+
+void HostedCall::releaseTemporaries() {
+  memory.releaseChunk();
+  strings.release();
+  text.release();
+  for (Array<Tensor> *handles : {&inputs, &stateHandles})
+    for (Tensor &tensor : *handles)
+      tensor.getBuffer().release();
+}
+
+int64_t HostedCall::releaseResults(bool areBound) {
+  int64_t spared = 0;
+  for (Output &output : outputs) {
+    for (Buffer *buffer : {&output.result.getBuffer(), &output.spare,
+                           &output.handles.getBuffer()}) {
+      if (areBound &&
+          findOverlappingInput(buffer->getData(), buffer->getCapacity()))
+        spared += buffer->getCapacity();
+      else
+        buffer->release();
+    }
+  }
+  return spared;
+}
+
+void HostedCall::releaseMemory() {
+  releaseTemporaries();
+  releaseResults(/*areBound=*/false);
+  heldBytes = smallRuns = 0;
+}
+
+bool HostedCall::compute(EntryPoint function, const tfimp_tensor *sources) {
+  // The last run's results may be inputs, so they go only once those are known,
+  // and only in a run that the caller has asked for.
+  bool shrinks = smallRuns >= kSmallRunsBeforeRelease &&
+                 entry != model.initializer && entry != model.deriver;
+  if (shrinks)
+    releaseTemporaries();
   if (!checkInputs(*entry, sources, /*hasDevice=*/device, error) ||
-      !bindInputs(sources) || !bindOutputs() || !tfimpPoll(this))
+      !bindInputs(sources))
+    return false;
+  if (shrinks) {
+    heldBytes = releaseResults(/*areBound=*/true);
+    smallRuns = 0;
+  }
+  if (!bindOutputs() || !tfimpPoll(this))
     return false;
 
   if (device && !device->begin(sources, destinations, options.stream))
@@ -41,7 +110,8 @@ bool HostedCall::bindInputs(const tfimp_tensor *sources) {
     source.type = DataType(entry->inputs[i]->dtype);
     // The shape is copied, since it may be that of an earlier output.
     if (!(source.type == DataType::String
-              ? inputs[i].copyToHandles(source, strings, error)
+              ? budget.charge(getByteSize(source, StringForm::Handles)) &&
+                    inputs[i].copyToHandles(source, strings, error)
               : inputs[i].refer(source, error)))
       return false;
     inputViews[i] = inputs[i].getView();
@@ -122,9 +192,22 @@ void *HostedCall::placeOutput(int64_t index, const int64_t *shape) {
     buffer.swap(output.spare);
   Tensor &written =
       value.type == DataType::String ? output.handles : output.result;
-  if (!written.allocate(value, StringForm::Handles, error))
+  if (!budget.charge(getByteSize(value, StringForm::Handles)) ||
+      !written.allocate(value, StringForm::Handles, error))
     return nullptr;
   return written.getView().data;
+}
+
+/// Returns the size of a copy of the strings that `handles` stand for.
+static int64_t countBytes(const TensorView &handles,
+                          const StringTable &strings) {
+  int64_t bytes = 0;
+  for (int64_t handle : getElements<const int64_t>(handles))
+    if (__builtin_add_overflow(
+            bytes, sizeof(tfimp_string) + strings.get(handle).size() + 1,
+            &bytes))
+      return -1;
+  return bytes;
 }
 
 bool HostedCall::deliverOutputs() {
@@ -133,9 +216,10 @@ bool HostedCall::deliverOutputs() {
     if (!output.isAllocated)
       return error.set(TFIMP_MODEL_ERROR, "the model did not write output '%s'",
                        entry->outputs[i]->name);
+    const TensorView &handles = output.handles.getView();
     if (entry->outputs[i]->dtype == TFIMP_STRING &&
-        !output.result.copyFromHandles(output.handles.getView(), strings,
-                                       error))
+        !(budget.charge(countBytes(handles, strings)) &&
+          output.result.copyFromHandles(handles, strings, error)))
       return false;
   }
   for (int32_t i = 0; i < entry->output_count; ++i)
@@ -144,6 +228,8 @@ bool HostedCall::deliverOutputs() {
 }
 
 const TensorView *HostedCall::readState(int64_t index) {
+  if (index >= state.size())
+    return &derived.get(index).getView();
   const TensorView *value = state.read(index);
   if (!value || value->type != DataType::String)
     return value;
@@ -154,9 +240,28 @@ const TensorView *HostedCall::readState(int64_t index) {
   return &stateHandles[index].getView();
 }
 
+void *HostedCall::allocateState(int64_t index, const int64_t *shape) {
+  const tfimp_tensor_info &info = *model.variables[index];
+  TensorView value = {nullptr, shape, info.rank, DataType(info.dtype)};
+  if (index < state.size())
+    return budget.charge(getByteSize(value, StringForm::Bytes))
+               ? state.stageElements(index, shape)
+               : nullptr;
+  Tensor &weights = derived.get(index);
+  return weights.allocate(value, StringForm::Bytes, error)
+             ? weights.getView().data
+             : nullptr;
+}
+
 bool HostedCall::writeState(int64_t index, const TensorView &value) {
+  if (index >= state.size())
+    return derived.get(index).copy(value, error);
   if (device)
     device->dropWrite(index);
+  if (!budget.charge(value.type == DataType::String
+                         ? countBytes(value, strings)
+                         : getByteSize(value, StringForm::Bytes)))
+    return false;
   Tensor *next = state.stage(index);
   return next && (value.type == DataType::String
                       ? next->copyFromHandles(value, strings, error)

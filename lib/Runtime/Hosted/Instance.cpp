@@ -16,7 +16,7 @@ namespace {
 class Instance : public tfimp_instance {
 public:
   explicit Instance(const tfimp_model &model)
-      : tfimp_instance{&model}, call(model) {}
+      : tfimp_instance{&model}, call(getModel()) {}
 
   /// Returns false if memory is short.
   bool initialize(const tfimp_options *given);
@@ -47,8 +47,16 @@ public:
   bool useCheckpoint(const char *prefix) {
     if (!prefix)
       return call.error.set(TFIMP_INVALID_ARGUMENT, "the prefix is null");
-    return prepareVariables() &&
-           transfer(*model, call.state, prefix, call.error);
+    if (!prepareVariables() ||
+        !transfer(*model, call.state, prefix, call.error))
+      return false;
+    if (getModel().deriver)
+      DerivedWeights::commitTogether(call.state);
+    return true;
+  }
+  bool releaseMemory() {
+    call.releaseMemory();
+    return true;
   }
   bool setOpHandler(tfimp_op_function handler, void *data) {
     call.opHandler = handler;
@@ -99,12 +107,15 @@ bool Instance::initialize(const tfimp_options *given) {
   const DeviceCode *code = getModel().deviceCode;
   if (readOptions(given, options, /*hasDevice=*/code, call.error)) {
     setThreadPool(nullptr);
+    if (options.memory_limit && options.memory_limit < Budget::kNoLimit)
+      call.budget.limit = options.memory_limit;
     if (code)
       call.device = code->openDevice(&call, code, options.device);
   }
   setupError = call.error;
   call.error.clear();
-  if (!call.state.initialize(options.seed) || !call.state.stageInitialValues())
+  if (!call.state.initialize(options.seed) ||
+      !call.state.stageInitialValues(/*areNew=*/true))
     return false;
   call.state.finish(/*commit=*/true);
   needsInitOp = getModel().initializer;
@@ -143,7 +154,7 @@ void Instance::prepareEarly() {
 }
 
 bool Instance::resetVariables() {
-  if (!call.state.stageInitialValues())
+  if (!call.state.stageInitialValues(/*areNew=*/false))
     return false;
   call.state.finish(/*commit=*/true);
   needsInitOp = getModel().initializer;
@@ -158,6 +169,7 @@ bool Instance::run(const tfimp_entry *entry, const tfimp_tensor *inputs,
     return false;
   if (!checkEntry(*model, entry, inputs ? inputCount : 0,
                   outputs ? outputCount : 0, error) ||
+      !call.derived.update(call) ||
       !readOptions(given, call.options, /*hasDevice=*/call.device, error))
     return false;
   if (call.options.timeout_ms == 0)
@@ -200,7 +212,10 @@ bool Instance::setVariable(const char *name, const tfimp_tensor *value) {
 bool Instance::pairVariables(tfimp_instance *source, const char *const *names) {
   if (!source)
     return call.error.set(TFIMP_INVALID_ARGUMENT, "the source is null");
-  return prepareVariables() && call.state.share(*source, names);
+  const State *sibling = source->model == model
+                             ? &static_cast<Instance *>(source)->call.state
+                             : nullptr;
+  return prepareVariables() && call.state.share(*source, sibling, names);
 }
 
 bool Instance::setThreadPool(const tfimp_thread_pool *given) {
@@ -234,8 +249,8 @@ static void cancel(tfimp_instance *instance) {
   static_cast<Instance *>(instance)->call.interruption.cancel();
 }
 
-static void *exportVariable(tfimp_instance *instance, int32_t index) {
-  return static_cast<Instance *>(instance)->call.state.getVariable(index);
+static void *exportVariable(tfimp_instance *instance, int32_t request) {
+  return static_cast<Instance *>(instance)->call.state.exportVariable(request);
 }
 
 constinit const tfimp_functions runtime::tfimpFunctions = {
@@ -257,4 +272,5 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
     .thread_pool = &kModelsThreadPool,
     .set_thread_pool = Instance::transact<&Instance::setThreadPool>,
     .pair_variables = Instance::transact<&Instance::pairVariables>,
+    .release_memory = Instance::transact<&Instance::releaseMemory>,
 };

@@ -25,9 +25,16 @@ void destroyObject(T *object) {
   free(object);
 }
 
-/// Bytes that start at a multiple of `kBufferAlignment`, and only grow.
+/// Gives the whole pages of a range back to the system, and loses what they
+/// hold. `free` alone may keep them for the process.
+void discardPages(void *data, int64_t bytes);
+
+/// Bytes that start at a multiple of `kBufferAlignment`.
 class Buffer {
 public:
+  /// More than any machine has, and small enough to compute with.
+  static constexpr int64_t kMaxBytes = int64_t(1) << 56;
+
   Buffer() = default;
   Buffer(const Buffer &) = delete;
   ~Buffer() { free(data); }
@@ -35,6 +42,15 @@ public:
   /// Returns at least `bytes`, or null. Growing loses the contents.
   void *reserve(int64_t bytes, Error &error) {
     return data && bytes >= 0 && bytes <= capacity ? data : grow(bytes, error);
+  }
+
+  /// Grows to at least `bytes` if there is memory. Returns whether it has.
+  bool tryToGrow(int64_t bytes);
+
+  /// Gives the memory back to the system.
+  void release() {
+    discardPages(data, std::exchange(capacity, 0));
+    free(std::exchange(data, nullptr));
   }
 
   void swap(Buffer &other) {
@@ -52,7 +68,7 @@ private:
   int64_t capacity = 0;
 };
 
-/// An array that only grows. It moves its elements by copying their bytes.
+/// An array that grows. It moves its elements by copying their bytes.
 template <typename T>
 class Array {
 public:
@@ -78,6 +94,15 @@ public:
     for (; length < count; ++length)
       new (&elements[length]) T();
     return true;
+  }
+
+  /// Removes all the elements, and gives their memory back to the system.
+  void release() {
+    for (T &element : *this)
+      element.~T();
+    discardPages(static_cast<void *>(elements), capacity * sizeof(T));
+    free(static_cast<void *>(std::exchange(elements, nullptr)));
+    length = capacity = 0;
   }
 
   int64_t size() const { return length; }

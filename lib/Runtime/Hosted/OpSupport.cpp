@@ -9,7 +9,11 @@ using namespace tfimport::runtime;
 Scratch::Scratch(Call *call)
     : call(call), firstBuffer(getHosted(call).scratchInUse) {}
 
-Scratch::~Scratch() { getHosted(call).scratchInUse = firstBuffer; }
+Scratch::~Scratch() {
+  HostedCall &hosted = getHosted(call);
+  while (hosted.scratchInUse > firstBuffer)
+    hosted.memory.release(hosted.scratch[--hosted.scratchInUse]);
+}
 
 void *Scratch::allocate(int64_t count, int64_t elementBytes) {
   int64_t bytes;
@@ -18,7 +22,7 @@ void *Scratch::allocate(int64_t count, int64_t elementBytes) {
   HostedCall &hosted = getHosted(call);
   if (!hosted.scratch.growTo(hosted.scratchInUse + 1, call->error))
     return nullptr;
-  return hosted.scratch[hosted.scratchInUse++].reserve(bytes, call->error);
+  return hosted.memory.reserve(hosted.scratch[hosted.scratchInUse++], bytes);
 }
 
 std::string_view runtime::getString(Call *call, int64_t handle) {

@@ -6,6 +6,7 @@
 
 #include "TFImport/Runtime/OpSupport.h"
 
+#include <algorithm>
 #include <unistd.h>
 
 using namespace tfimport;
@@ -94,34 +95,30 @@ void *State::stageElements(int64_t index, const int64_t *shape) {
              : nullptr;
 }
 
-bool State::stageRows(int64_t index, const TensorView &positions,
-                      const TensorView &rows) {
-  // Committing must not fail, so there is room for a copy. Memory that is never
-  // written costs nothing.
+bool State::stageRows(int64_t index, int64_t length,
+                      const TensorView &positions, const TensorView &rows,
+                      const StringTable &strings) {
   Slot &slot = slots[index];
+  RowChange &change = slot.change;
+  change.length = length;
   const TensorView *current = read(index);
   Tensor *next = current ? stage(index) : nullptr;
-  return slot.hasRows = next &&
-                        next->allocate(*current, StringForm::Bytes, error) &&
-                        slot.positions.copy(positions, error) &&
-                        slot.rows.copy(rows, error);
+  if (!next || !change.positions.copy(positions, error) ||
+      !(current->type == DataType::String
+            ? change.rows.copyFromHandles(
+                  {rows.data, rows.shape, rows.rank, current->type}, strings,
+                  error)
+            : change.rows.copy(rows, error)))
+    return false;
+  // Committing must not fail, so there is room for a copy. Memory that is never
+  // written costs nothing.
+  return slot.hasRows =
+             slot.variable->useColumn(slot.seen, [&](const Column &column) {
+               return column.prepareCopy(*current, change, *next, error);
+             });
 }
 
-bool State::commitRows(Slot &slot) {
-  auto writeRows = [&](Tensor &target) {
-    copyRows(slot.rows.getView(), slot.positions.getView(),
-             target.getView().data);
-  };
-  if (slot.variable->changeInPlace(slot.seen, writeRows))
-    return true;
-  const TensorView &old = slot.seen->getView();
-  memcpy(slot.next->getView().data, old.data,
-         getByteSize(old, StringForm::Bytes));
-  writeRows(*slot.next.get());
-  return false;
-}
-
-bool State::stageInitialValue(int64_t index) {
+bool State::stageInitialValue(int64_t index, bool isNew) {
   const CompiledVariable &info = model.getVariable(index);
   if (info.flags & TFIMP_VARIABLE_UNSEEDED)
     return stageCounter(index, 0, sequence);
@@ -135,22 +132,25 @@ bool State::stageInitialValue(int64_t index) {
   Tensor *tensor = stage(index);
   if (!tensor)
     return false;
+  if (isNew && (info.flags & kIsReadOnly))
+    return tensor->refer(initial, error);
   if (initial.type != DataType::String)
     return tensor->copy(initial, error);
-  if (!(info.flags & kHasPackedStrings))
-    return tensor->copyFromHandles(initial, {}, error);
   Buffer strings;
   initial.data =
       strings.reserve(getByteSize(initial, StringForm::Bytes), error);
   if (!initial.data)
     return false;
-  unpackStrings(info.initialData, getElements<tfimp_string>(initial));
+  if (info.flags & kHasPackedStrings)
+    unpackStrings(info.initialData, getElements<tfimp_string>(initial));
+  else
+    std::ranges::fill(getElements<tfimp_string>(initial), tfimp_string{"", 0});
   return tensor->copy(initial, error);
 }
 
-bool State::stageInitialValues() {
+bool State::stageInitialValues(bool areNew) {
   for (int64_t index = 0; index < slots.size(); ++index)
-    if (!stageInitialValue(index))
+    if (!stageInitialValue(index, areNew))
       return false;
   return true;
 }
@@ -184,15 +184,27 @@ bool State::stageSequencesAfterFork() {
   return true;
 }
 
+void State::commitValue(Slot &slot) {
+  Column::Room room = {};
+  if (slot.hasRows) {
+    if (slot.variable->changeInPlace(slot.seen, slot.change))
+      return;
+    room =
+        Column::fillCopy(slot.seen->getView(), slot.change, *slot.next.get());
+  }
+  slot.variable->exchange(slot.next, room);
+  // No call will write into the old value.
+  if (model.getVariable(&slot - slots.begin()).flags & kIsReadOnly)
+    slot.next = {};
+}
+
 void State::finish(bool commit) {
   while (touched) {
     Slot &slot = *std::exchange(touched, touched->nextTouched);
-    slot.isTouched = false;
-    if (std::exchange(slot.hasRows, false) && commit && commitRows(slot))
-      slot.isStaged = false;
+    if (slot.isStaged && commit)
+      commitValue(slot);
+    slot.isTouched = slot.isStaged = slot.hasRows = false;
     slot.seen = {};
-    if (std::exchange(slot.isStaged, false) && commit)
-      slot.variable->exchange(slot.next);
   }
 }
 
@@ -239,7 +251,31 @@ bool State::isSameSequence(int64_t index, Variable &other) const {
              getElements<uint64_t>(theirs->getView())[1];
 }
 
-bool State::share(tfimp_instance &source, const char *const *names) {
+Variable *State::exportVariable(int32_t request) const {
+  Variable *variable = slots[request < 0 ? ~request : request].variable.get();
+  if (request >= 0)
+    variable->dropColumn();
+  Shared<Value> value = variable->load();
+  if (!value || !value->isBorrowed())
+    return variable;
+  // A call may be using the instance and its error.
+  Error ownError;
+  auto copy = Shared<Value>::create(ownError);
+  if (!copy || !copy->copy(value->getView(), ownError))
+    return nullptr;
+  variable->replace(value, std::move(copy));
+  return variable;
+}
+
+/// The first release asks for a variable by its index. Later ones give the
+/// complement of that, to say that they know of `Variable::kLayout`.
+static Variable *importVariable(tfimp_instance &source, int32_t index) {
+  return static_cast<Variable *>(source.model->functions->export_variable(
+      &source, source.model->version < 2 ? index : ~index));
+}
+
+bool State::share(tfimp_instance &source, const State *sibling,
+                  const char *const *names) {
   // Everything is checked before anything changes.
   Array<Shared<Variable>> shared;
   if (!shared.growTo(slots.size(), error))
@@ -259,9 +295,9 @@ bool State::share(tfimp_instance &source, const char *const *names) {
       return error.set(TFIMP_INVALID_ARGUMENT,
                        "variable '%s' has another type or shape in model '%s'",
                        info.name, source.model->name);
-    auto *variable = static_cast<Variable *>(
-        source.model->functions->export_variable(&source, theirs));
-    if (!variable || variable->layout != Variable::kLayout)
+    Variable *variable = sibling ? sibling->slots[theirs].variable.get()
+                                 : importVariable(source, theirs);
+    if (!variable || variable->layout > Variable::kLayout)
       return error.set(TFIMP_INVALID_ARGUMENT,
                        "model '%s' keeps its variables in another form; "
                        "compile both models with one release",

@@ -27,9 +27,9 @@ public:
   int64_t size() const { return slots.size(); }
   /// Returns the index of a variable, or -1.
   int64_t find(const char *name);
-  Variable *getVariable(int64_t index) const {
-    return slots[index].variable.get();
-  }
+  /// Returns a variable that may outlive the model, or null. This is what
+  /// `tfimp_functions::export_variable` does.
+  Variable *exportVariable(int32_t request) const;
 
   /// Returns the value that the variable had when it was first read since
   /// `finish`.
@@ -44,11 +44,20 @@ public:
   Tensor *stage(int64_t index);
   /// Likewise returns the elements to fill, for a variable of numbers.
   void *stageElements(int64_t index, const int64_t *shape);
-  /// Stages new contents for some rows of a variable that has been read.
-  bool stageRows(int64_t index, const TensorView &positions,
-                 const TensorView &rows);
-  /// Stages the initial value of every variable.
-  bool stageInitialValues();
+  /// Does what `WriteRows` in Functions.td says.
+  bool stageRows(int64_t index, int64_t length, const TensorView &positions,
+                 const TensorView &rows, const StringTable &strings);
+  /// Returns `use(value, column)` for the value that `read` finds.
+  template <typename Use>
+  bool useColumn(int64_t index, Use use) {
+    const TensorView *value = read(index);
+    return value && slots[index].variable->useColumn(
+                        slots[index].seen,
+                        [&](Column &column) { return use(*value, column); });
+  }
+  /// Stages the initial value of every variable. If the variables are new, and
+  /// so not shared, those that are read-only borrow the model's bytes.
+  bool stageInitialValues(bool areNew);
   /// Stages a position in its sequence for the counter of a random op.
   bool stageCounter(int64_t index, uint64_t position);
   /// In the child of a fork, stages new sequences for the unseeded random ops.
@@ -56,8 +65,10 @@ public:
   /// Makes the staged values current if `commit`, and else drops them.
   void finish(bool commit);
 
-  /// `names` may be null, and is as for `tfimp_pair_variables`.
-  bool share(tfimp_instance &source, const char *const *names);
+  /// `names` may be null, and is as for `tfimp_pair_variables`. `sibling` is
+  /// the state of `source` if that is of the same model, and else null.
+  bool share(tfimp_instance &source, const State *sibling,
+             const char *const *names);
 
 private:
   struct Slot {
@@ -67,8 +78,8 @@ private:
     /// The staged value. Between calls it is the value before the current one,
     /// whose memory the next write reuses.
     Shared<Value> next;
-    /// If `hasRows`, what is staged is only these rows of `seen`.
-    Tensor positions, rows;
+    /// If `hasRows`, what is staged is only this change of `seen`.
+    RowChange change;
     bool hasRows;
     bool isStaged;
     bool isTouched;
@@ -78,11 +89,9 @@ private:
   /// Returns a slot, which `finish` will then visit.
   Slot &touch(int64_t index);
 
-  /// Changes the variable in place if no other call is reading it, and else
-  /// fills `next`. Returns which.
-  static bool commitRows(Slot &slot);
+  void commitValue(Slot &slot);
 
-  bool stageInitialValue(int64_t index);
+  bool stageInitialValue(int64_t index, bool isNew = false);
   bool stageCounter(int64_t index, uint64_t position, uint64_t ownSequence);
   /// Whether two unseeded counters of one name are in the same sequence.
   bool isSameSequence(int64_t index, Variable &other) const;

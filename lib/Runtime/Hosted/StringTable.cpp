@@ -3,11 +3,19 @@
 #include "StringTable.h"
 
 #include "TFImport/Runtime/KeyIndex.h"
+#include "TFImport/Runtime/OpSupport.h"
 
 using namespace tfimport::runtime;
 
 static constexpr int64_t kChunkBytes = 64 << 10;
 static constexpr int64_t kMinBuckets = 64;
+/// A scope with less garbage is not collected.
+static constexpr int64_t kMinGarbageBytes = 256 << 10;
+
+/// Returns the memory that a string takes, with its share of the buckets.
+int64_t StringTable::getCost(std::string_view text) {
+  return text.size() + 1 + sizeof(Entry) + 4 * sizeof(int64_t);
+}
 
 int64_t &StringTable::findBucket(const Entry &entry) {
   for (uint64_t probe = entry.hash;; ++probe) {
@@ -25,7 +33,8 @@ bool StringTable::growBuckets(Error &error) {
   bucketCount = wanted;
   memset(buckets.begin(), 0, bucketCount * sizeof(int64_t));
   for (int64_t i = 0; i < count; ++i)
-    findBucket(strings[i]) = i + 1;
+    if (!strings[i].text.empty())
+      findBucket(strings[i]) = i + 1;
   return true;
 }
 
@@ -69,6 +78,15 @@ char *StringTable::allocateBytes(int64_t size, Error &error) {
   return chunk + std::exchange(bytesInLastChunk, bytesInLastChunk + size);
 }
 
+bool StringTable::store(std::string_view &text, Error &error) {
+  char *copy = allocateBytes(text.size() + 1, error);
+  if (!copy)
+    return false;
+  copy[text.copy(copy, text.size())] = '\0';
+  text = {copy, text.size()};
+  return true;
+}
+
 bool StringTable::intern(std::string_view text, int64_t &handle, Error &error) {
   if (text.empty()) {
     handle = 0;
@@ -79,16 +97,104 @@ bool StringTable::intern(std::string_view text, int64_t &handle, Error &error) {
   uint64_t hash = hashKey(text);
   int64_t &bucket = findBucket({text, hash});
   if (bucket == 0) {
-    char *copy = allocateBytes(text.size() + 1, error);
-    if (!copy || !strings.growTo(count + 1, error))
+    if (!budget.charge(getCost(text)) || !store(text, error) ||
+        !strings.growTo(count + 1, error))
       return false;
-    memcpy(copy, text.data(), text.size());
-    copy[text.size()] = '\0';
-    strings[count] = {{copy, text.size()}, hash};
-    bucket = ++count;
+    totalBytes += getCost(text);
+    bucket = newestFree
+                 ? std::exchange(newestFree, strings[newestFree - 1].older)
+                 : ++count;
+    strings[bucket - 1] = {text, hash, std::exchange(newest, bucket)};
   }
   handle = bucket;
   return true;
 }
 
-void StringTable::clear() { count = bucketCount = chunksInUse = 0; }
+void StringTable::clear() {
+  count = newest = newestFree = totalBytes = bucketCount = chunksInUse = 0;
+}
+
+void StringTable::release() {
+  clear();
+  for (Buffer &chunk : chunks)
+    chunk.release();
+  chunks.release();
+  survivors.release();
+  strings.release();
+  buckets.release();
+}
+
+//===----------------------------------------------------------------------===//
+// Freeing the strings of a loop
+//===----------------------------------------------------------------------===//
+
+bool StringTable::beginScope(int64_t depth, Error &error) {
+  if (!scopes.growTo(depth + 1, error))
+    return false;
+  scopes[depth] = {newest, chunksInUse, bytesInLastChunk, totalBytes};
+  return true;
+}
+
+/// Frees a string that has been taken out of the list of `newest`.
+void StringTable::remove(int64_t handle) {
+  Entry &entry = strings[handle - 1];
+  // Strings that have probed past its bucket move up, so that they are found.
+  uint64_t mask = bucketCount - 1, hole = &findBucket(entry) - buckets.begin();
+  for (uint64_t at = (hole + 1) & mask; buckets[at]; at = (at + 1) & mask) {
+    uint64_t probes = (at - strings[buckets[at] - 1].hash) & mask;
+    if (probes >= ((at - hole) & mask))
+      buckets[std::exchange(hole, at)] = buckets[at];
+  }
+  buckets[hole] = 0;
+  budget.refund(getCost(entry.text));
+  totalBytes -= getCost(entry.text);
+  entry = {"", 0, std::exchange(newestFree, handle)};
+}
+
+/// Moves the strings of `scope` to the start of its part of the chunks.
+bool StringTable::compact(const Scope &scope, int64_t textBytes, Error &error) {
+  auto *next = static_cast<char *>(survivors.reserve(textBytes, error));
+  if (!next)
+    return false;
+  for (int64_t at = newest; at != scope.newest; at = strings[at - 1].older) {
+    std::string_view &text = strings[at - 1].text;
+    text = {next, text.copy(next, text.size())};
+    next += text.size();
+  }
+  chunksInUse = scope.chunksInUse;
+  bytesInLastChunk = scope.bytesInLastChunk;
+  for (int64_t at = newest; at != scope.newest; at = strings[at - 1].older)
+    if (!store(strings[at - 1].text, error))
+      return false;
+  return true;
+}
+
+bool StringTable::collect(int64_t depth, std::span<const TensorView> roots,
+                          Error &error) {
+  Scope &scope = scopes[depth];
+  int64_t work = 2 * scope.survivingBytes + kMinGarbageBytes;
+  for (const TensorView &root : roots)
+    work += getNumElements(root) * sizeof(int64_t);
+  if (totalBytes - scope.totalBytes < work)
+    return true;
+
+  for (int64_t at = newest; at != scope.newest; at = strings[at - 1].older)
+    strings[at - 1].isGarbage = true;
+  for (const TensorView &root : roots)
+    for (int64_t handle : getElements<const int64_t>(root))
+      if (handle > 0 && handle <= count)
+        strings[handle - 1].isGarbage = false;
+
+  int64_t textBytes = 0;
+  for (int64_t *link = &newest; *link != scope.newest;) {
+    Entry &entry = strings[*link - 1];
+    if (entry.isGarbage) {
+      remove(std::exchange(*link, entry.older));
+    } else {
+      textBytes += entry.text.size();
+      link = &entry.older;
+    }
+  }
+  scope.survivingBytes = totalBytes - scope.totalBytes;
+  return compact(scope, textBytes, error);
+}

@@ -16,6 +16,18 @@ public:
   const TensorView &getView() const { return view; }
   Buffer &getBuffer() { return buffer; }
 
+  /// Gives all its memory back.
+  void release() {
+    view = {};
+    shape.release();
+    buffer.release();
+  }
+
+  /// Whether the elements are in memory that something else owns.
+  bool isBorrowed() const { return view.data != buffer.getData(); }
+  /// Changes the size of the first axis, and leaves the memory as it is.
+  void setLength(int64_t length) { shape[0] = length; }
+
   /// Takes the type, the data pointer and a copy of the shape of `source`.
   bool refer(const TensorView &source, Error &error);
   /// Takes the type and shape of `source`, with uninitialised elements.

@@ -8,7 +8,7 @@
 #ifndef TFIMPORT_LIB_RUNTIME_HOSTED_VARIABLE_H
 #define TFIMPORT_LIB_RUNTIME_HOSTED_VARIABLE_H
 
-#include "Tensor.h"
+#include "Column.h"
 
 #include <atomic>
 #include <sched.h>
@@ -59,11 +59,13 @@ struct Value : Tensor {
 
 class Variable {
 public:
-  /// Changes whenever the layout of this class or of `Value` does.
-  static constexpr int64_t kLayout = 1;
+  /// Changes whenever the layout of this class or of `Value` does. The first
+  /// release's had no `column`. A variable that has it can still be shared, but
+  /// changes and searches of its rows then go over the whole value.
+  static constexpr int64_t kLayout = 2, kLayoutWithoutColumn = 1;
 
   /// The first field, in every release.
-  const int64_t layout = kLayout;
+  int64_t layout = kLayout;
   std::atomic<int64_t> references = 0;
 
   /// Returns the value, which is null if there is none.
@@ -74,23 +76,52 @@ public:
     return result;
   }
 
-  void exchange(Shared<Value> &other) {
+  /// `room` describes the new value.
+  void exchange(Shared<Value> &other, Column::Room room = {}) {
     lock();
     std::swap(value, other);
+    if (layout == kLayout)
+      column.reset(room);
     locked.clear();
   }
 
-  /// Calls `change` on the value, if that is still `seen` and nothing else
-  /// refers to it. Returns whether it has.
-  template <typename Change>
-  bool changeInPlace(const Shared<Value> &seen, Change change) {
+  /// Likewise for an equal value, unless the variable is no longer `seen`.
+  void replace(const Shared<Value> &seen, Shared<Value> equal) {
     lock();
-    bool isPrivate = value.get() == seen.get() && value->references == 2;
-    if (isPrivate)
-      change(*value.get());
+    if (value.get() == seen.get())
+      std::swap(value, equal);
     locked.clear();
-    return isPrivate;
   }
+
+  /// Returns `use(column)`, with what is known of the value `seen`.
+  template <typename Use>
+  bool useColumn(const Shared<Value> &seen, Use use) {
+    lock();
+    Column blank;
+    bool result =
+        use(layout == kLayout && value.get() == seen.get() ? column : blank);
+    locked.clear();
+    return result;
+  }
+
+  /// Applies `change` to the value, if that is still `seen`, has room, and
+  /// nothing else refers to it. Returns whether it has.
+  bool changeInPlace(const Shared<Value> &seen, const RowChange &change) {
+    return useColumn(seen, [&](Column &known) {
+      return value.get() == seen.get() && value->references == 2 &&
+             known.changeInPlace(*value.get(), change);
+    });
+  }
+
+  /// Lets code of the first release use the variable.
+  void dropColumn() {
+    lock();
+    if (std::exchange(layout, kLayoutWithoutColumn) == kLayout)
+      column.release();
+    locked.clear();
+  }
+
+  ~Variable() { dropColumn(); }
 
 private:
   void lock() {
@@ -100,6 +131,10 @@ private:
 
   std::atomic_flag locked;
   Shared<Value> value;
+  /// In a union, since a variable of the first release does not have it.
+  union {
+    Column column = {};
+  };
 };
 
 } // namespace tfimport::runtime

@@ -41,7 +41,7 @@ static bool printEach(Call *call, const TensorView &result, Print print) {
   for (size_t i = 0; i < handles.size(); ++i) {
     int length = print(text.begin(), text.size(), i);
     if (length >= text.size()) {
-      if (!text.growTo(int64_t(length) + 1, call->error))
+      if (!getHosted(call).reserveText(int64_t(length) + 1))
         return false;
       length = print(text.begin(), text.size(), i);
     }

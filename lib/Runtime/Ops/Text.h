@@ -43,7 +43,7 @@ public:
   /// Appends what `write(begin)` writes, which is at most `size` bytes. It
   /// returns their end.
   void append(size_t size, auto write) {
-    hasFailed |= !getHosted(call).text.growTo(length + size, call->error);
+    hasFailed |= !getHosted(call).reserveText(length + size);
     char *text = getHosted(call).text.begin();
     if (!hasFailed)
       length = write(text + length) - text;

@@ -17,5 +17,6 @@ extern "C" bool tfimpHasState(Call *call, const HasStateOperands &operands,
 extern "C" bool tfimpWriteRows(Call *call, const WriteRowsOperands &operands,
                                const WriteRowsResults &) {
   return writeStateRows(call, static_cast<char *>(operands.name.data),
-                        operands.positions, operands.rows);
+                        getInteger(operands.length), operands.positions,
+                        operands.rows);
 }

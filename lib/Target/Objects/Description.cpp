@@ -126,11 +126,15 @@ Constant *DescriptionBuilder::add(const ModelInterface &model,
                                   const DeviceImage &device) {
   Constant *initializer =
       model.initializer ? add(*model.initializer) : getNull();
+  Constant *deriver = model.deriver ? add(*model.deriver) : getNull();
+  Constant *variables =
+      addPointersTo(llvm::concat<const ModelInterface::Variable>(
+          model.variables, model.derived));
   Constant *publicPart = ConstantStruct::get(
       types.model,
       {b.getInt64(TFIMP_INTERFACE_VERSION), getExternal("tfimpFunctions"),
        add(model.name), add(device.target.empty() ? kCPUTarget : device.target),
-       addPointersTo(model.entries), addPointersTo(model.variables),
+       addPointersTo(model.entries), variables,
        b.getInt32(model.entries.size()), b.getInt32(model.variables.size())});
   Constant *objectGraph = ConstantStruct::get(
       types.string,
@@ -139,7 +143,8 @@ Constant *DescriptionBuilder::add(const ModelInterface &model,
   return addStruct(types.compiledModel,
                    {publicPart, add(device), initializer,
                     addPointersTo(model.constants),
-                    b.getInt64(model.constants.size()), objectGraph});
+                    b.getInt64(model.constants.size()), objectGraph, deriver,
+                    b.getInt64(model.derived.size())});
 }
 
 void tfimp::addDescription(llvm::Module &module, const RuntimeTypes &types,

@@ -99,6 +99,10 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
   if (!Machine::of(module).device.empty())
     return emitError(UnknownLoc::get(module.getContext()),
                      "--no-heap is for the target 'cpu'");
+  if (model.deriver)
+    return emitError(UnknownLoc::get(module.getContext()),
+                     "--no-heap has no room for weights that are derived from "
+                     "variables; lower the module with derive-weights=false");
   if (failed(checkTensors(module, model)))
     return failure();
   FailureOr<SmallVector<uint64_t>> slots = measureSlots(module);

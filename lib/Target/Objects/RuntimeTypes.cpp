@@ -28,8 +28,8 @@ RuntimeTypes::RuntimeTypes(llvm::LLVMContext &context, const Platform &platform)
   compiledVariable =
       declare("CompiledVariable", {tensorInfo, pointer, pointer, pointer,
                                    pointer, i64, pointer, pointer});
-  compiledModel =
-      declare("CompiledModel", {model, pointer, pointer, pointer, i64, string});
+  compiledModel = declare("CompiledModel", {model, pointer, pointer, pointer,
+                                            i64, string, pointer, i64});
   deviceCode = declare("DeviceCode", {pointer, pointer, pointer});
 
   tensorView = declare("TensorView", {pointer, pointer, i32, i32});

@@ -205,6 +205,8 @@ def test_bad_arrays(identities, contents, message):
         (["--signature=add", "--input=amount=a.npy"], "cannot read 'a.npy': No such file"),
         (["--signature=recall"], "node 'read' (ReadVariableOp): variable 'memo' is uninitialised"),
         (["--threads", "0"], "--threads expects a positive number, but found '0'"),
+        (["--memory-limit=1X"], "--memory-limit expects a positive number of bytes"),
+        (["--memory-limit=8388608T"], "--memory-limit expects a positive number of bytes"),
         (["--seed=-1"], "--seed expects a number from 0 to 2^63 - 1, but found '-1'"),
         (["--input"], "--input expects a value"),
         (["--frobnicate"], "unknown option '--frobnicate'"),

@@ -72,7 +72,9 @@ def PackWeightsPass : Pass<"tfimp-cpu-pack-weights", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"pair", "pair", "bool", "true",
-           "Prepare for Winograd's inner product, where that is faster">
+           "Prepare for Winograd's inner product, where that is faster">,
+    Option<"variables", "variables", "bool", "false",
+           "Also pack read-only variables, by ops for --tfimp-derive-weights">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",

@@ -54,6 +54,39 @@ def PlaceTensorsPass : Pass<"tfimp-place-tensors", "::mlir::ModuleOp"> {
   ];
 }
 
+def DeriveWeightsPass : Pass<"tfimp-derive-weights", "::mlir::ModuleOp"> {
+  let summary = "Computes once what depends only on read-only variables";
+  let description = [{
+    This is constant folding for weights that the user may replace. Tensors that
+    are computed from variables that no entry point writes move to a function
+    with the attribute `host.derived`, which stores them in globals with the
+    same attribute. The runtime calls it when those variables have changed. A
+    tensor that is larger than its variables is not stored, unless it is packed.
+
+    Here `@main` will load the square roots:
+
+    ```mlir
+    ml_program.global private mutable @variance(dense<[1.0, 4.0]> : tensor<2xf32>)
+        : tensor<2xf32>
+
+    func.func @main() -> tensor<2xf32> {
+      %variance = ml_program.global_load @variance : tensor<2xf32>
+      %empty = tensor.empty() : tensor<2xf32>
+      %roots = linalg.generic {
+          indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+          iterator_types = ["parallel"]}
+          ins(%variance : tensor<2xf32>) outs(%empty : tensor<2xf32>) {
+      ^bb0(%element: f32, %unused: f32):
+        %root = math.sqrt %element : f32
+        linalg.yield %root : f32
+      } -> tensor<2xf32>
+      return %roots : tensor<2xf32>
+    }
+    ```
+  }];
+  let dependentDialects = ["::mlir::tfimp::host::HostDialect"];
+}
+
 def BufferizePass : Pass<"tfimp-bufferize", "::mlir::ModuleOp"> {
   let summary = "Plans the memory of each entry point";
   let description = [{
@@ -62,7 +95,7 @@ def BufferizePass : Pass<"tfimp-bufferize", "::mlir::ModuleOp"> {
     `host.state`.
 
     Tensors of a static size share one arena, and the others share numbered
-    slots. An update is done in place if it is the last use of its destination.
+    slots, which the runtime places. An update is done in place if it is the last use of its destination.
 
     For example,
 

@@ -28,6 +28,11 @@ inline constexpr StringLiteral kEntriesAttr = "host.entries";
 inline constexpr StringLiteral kStateAttr = "host.state";
 inline constexpr StringLiteral kSavedConstantsAttr = "host.saved_constants";
 
+/// On a function and on globals: it computes them from read-only variables. On
+/// a bufferized module: a `VariableAttr` for each of those globals, which are
+/// numbered after the state.
+inline constexpr StringLiteral kDerivedAttr = "host.derived";
+
 /// Returns the items of one of those lists. A missing list is empty.
 template <typename AttrT>
 SmallVector<AttrT> getList(Operation *module, StringRef name) {

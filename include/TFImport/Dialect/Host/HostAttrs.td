@@ -61,7 +61,8 @@ def Host_EntryAttr : Host_Attr<"Entry", "entry"> {
     `function` runs on the module's `host.target`. `variants` are its copies for
     better processors, the best first. `arena` is the size of its arena in
     bytes, and it `grows` if it has other slots too. An `initializer` is not
-    for callers: a new instance runs it once.
+    for callers: a new instance runs it once. Nor is a `deriver`, which computes
+    the module's `host.derived`.
 
     ```mlir
     module attributes {host.entries = [
@@ -79,7 +80,8 @@ def Host_EntryAttr : Host_Attr<"Entry", "entry"> {
                         Host_List:$variants, Host_List:$inputs,
                         Host_List:$outputs,
                         DefaultValuedParameter<"uint64_t", "0">:$arena,
-                        Host_Flag:$grows, Host_Flag:$initializer);
+                        Host_Flag:$grows, Host_Flag:$initializer,
+                        Host_Flag:$deriver);
   let extraClassDeclaration = [{
     EntryAttr withVariants(ArrayAttr variants) const;
   }];
@@ -92,6 +94,8 @@ def Host_VariableAttr : Host_Attr<"Variable", "variable"> {
     `initial_shape` is the shape of that. If it is `packed`, it holds strings as
     `tfimp.strings` does. An `unseeded` variable is the counter of a random op
     whose start the instance chooses. `used_slices` is as `tfimp.used_slices`.
+    No entry point writes one that is `read_only`, and the deriver reads those
+    that weights are `derived_from`.
 
     ```mlir
     module attributes {host.state = [
@@ -106,7 +110,8 @@ def Host_VariableAttr : Host_Attr<"Variable", "variable"> {
                         OptionalParameter<"::mlir::FlatSymbolRefAttr">:$initial,
                         OptionalParameter<"::mlir::DenseI64ArrayAttr">:$initial_shape,
                         Host_Flag:$packed, Host_Flag:$unseeded,
-                        Host_Text:$used_slices);
+                        Host_Text:$used_slices, Host_Flag:$read_only,
+                        Host_Flag:$derived_from);
 }
 
 #endif // TFIMPORT_DIALECT_HOST_HOSTATTRS_TD

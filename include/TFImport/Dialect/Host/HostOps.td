@@ -94,7 +94,8 @@ def Host_ReadStateOp : Host_Op<"read_state"> {
   let summary = "The `TensorView` of a state variable";
   let description = [{
     Variables are numbered as in the module's `host.state`. The op fails if the
-    variable has no value yet.
+    variable has no value yet. With `sizes_only` the view has no elements, so
+    that strings need not be given their handles.
 
     ```mlir
     func.func @entry.main() {
@@ -104,7 +105,7 @@ def Host_ReadStateOp : Host_Op<"read_state"> {
     }
     ```
   }];
-  let arguments = (ins Host_Number:$index);
+  let arguments = (ins Host_Number:$index, UnitAttr:$sizes_only);
   let results = (outs Host_Pointer:$view);
   let assemblyFormat = "$index attr-dict";
 }
@@ -292,6 +293,26 @@ def Host_ReserveOp : Host_Op<"reserve"> {
   let results = (outs Host_Pointer:$data);
   let assemblyFormat =
       "`slot` $slot `bytes` $bytes (`*` $factors^)? attr-dict";
+}
+
+def Host_ReleaseOp : Host_Op<"release"> {
+  let summary = "Lets other slots use the memory of a slot on the host";
+  let description = [{
+    The runtime places the slots in one block of memory, as the compiler places
+    tensors in the arena. The end of a call releases them all.
+
+    ```mlir
+    func.func @entry.main() {
+      %view = host.input 0
+      %batch = host.size %view axis 0
+      %rows = host.reserve slot 1 bytes 40 * %batch
+      host.release slot 1
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Host_Number:$slot);
+  let assemblyFormat = "`slot` $slot attr-dict";
 }
 
 def Host_SwapOp : Host_Op<"swap"> {

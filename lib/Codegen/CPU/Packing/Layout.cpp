@@ -4,6 +4,8 @@
 
 #include "Weights.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -143,6 +145,74 @@ TypedAttr Layout::pack(ArrayRef<char> data, Type type, PanelFormat format,
       }
     }
   });
+}
+
+Value Layout::pack(OpBuilder &builder, Value tensor, PanelFormat format,
+                   int64_t run) const {
+  using namespace arith;
+  auto [width, group] = format;
+  int64_t runSteps = llvm::divideCeil(run, group);
+  int64_t numPanels = llvm::divideCeil(count(columns), width);
+  SmallVector<int64_t> packedShape = {
+      count(batch), numPanels, count(depth) / run * runSteps, width * group};
+  Type type = getElementTypeOrSelf(tensor);
+
+  auto buildBody = [&](OpBuilder &nested, Location loc, ValueRange) {
+    ImplicitLocOpBuilder b(loc, nested);
+    auto get = [&](int64_t n) -> Value {
+      return ConstantIndexOp::create(b, n);
+    };
+    auto divide = [&](Value index, int64_t divisor) {
+      return std::pair(b.createOrFold<DivUIOp>(index, get(divisor)),
+                       b.createOrFold<RemUIOp>(index, get(divisor)));
+    };
+    auto join = [&](Value high, int64_t scale, Value low) {
+      return b.createOrFold<AddIOp>(b.createOrFold<MulIOp>(high, get(scale)),
+                                    low);
+    };
+    auto [inPanel, inGroup] = divide(linalg::IndexOp::create(b, 3), group);
+    auto [whichRun, step] = divide(linalg::IndexOp::create(b, 2), runSteps);
+    Value column = join(linalg::IndexOp::create(b, 1), width, inPanel);
+    Value inRun = join(step, group, inGroup);
+
+    // The padding reads the last element, and drops it.
+    Value isInside = ConstantIntOp::create(b, 1, /*width=*/1);
+    auto clamp = [&](Value &index, int64_t size, int64_t multiple) {
+      if (size % multiple == 0)
+        return;
+      isInside = b.createOrFold<AndIOp>(
+          CmpIOp::create(b, CmpIPredicate::ult, index, get(size)), isInside);
+      index = MinUIOp::create(b, index, get(size - 1));
+    };
+    clamp(column, count(columns), width);
+    clamp(inRun, run, group);
+
+    SmallVector<Value> indices(shape.size(), get(0));
+    auto spread = [&](Value index, ArrayRef<int64_t> axes) {
+      for (int64_t axis : llvm::reverse(axes)) {
+        if (axis == axes.front())
+          indices[axis] = index;
+        else
+          std::tie(index, indices[axis]) = divide(index, shape[axis]);
+      }
+    };
+    spread(linalg::IndexOp::create(b, 0), batch);
+    spread(join(whichRun, run, inRun), depth);
+    spread(column, columns);
+    linalg::YieldOp::create(
+        b, b.createOrFold<SelectOp>(
+               isInside, tensor::ExtractOp::create(b, tensor, indices),
+               ConstantOp::create(b, b.getZeroAttr(type))));
+  };
+  Value empty =
+      tensor::EmptyOp::create(builder, tensor.getLoc(), packedShape, type);
+  return linalg::GenericOp::create(
+             builder, tensor.getLoc(), empty.getType(), ValueRange(), empty,
+             builder.getMultiDimIdentityMap(packedShape.size()),
+             SmallVector<utils::IteratorType>(packedShape.size(),
+                                              utils::IteratorType::parallel),
+             buildBody)
+      .getResult(0);
 }
 
 int64_t cpu::chooseRun(const Contraction &form, int64_t group) {

@@ -28,6 +28,10 @@ struct Layout {
   TypedAttr pack(ArrayRef<char> data, Type type, PanelFormat format,
                  int64_t run) const;
 
+  /// Builds the same of `tensor`, whose elements are not known yet.
+  Value pack(OpBuilder &builder, Value tensor, PanelFormat format,
+             int64_t run) const;
+
   SmallVector<int64_t> shape, batch, depth, columns;
 };
 

@@ -5,16 +5,21 @@
 // a `kernel.unpack`. Narrow weights are packed as they are, under the ops that
 // widen them.
 //
+// Read-only variables are packed by an op before each product, which
+// --tfimp-derive-weights then moves out of the entry points.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Layout.h"
 #include "Pairs.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
+#include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "Weights.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -47,6 +52,9 @@ struct Packed {
   /// Builds the weights in the shape of `view`, which is equivalent.
   Value unpack(OpBuilder &builder, Location loc, const Layout &view,
                TypedAttr pairs = {}) const;
+  /// Likewise from `panels`, in the place of `value`.
+  Value unpack(OpBuilder &builder, Value panels, const Layout &view,
+               Value pairs = {}) const;
 
   TypedAttr value;
   Layout layout;
@@ -55,19 +63,23 @@ struct Packed {
 
 class Packer {
 public:
-  Packer(ModuleOp module, ArrayRef<Processor> processors, bool canPair);
+  Packer(ModuleOp module, ArrayRef<Processor> processors,
+         const PackWeightsPassOptions &options);
   void run();
 
 private:
   void request(const Contraction &form, OpOperand &use, const Layout &layout);
   bool wouldPair(const PanelReader &reader, PanelFormat format) const;
   void pack(const Weights &weights);
+  void packVariable(SmallVector<Request, 1> requests);
 
   ArrayRef<Processor> processors;
   bool canPair;
   WeightUses uses;
   DecodedTensors decoded;
   llvm::MapVector<const void *, Weights> allWeights;
+  std::optional<ReadOnlyTensors> readOnly;
+  llvm::MapVector<const void *, SmallVector<Request, 1>> variables;
   DenseSet<std::pair<Operation *, OpOperand *>> seen;
 };
 
@@ -80,8 +92,26 @@ static const void *getIdentity(ElementsAttr weights) {
   return weights.getAsOpaquePointer();
 }
 
-Packer::Packer(ModuleOp module, ArrayRef<Processor> processors, bool canPair)
-    : processors(processors), canPair(canPair), uses(module), decoded(module) {
+static Value skipReshapes(Value tensor) {
+  while (isReshape(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
+/// A variable is the same in each entry point that loads it.
+static const void *getIdentity(Value tensor) {
+  tensor = skipReshapes(tensor);
+  if (auto load = tensor.getDefiningOp<ml_program::GlobalLoadOp>())
+    return load.getGlobal().getAsOpaquePointer();
+  return tensor.getAsOpaquePointer();
+}
+
+Packer::Packer(ModuleOp module, ArrayRef<Processor> processors,
+               const PackWeightsPassOptions &options)
+    : processors(processors), canPair(options.pair), uses(module),
+      decoded(module) {
+  if (options.variables)
+    readOnly.emplace(module);
   module.walk([&](Operation *op) {
     if (auto constant = dyn_cast<arith::ConstantOp>(op);
         constant && isa<ElementsAttr>(constant.getValue()))
@@ -107,6 +137,11 @@ void Packer::request(const Contraction &form, OpOperand &use,
           {{form, isDirect, canPair && isDirect}, &use, layout});
     return;
   }
+  if (isDirect && readOnly && readOnly->isCompact(use.get())) {
+    if (!llvm::is_contained(layout.shape, 0))
+      variables[getIdentity(use.get())].push_back({{form, true}, &use, layout});
+    return;
+  }
   Operation *op = use.get().getDefiningOp();
   if (isDirect ? !decoded.isWeights(use.get()) : !op)
     return;
@@ -119,10 +154,17 @@ void Packer::request(const Contraction &form, OpOperand &use,
 
 Value Packed::unpack(OpBuilder &builder, Location loc, const Layout &view,
                      TypedAttr pairs) const {
-  Value source = arith::ConstantOp::create(builder, loc, value);
+  Value panels = arith::ConstantOp::create(builder, loc, value);
+  return unpack(builder, panels, view,
+                pairs ? arith::ConstantOp::create(builder, loc, pairs)
+                      : Value());
+}
+
+Value Packed::unpack(OpBuilder &builder, Value panels, const Layout &view,
+                     Value pairs) const {
   auto op = kernel::UnpackOp::create(
-      builder, loc, cast<RankedTensorType>(value.getType()).clone(view.shape),
-      source, pairs ? arith::ConstantOp::create(builder, loc, pairs) : Value(),
+      builder, panels.getLoc(),
+      cast<RankedTensorType>(panels.getType()).clone(view.shape), panels, pairs,
       builder.getDenseI64ArrayAttr(view.batch),
       builder.getDenseI64ArrayAttr(view.depth),
       builder.getDenseI64ArrayAttr(view.columns), /*group=*/IntegerAttr(),
@@ -220,7 +262,37 @@ void Packer::pack(const Weights &weights) {
   }
 }
 
+/// The products that see the same matrices get equal ops, and so one copy.
+void Packer::packVariable(SmallVector<Request, 1> requests) {
+  while (!requests.empty()) {
+    Request first = requests.front();
+    SmallVector<Request, 1> alike;
+    for (const Request &request : std::exchange(requests, {}))
+      (request.layout.isEquivalent(first.layout) ? alike : requests)
+          .push_back(request);
+    std::optional<PanelFormat> format = choosePanelFormat(
+        llvm::map_to_vector<1>(alike, std::mem_fn(&Request::reader)),
+        processors);
+    if (!format)
+      continue;
+    for (const Request &request : alike) {
+      Packed packed{/*value=*/{}, first.layout, format->group,
+                    chooseRun(first.reader.form, format->group)};
+      OpBuilder builder(request.use->getOwner());
+      Value source = skipReshapes(request.use->get());
+      source = reshape(
+          builder, source,
+          cast<RankedTensorType>(source.getType()).clone(first.layout.shape));
+      request.use->set(packed.unpack(
+          builder, first.layout.pack(builder, source, *format, packed.run),
+          request.layout));
+    }
+  }
+}
+
 void Packer::run() {
+  for (const auto &requests : llvm::make_second_range(variables))
+    packVariable(requests);
   for (const Weights &weights : llvm::make_second_range(allWeights))
     if (!weights.requests.empty())
       pack(weights);
@@ -234,7 +306,7 @@ struct PackWeightsPass : tfimp::impl::PackWeightsPassBase<PackWeightsPass> {
     auto processors = Processor::listVariants(getOperation());
     if (failed(processors))
       return signalPassFailure();
-    Packer(getOperation(), *processors, pair).run();
+    Packer(getOperation(), *processors, {pair, variables}).run();
   }
 };
 } // namespace

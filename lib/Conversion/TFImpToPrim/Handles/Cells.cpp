@@ -2,7 +2,6 @@
 
 #include "Cells.h"
 
-#include "TFImport/Dialect/Prim/Library/Selection.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
@@ -88,14 +87,40 @@ void Cells::set(Cell cell, Binding value) {
   restore(cell, std::move(value));
 }
 
+/// Tells whether a state's cell is known to hold what it did at first.
+bool Cells::isUnchanged(const Entry &entry) {
+  if (!entry.state || !entry.value.isKnown() || entry.value.isHandle())
+    return false;
+  return entry.isAssigned ? isAssigned(entry).isFalse()
+                          : entry.value.read(b).is(entry.first);
+}
+
+void Cells::notePatch(const Tensor &value, Patch patch) {
+  if (!b.hasFailed() && !value.getContents())
+    patches.insert_or_assign(b.getValue(value),
+                             std::pair(value, std::move(patch)));
+}
+
+std::optional<Patch> Cells::findPatch(const Tensor &value) {
+  if (patches.empty() || b.hasFailed() || value.getContents())
+    return std::nullopt;
+  auto found = patches.find(b.getValue(value));
+  if (found == patches.end() || !found->second.first.is(value))
+    return std::nullopt;
+  return found->second.second;
+}
+
 void Cells::updateRows(Cell cell, Tensor before, Tensor after,
-                       RowUpdate update) {
-  Entry &entry = entries[unsigned(cell)];
-  bool isUnchanged =
-      entry.isAssigned ? isAssigned(entry).isFalse() : before.is(entry.first);
-  if (entry.state && isUnchanged && b.getDepth() == 0 &&
-      !isa<StringType>(entry.state->type.getElementType()))
-    entry.rowChange = {before, after, std::move(update)};
+                       const RowUpdate &update) {
+  const Entry &entry = entries[unsigned(cell)];
+  if (entry.state && b.getDepth() == 0) {
+    std::optional<Patch> patch =
+        findPatch(isUnchanged(entry) ? read(cell) : before);
+    if (patch && patch->getName() == entry.state->name) {
+      patch->apply(update, after.dim(0));
+      notePatch(after, *patch);
+    }
+  }
   set(cell, after);
 }
 
@@ -115,11 +140,16 @@ Tensor Cells::read(Cell cell) {
     return {b.readState(entry.state->name, entry.state->getStoredType(),
                         /*isAlwaysSet=*/false)};
   };
-  return b
-      .ifThenElse(
-          isAssigned(entry), [&] { return TensorList{entry.value.read(b)}; },
-          readEarlierCall)
-      .front();
+  Tensor value =
+      b.ifThenElse(
+           isAssigned(entry), [&] { return TensorList{entry.value.read(b)}; },
+           readEarlierCall)
+          .front();
+  if (isUnchanged(entry) && value.rank() > 0)
+    notePatch(value,
+              Patch(entry.state->name, value,
+                    isa<StringType>(entry.state->type.getElementType())));
+  return value;
 }
 
 Cond Cells::hasValue(Cell cell) {
@@ -127,26 +157,10 @@ Cond Cells::hasValue(Cell cell) {
   Cond assigned = isAssigned(entry);
   if (assigned.isTrue())
     return true;
-  return assigned || asCond(b.call(RuntimeFunction::HasState, getName(entry),
-                                   {{b.boolType(), {}}})
-                                .front());
-}
-
-/// Returns the name of a state, as a C string.
-Tensor Cells::getName(const Entry &entry) {
-  ArrayRef name(entry.state->name.c_str(), entry.state->name.size() + 1);
-  return b.constant(Literal::get(b.intType(8), name.size(), name));
-}
-
-void Cells::writeRows(const Entry &entry) {
-  const auto &[before, after, update] = *entry.rowChange;
-  Tensor positions = convert(flatten(update.indices), b.i64());
-  // Updates of one row meet at its first place.
-  Tensor firsts = findFirstEqualKey(positions);
-  Tensor rows = put(update.combiner, take(before, positions, 0), firsts,
-                    flattenLike(update.updates, update.indices), 0);
-  b.call(RuntimeFunction::WriteRows,
-         {getName(entry), positions, take(rows, firsts, 0)}, {});
+  return assigned ||
+         asCond(b.call(RuntimeFunction::HasState,
+                       getStateName(b, entry.state->name), {{b.boolType(), {}}})
+                    .front());
 }
 
 void Cells::writeBack(Entry &entry) {
@@ -157,8 +171,9 @@ void Cells::writeBack(Entry &entry) {
         SmallVector<int64_t>(value.rank(), ShapedType::kDynamic));
   if (value.is(entry.first))
     return;
-  if (entry.rowChange && value.is(entry.rowChange->after))
-    return writeRows(entry);
+  if (std::optional<Patch> patch = findPatch(value);
+      patch && patch->getName() == state.name && !patch->isEmpty())
+    return patch->write();
 
   Shape shape = toShape(state.type.getShape());
   for (auto [size, own] : llvm::zip(shape, value.shape()))

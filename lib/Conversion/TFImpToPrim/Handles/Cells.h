@@ -12,7 +12,7 @@
 #ifndef TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_CELLS_H
 #define TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_CELLS_H
 
-#include "TFImport/Conversion/TFImpToPrim/Expander.h"
+#include "Handles/Patch.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -35,12 +35,6 @@ struct StateSpec {
   DictionaryAttr attrs;
 
   RankedTensorType getStoredType() const;
-};
-
-/// Combines `updates` into the rows of a tensor at `indices`, which are valid.
-struct RowUpdate {
-  prim::Combiner combiner;
-  prim::Tensor indices, updates;
 };
 
 class Cells {
@@ -74,7 +68,11 @@ public:
   /// `before`. If that is all that a call does to a state, it writes only those
   /// rows.
   void updateRows(Cell cell, prim::Tensor before, prim::Tensor after,
-                  RowUpdate update);
+                  const RowUpdate &update);
+
+  /// Returns `value` as a patch, if it is what a state held when the call
+  /// began, or what `updateRows` has made of that.
+  std::optional<Patch> findPatch(const prim::Tensor &value);
 
   /// Returns the tensor in `cell`. Unlike `get`, it also serves a state that
   /// has no initial value.
@@ -106,22 +104,19 @@ private:
     std::optional<StateSpec> state;
     /// What a state's cell held at first.
     prim::Tensor first;
-    /// The first change to a state, if that was to some rows.
-    struct RowChange {
-      prim::Tensor before, after;
-      RowUpdate update;
-    };
-    std::optional<RowChange> rowChange;
   };
 
   Cell add(Entry entry);
   prim::Cond isAssigned(const Entry &entry);
-  prim::Tensor getName(const Entry &entry);
-  void writeRows(const Entry &entry);
+  bool isUnchanged(const Entry &entry);
+  void notePatch(const prim::Tensor &value, Patch patch);
   void writeBack(Entry &entry);
 
   Expander &b;
   std::deque<Entry> entries;
+  /// An op may have been dropped and its address reused, so the tensor is kept
+  /// to compare with.
+  DenseMap<Value, std::pair<prim::Tensor, Patch>> patches;
   llvm::StringMap<Cell> shared, persistent;
   /// For each wanted name, the numbers of the ops that want it.
   llvm::StringMap<DenseMap<Operation *, unsigned>> claims;

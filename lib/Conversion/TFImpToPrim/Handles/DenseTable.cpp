@@ -2,6 +2,7 @@
 
 #include "Handles/DenseTable.h"
 
+#include "Handles/Cells.h"
 #include "Handles/TableColumn.h"
 #include "Handles/Variable.h"
 
@@ -29,14 +30,18 @@ DenseTable::Buckets DenseTable::getEmpty(Expander &b, Dim count) const {
           b.zeros({count, product(valueShape)}, getStorageType(valueType))};
 }
 
-DenseTable::Buckets DenseTable::load(Expander &b) const {
+DenseTable::Buckets DenseTable::loadStored(Expander &b) const {
   Tensor keys = Variable(b, keyVariable).load();
   Tensor values = Variable(b, valueVariable).load();
   if (!b.hasFailed())
-    values = ensureShape(values, {keys.dim(0), product(valueShape)},
-                         "the values of table '" + name + "'");
-  if (b.hasFailed())
-    return getEmpty(b, initialBuckets);
+    ensureShape(values, {keys.dim(0), product(valueShape)},
+                "the values of table '" + name + "'");
+  return b.hasFailed() ? getEmpty(b, initialBuckets) : Buckets{keys, values};
+}
+
+DenseTable::Buckets DenseTable::load(Expander &b) const {
+  Buckets stored = loadStored(b);
+  Tensor keys = stored.keys, values = stored.values;
   TensorList parts = b.ifThenElse(
       keys.dim(0) > 0, [&] { return TensorList{keys, values}; },
       [&] {
@@ -58,7 +63,24 @@ void DenseTable::store(Expander &b, const Buckets &buckets) const {
   Variable(b, valueVariable).store(buckets.values);
 }
 
+std::optional<std::pair<Dim, Tensor>>
+DenseTable::placeInState(Expander &b, const Buckets &stored,
+                         Tensor keyRows) const {
+  std::optional<Patch> patch = b.getCells().findPatch(stored.keys);
+  if (!patch || !patch->isEmpty() || !keyRows.isInteger())
+    return std::nullopt;
+  TensorList results =
+      b.call(RuntimeFunction::PlaceInState,
+             {getStateName(b, patch->getName()),
+              convert(stack({emptyKey, deletedKey}, 0), b.i64()),
+              convert(keyRows, b.i64()), hash(b, keyRows)},
+             {{b.i64(), {}}, {b.i64(), {keyRows.dim(0)}}});
+  return std::pair(asDim(results[0]), results[1]);
+}
+
 Dim DenseTable::size(Expander &b) const {
+  if (auto placed = placeInState(b, loadStored(b), getEmpty(b, 0).keys))
+    return placed->first;
   Tensor used = convert(isUsed(load(b).keys), b.i64());
   return asDim(reduceAll(Combiner::Add, used));
 }
@@ -97,13 +119,17 @@ Tensor DenseTable::hash(Expander &b, Tensor keyRows) const {
       b.i64());
 }
 
+static Tensor takeRows(Expander &b, Tensor matrix, Tensor places) {
+  return TableColumn(matrix).take(b, places);
+}
+
 /// Returns the first bucket for each of `hashes` at which it `stops`. Each step
 /// is one longer than the last, which reaches every one of a power of two.
 static Tensor probe(Expander &b, Tensor bucketKeys, Tensor hashes,
                     function_ref<Tensor(Tensor keys)> stops) {
   Dim count = bucketKeys.dim(0);
   auto isDone = [&](Tensor places) {
-    return stops(take(bucketKeys, places, 0));
+    return stops(takeRows(b, bucketKeys, places));
   };
   return b.whileLoop(
       {hashes & (count - 1), b.scalar(1, b.i64())},
@@ -122,22 +148,28 @@ static Tensor probe(Expander &b, Tensor bucketKeys, Tensor hashes,
 /// Returns the bucket of each key, or -1.
 Tensor DenseTable::locate(Expander &b, Tensor bucketKeys,
                           Tensor keyRows) const {
-  Tensor places = probe(b, bucketKeys, hash(b, keyRows), [&](Tensor keys) {
-    return isSameKey(keys, keyRows) | isSameKey(keys, emptyKey);
-  });
-  return select(isSameKey(take(bucketKeys, places, 0), keyRows), places, -1);
+  auto search = [&] {
+    Tensor places = probe(b, bucketKeys, hash(b, keyRows), [&](Tensor keys) {
+      return isSameKey(keys, keyRows) | isSameKey(keys, emptyKey);
+    });
+    return TensorList{select(
+        isSameKey(takeRows(b, bucketKeys, places), keyRows), places, -1)};
+  };
+  return b.ifThenElse(bucketKeys.dim(0) > 0, search, [&] {
+    return TensorList{b.full(keyRows.dim(0), -1, b.i64())};
+  })[0];
 }
 
 Tensor DenseTable::find(Expander &b, Tensor keys, Tensor fallback) const {
   Tensor rows = getKeyRows(b, keys);
-  Buckets buckets = load(b);
+  Buckets buckets = loadStored(b);
   if (b.hasFailed())
     return b.giveUp();
   const auto *column = constantKeys.getIf<TableColumn>();
   Tensor places =
       column ? column->find(b, flatten(rows)) : locate(b, buckets.keys, rows);
   Shape shape = join(keys.shape().drop_back(keyShape.size()), valueShape);
-  Tensor found = take(buckets.values, places, 0);
+  Tensor found = takeRows(b, buckets.values, places);
   fallback = reshape(broadcastTo(fallback, shape), found.shape());
   return reshape(select(expandDims(places, 1) >= 0, found, fallback), shape);
 }
@@ -162,16 +194,20 @@ DenseTable::Buckets DenseTable::place(Expander &b, Buckets buckets,
           put(Combiner::Last, buckets.values, placed[1], entries.values, 0)};
 }
 
+Tensor DenseTable::isOverloaded(Tensor entries, Tensor buckets) const {
+  Type type = entries.builder().f32();
+  return convert(entries, type) > convert(buckets, type) * maxLoad;
+}
+
 /// Doubles the buckets until `added` new keys would not overload them.
 DenseTable::Buckets DenseTable::makeRoom(Expander &b, const Buckets &buckets,
                                          Dim added) const {
   Tensor used = isUsed(buckets.keys);
-  Tensor needed = convert(
-      reduceAll(Combiner::Add, convert(used, b.i64())) + added, b.f32());
+  Tensor needed = reduceAll(Combiner::Add, convert(used, b.i64())) + added;
   Dim count = asDim(b.whileLoop(
       b.scalar(buckets.keys.dim(0), b.i64()),
       [&](TensorList &carried) {
-        return asCond(needed > convert(carried[0], b.f32()) * maxLoad);
+        return asCond(isOverloaded(needed, carried[0]));
       },
       [&](ArrayRef<Tensor> carried) {
         b.checkAll(carried[0] < kMaxSize / 2, "table '{0}' is too large", name);
@@ -198,20 +234,50 @@ void DenseTable::insert(Expander &b, Tensor keys, Tensor values) const {
       values, join(keys.shape().drop_back(keyShape.size()), valueShape),
       "'values'");
   values = reshape(values, {rows.dim(0), product(valueShape)});
-  Buckets buckets = makeRoom(b, load(b), rows.dim(0));
-  if (!b.hasFailed())
-    store(b, place(b, buckets, {rows, values}));
+  auto rewriteAll = [&] {
+    Buckets buckets = makeRoom(b, load(b), rows.dim(0));
+    return b.hasFailed() ? buckets : place(b, buckets, {rows, values});
+  };
+  Buckets stored = loadStored(b);
+  auto placed =
+      b.getDepth() == 0 ? placeInState(b, stored, rows) : std::nullopt;
+  if (!placed) {
+    if (Buckets all = rewriteAll(); !b.hasFailed())
+      store(b, all);
+    return;
+  }
+
+  // Only a table that grows has all its buckets written.
+  Dim count = stored.keys.dim(0);
+  Cond grows =
+      count == 0 ||
+      asCond(isOverloaded(b.scalar(placed->first + rows.dim(0), b.i64()),
+                          b.scalar(count, b.i64())));
+  TensorList parts = b.ifThenElse(
+      grows,
+      [&] {
+        Buckets all = rewriteAll();
+        return TensorList{b.iota(all.keys.dim(0)), all.keys, all.values};
+      },
+      [&] { return TensorList{placed->second, rows, values}; });
+  if (b.hasFailed())
+    return;
+  count = select(grows, parts[0].size(), count);
+  Variable(b, keyVariable)
+      .resizeAndStoreRows(stored.keys, count, parts[0], parts[1]);
+  Variable(b, valueVariable)
+      .resizeAndStoreRows(stored.values, count, parts[0], parts[2]);
 }
 
 void DenseTable::remove(Expander &b, Tensor keys) const {
   Tensor rows = getKeyRows(b, keys);
-  Buckets buckets = load(b);
+  Buckets buckets = loadStored(b);
   if (!b.check(!deletedKey.is(emptyKey),
                "table '{0}' has no deleted key, so it cannot remove entries",
                name))
     return;
   Tensor places = locate(b, buckets.keys, rows);
-  buckets.keys = put(Combiner::Last, buckets.keys, places,
-                     broadcastTo(deletedKey, rows.shape()), 0);
-  store(b, buckets);
+  Variable(b, keyVariable)
+      .storeRows(buckets.keys, {Combiner::Last, places,
+                                broadcastTo(deletedKey, rows.shape())});
 }

@@ -48,6 +48,13 @@ struct DenseTable : Handle {
   Binding constantKeys;
 
 private:
+  /// Returns the variables as they are: with no rows before the first write.
+  Buckets loadStored(Expander &b) const;
+  /// Returns how many buckets are used, and where `keyRows` would go, if the
+  /// runtime can tell without going over all of `stored`.
+  std::optional<std::pair<prim::Dim, Tensor>>
+  placeInState(Expander &b, const Buckets &stored, Tensor keyRows) const;
+  Tensor isOverloaded(Tensor entries, Tensor buckets) const;
   Buckets getEmpty(Expander &b, prim::Dim count) const;
   Tensor isUsed(Tensor keyRows) const;
   /// Checks `keys`, and returns a row for each.

@@ -2,6 +2,7 @@
 
 #include "Handles/TableColumn.h"
 
+#include "Handles/Cells.h"
 #include "Handles/StringCalls.h"
 #include "TFImport/Dialect/Prim/Evaluate.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
@@ -63,7 +64,11 @@ Tensor TableColumn::find(Expander &b, Tensor keys) const {
   if (contents.getIf<StringConstant>())
     return callOnEach(RuntimeFunction::FindStrings, b.i64(), keys, index,
                       getPacked(b)[0], getPacked(b)[1]);
-  Tensor own = convert(read(b), b.i64());
+  Tensor own = read(b);
+  if (std::optional<Patch> patch = b.getCells().findPatch(own);
+      patch && own.isInteger() && own.rank() == 1)
+    return patch->find(b, keys);
+  own = convert(own, b.i64());
   b.check(own.size() <= INT32_MAX, "a table of {0} entries is too large",
           own.size());
   Tensor buckets = isPrepared
@@ -75,8 +80,13 @@ Tensor TableColumn::find(Expander &b, Tensor keys) const {
 }
 
 Tensor TableColumn::take(Expander &b, Tensor positions) const {
-  if (!contents.getIf<StringConstant>() || getShape()->size() != 1)
-    return prim::take(read(b), positions, 0);
+  if (contents.getIf<StringConstant>() && getShape()->size() == 1)
+    return takeStrings(b, positions);
+  return selectRows(b, contents, /*depth=*/1,
+                    [&](Tensor all) { return prim::take(all, positions, 0); });
+}
+
+Tensor TableColumn::takeStrings(Expander &b, Tensor positions) const {
   return callOnEach(RuntimeFunction::TakeStrings, b.i64(), positions,
                     getPacked(b)[0], getPacked(b)[1]);
 }

@@ -8,7 +8,8 @@
 namespace mlir::tfimp {
 
 /// A tensor that is searched or indexed along its first axis. A constant one is
-/// prepared at compile time, so that a call pays only for the entries it uses.
+/// prepared at compile time, and a state by the runtime, so that a call pays
+/// only for the entries that it uses.
 class TableColumn : public Handle {
 public:
   static Binding get(Binding contents) {
@@ -28,6 +29,9 @@ public:
 
   /// Returns the entries at `positions`, and zeros or empty strings for -1.
   prim::Tensor take(Expander &b, prim::Tensor positions) const;
+
+  /// Likewise for constant strings of any rank, in row-major order.
+  prim::Tensor takeStrings(Expander &b, prim::Tensor positions) const;
 
   /// Returns the positions of the keys that come again, and their last ones.
   std::pair<prim::Tensor, prim::Tensor> findRepeats(Expander &b) const;

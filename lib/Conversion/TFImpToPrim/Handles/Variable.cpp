@@ -190,6 +190,16 @@ Tensor Variable::load() const {
   return variable ? variable->load(b) : binding.read(b);
 }
 
+Binding Variable::loadLazily() const {
+  const auto *variable = binding.getIf<VariableHandle>();
+  if (!variable)
+    return binding.getIf<StringConstant>() ? binding : load();
+  bool isConstant = !variable->cell && variable->isDestroyed(b).isFalse();
+  return isConstant && variable->stored.getIf<StringConstant>()
+             ? variable->stored
+             : load();
+}
+
 Results Variable::store(Tensor value) const {
   const auto *variable = binding.getIf<VariableHandle>();
   if (!variable)
@@ -215,14 +225,27 @@ Results Variable::store(Tensor value) const {
   return variable->isRef ? Results(binding) : Results();
 }
 
-Results Variable::storeRows(Tensor before, RowUpdate update) const {
-  Tensor after =
-      put(update.combiner, before, update.indices, update.updates, 0);
+Results Variable::storeRows(Tensor before, const RowUpdate &update) const {
+  return storeRows(
+      before, put(update.combiner, before, update.indices, update.updates, 0),
+      update);
+}
+
+Results Variable::storeRows(Tensor before, Tensor after,
+                            const RowUpdate &update) const {
   const auto *variable = binding.getIf<VariableHandle>();
   if (!variable || !variable->cell || b.hasFailed())
     return store(after);
-  b.getCells().updateRows(*variable->cell, before, after, std::move(update));
+  b.getCells().updateRows(*variable->cell, before, after, update);
   return variable->isRef ? Results(binding) : Results();
+}
+
+void Variable::resizeAndStoreRows(Tensor before, Dim length, Tensor positions,
+                                  Tensor rows) const {
+  Tensor resized = padTo(before, Shape(before.rank(), 0),
+                         replaceDim(before.shape(), 0, length));
+  storeRows(before, put(Combiner::Last, resized, positions, rows, 0),
+            {Combiner::Last, positions, rows});
 }
 
 Binding Variable::watch() const {

@@ -29,13 +29,22 @@ public:
 
   prim::Cond isInitialized() const;
   prim::Tensor load() const;
+  /// Likewise, but leaves a string constant as it is.
+  Binding loadLazily() const;
 
   /// Checks that `value` has the declared shape. Returns the results of an op
   /// that does this: a reference variable, and none for a resource.
   Results store(prim::Tensor value) const;
 
   /// Likewise stores `before`, which was loaded, with `update` applied.
-  Results storeRows(prim::Tensor before, RowUpdate update) const;
+  Results storeRows(prim::Tensor before, const RowUpdate &update) const;
+  /// Likewise with `after`, the result.
+  Results storeRows(prim::Tensor before, prim::Tensor after,
+                    const RowUpdate &update) const;
+  /// Likewise gives the first axis, whose size is not declared, `length`. The
+  /// `rows` at `positions` include all that are new.
+  void resizeAndStoreRows(prim::Tensor before, prim::Dim length,
+                          prim::Tensor positions, prim::Tensor rows) const;
 
   /// Returns the variable as one that gradients can be taken for. Those of all
   /// the values that are loaded through it go to `getWatched`.

@@ -227,6 +227,11 @@ Tensor prim::scatter(Combiner combiner, Tensor x, ArrayRef<Tensor> indices,
   stretched = stretchIndices(stretched, updates.shape());
 
   auto constants = getConstantIndices(stretched);
+  // Graphs make paddings this way, whose sizes should stay known.
+  if (constants && combiner == Combiner::Add && x.isInteger() &&
+      updates.size().is(1) && x.getContents() && updates.getContents())
+    return scatter(Combiner::Last, x, stretched,
+                   gather(x, stretched) + updates);
   if (constants && combiner == Combiner::Last)
     if (auto folded = foldMovement({x, updates}, x.shape(), [&](auto in, auto) {
           return evaluateScatter(in[0], *constants, in[1]);

@@ -69,6 +69,8 @@ public:
   bool pairVariables(tfimp_instance *source, const char *const *) {
     return shareVariables(source);
   }
+  /// Its memory is the caller's.
+  bool releaseMemory() { return true; }
   bool setThreadPool(const tfimp_thread_pool *pool) {
     return !pool || error.set(TFIMP_INVALID_ARGUMENT,
                               "a model with no heap uses no threads");
@@ -272,6 +274,8 @@ void *runtime::tfimpReserve(Call *call, int64_t slot, int64_t) {
   return PlacedInstance::of(call).slotData[slot];
 }
 
+void runtime::tfimpRelease(Call *, int64_t) {}
+
 void runtime::tfimpSwapSlots(Call *call, int64_t first, int64_t second) {
   void **slots = PlacedInstance::of(call).slotData;
   std::swap(slots[first], slots[second]);
@@ -303,7 +307,8 @@ bool runtime::hasState(Call *call, const char *name) {
   return index >= 0 && instance.hasValue(index);
 }
 
-bool runtime::writeStateRows(Call *call, const char *name,
+/// Variables have static shapes here, so their length stays.
+bool runtime::writeStateRows(Call *call, const char *name, int64_t,
                              const TensorView &positions,
                              const TensorView &rows) {
   PlacedInstance &instance = PlacedInstance::of(call);
@@ -312,7 +317,9 @@ bool runtime::writeStateRows(Call *call, const char *name,
   if (!current)
     return false;
   instance.stageVariable(index, current->data);
-  copyRows(rows, positions, instance.stageVariable(index));
+  TensorView next = *current;
+  next.data = instance.stageVariable(index);
+  copyRows(rows, positions, next);
   return true;
 }
 
@@ -379,4 +386,5 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
     .thread_pool = nullptr,
     .set_thread_pool = PlacedInstance::transact<&PlacedInstance::setThreadPool>,
     .pair_variables = PlacedInstance::transact<&PlacedInstance::pairVariables>,
+    .release_memory = PlacedInstance::transact<&PlacedInstance::releaseMemory>,
 };

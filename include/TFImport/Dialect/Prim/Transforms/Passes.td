@@ -70,6 +70,68 @@ def SimplifyPass : Pass<"tfimp-simplify", "::mlir::ModuleOp"> {
   ];
 }
 
+def AppendInPlacePass : Pass<"tfimp-append-in-place", "::mlir::ModuleOp"> {
+  let summary = "Let a loop append to a tensor without copying it";
+  let description = [{
+    A decoding loop concatenates each step's keys and values to a cache. This
+    makes such a loop variable the start of a buffer that has room to grow, and
+    the concatenation an update of that buffer. The variable may be a stack of
+    such tensors, and the loop may cut it short and update it again, as Hugging
+    Face's `generate` does.
+
+    Here `%all` grows by a quarter whenever it is full:
+
+    ```mlir
+    func.func @main(%first: tensor<2x?xf32>, %step: tensor<2x1xf32>)
+        -> tensor<2x?xf32> {
+      %c100 = arith.constant 100 : index
+      %last = scf.while (%all = %first) : (tensor<2x?xf32>) -> tensor<2x?xf32> {
+        %length = prim.dim %all axis 1 : tensor<2x?xf32>
+        %more = arith.cmpi slt, %length, %c100 : index
+        scf.condition(%more) %all : tensor<2x?xf32>
+      } do {
+      ^bb0(%all: tensor<2x?xf32>):
+        %next = prim.concat %all, %step axis 1
+            : tensor<2x?xf32>, tensor<2x1xf32> -> tensor<2x?xf32>
+        scf.yield %next : tensor<2x?xf32>
+      }
+      return %last : tensor<2x?xf32>
+    }
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::tfimp::prim::PrimDialect",
+  ];
+}
+
+def CollectStringsPass : Pass<"tfimp-collect-strings", "::mlir::ModuleOp"> {
+  let summary = "Free the strings that a loop has finished with";
+  let description = [{
+    A string that a loop makes can reach the next iteration only in a loop
+    variable. So each iteration of a loop that may make strings begins with a
+    call of `tfimpCollectStrings` on the variables of `i64`, which is the type
+    of a string's handle.
+
+    Here only the last value of `%text` is kept:
+
+    ```mlir
+    func.func @main(%first: tensor<i64>, %count: index) -> tensor<i64> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %last = scf.for %i = %c0 to %count step %c1 iter_args(%text = %first)
+          -> tensor<i64> {
+        %next = prim.call "tfimpAddStrings"(%text, %first)
+            : (tensor<i64>, tensor<i64>) -> tensor<i64>
+        scf.yield %next : tensor<i64>
+      }
+      return %last : tensor<i64>
+    }
+    ```
+  }];
+}
+
 def PropagateStridesPass
     : Pass<"tfimp-propagate-strides", "::mlir::ModuleOp"> {
   let summary = "Compute only the pixels that a strided 1x1 convolution reads";

@@ -5,9 +5,13 @@
 #include "Expansion.h"
 #include "Handles/ElementList.h"
 #include "Handles/ListVector.h"
+#include "Handles/Patch.h"
 #include "Handles/Variants.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
 #include "TFImport/Dialect/Prim/Library/Slicing.h"
+#include "TFImport/Dialect/TFImp/TFImpDialect.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -29,14 +33,21 @@ static Tensor expand(Expander &b, SliceOp, Tensor x, Tensor begin,
   return slice(x, offsets, sizes);
 }
 
-static Tensor expand(Expander &b, StridedSliceOp op, Tensor x, Tensor begin,
-                     Tensor end, Tensor strides) {
-  std::optional<StridedSlice> part =
-      resolveSlice(x.shape(), begin, end, strides, SliceMasks::of(op));
-  if (!part)
-    return b.giveUp();
-  return reshape(slice(x, part->offsets, part->sizes, part->strides),
-                 part->resultShape);
+static Tensor expand(Expander &b, StridedSliceOp op, Binding input,
+                     Tensor begin, Tensor end, Tensor strides) {
+  auto cut = [&](Tensor x) -> Tensor {
+    std::optional<StridedSlice> part =
+        resolveSlice(x.shape(), begin, end, strides, SliceMasks::of(op));
+    if (!part)
+      return b.giveUp();
+    return reshape(slice(x, part->offsets, part->sizes, part->strides),
+                   part->resultShape);
+  };
+  // Only strings cost enough to be picked one by one.
+  std::optional<Shape> shape = input.getShape();
+  return shape && isa<StringType>(getElementTypeOrSelf(op.getInput()))
+             ? selectRows(b, input, shape->size(), cut)
+             : cut(input.read(b));
 }
 
 static Tensor expand(Expander &, TensorStridedSliceUpdateOp op, Tensor x,
@@ -192,21 +203,29 @@ static Tensor expand(Expander &b, ParallelConcatOp op, TensorList values) {
 // Gathers
 //===----------------------------------------------------------------------===//
 
-static Tensor expand(Expander &, GatherOp, Tensor params, Tensor indices) {
-  return gatherSlices(params, indices, /*axis=*/0);
-}
-
-static TensorList expand(Expander &b, GatherV2Op op, Tensor params,
-                         Tensor indices, Tensor axis) {
-  return b.switchOnAxis(asDim(axis), params.rank(), [&](int64_t known) {
-    return TensorList{gatherSlices(params, indices, known, op.getBatchDims())};
+static Tensor expand(Expander &b, GatherOp, Binding params, Tensor indices) {
+  return selectRows(b, params, /*depth=*/1, [&](Tensor all) {
+    return gatherSlices(all, indices, /*axis=*/0);
   });
 }
 
-static Tensor expand(Expander &b, GatherNdOp op, Tensor params,
+static TensorList expand(Expander &b, GatherV2Op op, Binding params,
+                         Tensor indices, Tensor axis) {
+  std::optional<Shape> shape = params.getShape();
+  int64_t rank = shape ? shape->size() : params.read(b).rank();
+  return b.switchOnAxis(asDim(axis), rank, [&](int64_t known) {
+    return TensorList{selectRows(b, params, known + 1, [&](Tensor all) {
+      return gatherSlices(all, indices, known, op.getBatchDims());
+    })};
+  });
+}
+
+static Tensor expand(Expander &b, GatherNdOp op, Binding params,
                      Tensor indices) {
-  return gatherNd(params, indices,
-                  !ignoresBadIndices(b, op.getBadIndicesPolicy()));
+  bool checksIndices = !ignoresBadIndices(b, op.getBadIndicesPolicy());
+  return selectRows(
+      b, params, indices.dim(-1).getConstant().value_or(0),
+      [&](Tensor all) { return gatherNd(all, indices, checksIndices); });
 }
 
 #include "TFImport/Conversion/TFImpToPrim/Slices.inc"

@@ -6,6 +6,10 @@
 #include "Handles/Dataset.h"
 #include "Handles/ElementList.h"
 #include "Handles/Optional.h"
+#include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
+#include "TFImport/Dialect/TFImp/Ops/Core.h"
+
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -501,9 +505,83 @@ expand(Expander &b, OneOf<PaddedBatchDatasetOp, PaddedBatchDatasetV2Op> auto op,
 // Consumers
 //===----------------------------------------------------------------------===//
 
+/// Returns the value that `value` is a plain copy of.
+static Value skipCopies(Value value) {
+  while (isa_and_present<IdentityOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+static Value getYielded(Region &region, unsigned index) {
+  return skipCopies(region.front().getTerminator()->getOperand(index));
+}
+
+/// Tells whether `op` is what AutoGraph makes of a loop with a `break`: a scan
+/// that gives its new state and whether it has run, a `take_while` of that
+/// flag, and a reduction to the last element. The result is then the scan's
+/// last state.
+static bool keepsStateOfScan(ReduceDatasetOp op) {
+  auto taking = op->getOperand(0).getDefiningOp<TakeWhileDatasetOp>();
+  auto scan =
+      taking ? taking->getOperand(0).getDefiningOp<ScanDatasetOp>() : nullptr;
+  unsigned count = op.getInitialState().size();
+  auto hasForm = [](Operation *owner, unsigned arguments, unsigned results) {
+    Region &body = owner->getRegion(0);
+    return !body.empty() && body.getNumArguments() >= arguments &&
+           body.front().mightHaveTerminator() &&
+           body.front().getTerminator()->getNumOperands() == results;
+  };
+  if (!scan || scan.getInitialState().size() != count ||
+      !hasForm(scan, count, 2 * count + 1) || !hasForm(taking, count + 1, 1) ||
+      !hasForm(op, 2 * count, count))
+    return false;
+  Region &step = scan->getRegion(0), &test = taking->getRegion(0),
+         &reduce = op->getRegion(0);
+  if (getYielded(test, 0) != test.getArgument(count) ||
+      !llvm::all_of(reduce.front().without_terminator(),
+                    llvm::IsaPred<IdentityOp>))
+    return false;
+
+  // The step that is not taken must have left the state as it was.
+  auto isUnchangedAtEnd = [&](unsigned index) {
+    auto next = dyn_cast<OpResult>(getYielded(step, index));
+    auto branch = next ? dyn_cast<IfOp>(next.getOwner()) : nullptr;
+    auto condition =
+        branch ? branch.getCondition().getDefiningOp<ToBoolOp>() : nullptr;
+    return condition &&
+           skipCopies(condition->getOperand(0)) ==
+               getYielded(step, 2 * count) &&
+           getYielded(branch.getElseRegion(), next.getResultNumber()) ==
+               step.getArgument(index);
+  };
+  auto startsAlike = [&](unsigned index) {
+    Value own = op.getInitialState()[index],
+          other = scan.getInitialState()[index];
+    Attribute ownConstant, otherConstant;
+    return own == other || (matchPattern(own, m_Constant(&ownConstant)) &&
+                            matchPattern(other, m_Constant(&otherConstant)) &&
+                            ownConstant == otherConstant);
+  };
+  return llvm::all_of(llvm::seq(count), [&](unsigned index) {
+    return getYielded(reduce, index) == reduce.getArgument(count + index) &&
+           getYielded(step, count + index) == getYielded(step, index) &&
+           isUnchangedAtEnd(index) && startsAlike(index);
+  });
+}
+
 static Bindings expand(Expander &b, ReduceDatasetOp op, Binding source,
                        Bindings initial, Bindings) {
   Cursor cursor = openDataset(b, source);
+  // A second copy of the state would make each step copy the lists in it.
+  if (!b.hasFailed() && keepsStateOfScan(op)) {
+    repeatWhile(b, op, [&] { return cursor.next([](const Bindings &) {}); });
+    // The scan's cells come after the one of the `take_while`.
+    Bindings state =
+        load(b, llvm::to_vector(llvm::make_first_range(
+                    ArrayRef(cursor.state).slice(1, initial.size()))));
+    checkElement(b, state, op.getResultTypes(), "the state");
+    return state;
+  }
   SmallVector<Cell> cells;
   for (const Binding &value : initial)
     cells.push_back(b.getCells().create(value));

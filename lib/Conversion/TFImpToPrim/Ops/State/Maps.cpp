@@ -6,6 +6,7 @@
 #include "Handles/Carrier.h"
 #include "Handles/ElementList.h"
 
+#include "TFImport/Dialect/Prim/Library/Selection.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -18,15 +19,30 @@ namespace {
 /// A list of keys, and one of their values.
 struct Entries {
   static Entries getEmpty(Expander &b, Type keyType, Type valueType) {
-    return {keyType, valueType, ElementList(b, keyType, std::nullopt, 0),
-            ElementList(b, valueType, std::nullopt, 0)};
+    return {keyType,
+            valueType,
+            ElementList(b, keyType, std::nullopt, 0),
+            ElementList(b, valueType, std::nullopt, 0),
+            b.zeros(Dim(0), b.i64()),
+            b.scalar(0, b.i64())};
   }
 
   /// Returns the position of `key`, or -1.
   Dim find(Expander &b, Tensor key) const;
 
+  /// Lets the index find the key that has been put at `position`, if `isNew`.
+  void noteKey(Expander &b, Dim position, ShapeRef shape, Cond isNew);
+
   Type keyType, valueType;
   ElementList keys, values;
+  /// A hash index with linear probing: a position or -1 in each bucket, and how
+  /// many are not -1. Positions may be out of date. There are no buckets until
+  /// the map changes with a size that only the run knows.
+  Tensor buckets, usedBuckets;
+
+private:
+  Dim scan(Expander &b, Tensor key) const;
+  Dim probe(Expander &b, Tensor key) const;
 };
 
 struct MapHandle : Handle {
@@ -91,6 +107,7 @@ void MapCarrier::pack(Expander &b, const Binding &value,
   Entries entries = value.getIf<MapHandle>()->entries.value_or(*empty);
   keys->pack(b, entries.keys, parts);
   values->pack(b, entries.values, parts);
+  parts.append({entries.buckets, entries.usedBuckets});
 }
 
 Binding MapCarrier::unpack(Expander &b, ArrayRef<Tensor> &parts) const {
@@ -98,13 +115,90 @@ Binding MapCarrier::unpack(Expander &b, ArrayRef<Tensor> &parts) const {
   if (entries) {
     entries->keys = *keys->unpack(b, parts).getIf<ElementList>();
     entries->values = *values->unpack(b, parts).getIf<ElementList>();
+    entries->buckets = parts.consume_front();
+    entries->usedBuckets = parts.consume_front();
   }
   return MapHandle::get(entries);
+}
+
+/// Returns the first bucket of `key` that is empty, or whose position it
+/// `stops` at.
+static Dim findBucket(Expander &b, Tensor buckets, Tensor key,
+                      function_ref<Cond(Dim position)> stops) {
+  Type word = b.intType(64, /*isUnsigned=*/true);
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  Tensor factor = b.constant(Literal::get<uint64_t>(word, {}, kGoldenRatio));
+  Tensor parts = flatten(key.isComplex() ? real(key) : key);
+  parts = bitcast(getSortKeys(parts) + b.iota(parts.shape()), word);
+  // The bits of a small float are all in the high half.
+  for (int round = 0; round < 2; ++round)
+    parts = (parts ^ (parts >> 32)) * factor;
+  Tensor hash = bitcast(reduceAll(Combiner::Add, parts) >> 16, b.i64());
+
+  Dim count = buckets.size();
+  auto goesOn = [&](TensorList &place) {
+    Dim position = asDim(take(buckets, place[0], 0));
+    return asCond(b.ifThenElse(
+        position >= 0,
+        [&] { return TensorList{b.scalar(!stops(position), b.boolType())}; },
+        [&] { return TensorList{b.scalar(0, b.boolType())}; })[0]);
+  };
+  return asDim(
+      b.whileLoop(hash % max(count, 1), goesOn, [&](ArrayRef<Tensor> place) {
+        return TensorList{select(place[0] + 1 == count, 0, place[0] + 1)};
+      })[0]);
+}
+
+Dim Entries::probe(Expander &b, Tensor key) const {
+  Dim place = findBucket(b, buckets, key, [&](Dim position) {
+    auto compare = [&] {
+      Tensor own = keys.get(position, Shape(key.shape()));
+      return TensorList{reduceAll(Combiner::Min, own == key)};
+    };
+    return asCond(b.ifThenElse(position < keys.getLength(), compare, [&] {
+      return TensorList{b.scalar(0, b.boolType())};
+    })[0]);
+  });
+  return asDim(take(buckets, b.scalar(place, b.i64()), 0));
+}
+
+void Entries::noteKey(Expander &b, Dim position, ShapeRef shape, Cond isNew) {
+  Dim length = keys.getLength();
+  if (length.isConstant() || b.hasFailed()) {
+    buckets = b.zeros(Dim(0), b.i64());
+    usedBuckets = b.scalar(0, b.i64());
+    return;
+  }
+  // An index that is half full is made anew, of all the keys.
+  Cond isFull = 2 * asDim(usedBuckets) + 2 > buckets.size();
+  Tensor index = b.ifThenElse(
+      isFull, [&] { return TensorList{b.full(4 * length + 8, -1, b.i64())}; },
+      [&] { return TensorList{buckets}; })[0];
+  Dim first = select(isFull, 0, position);
+  Dim count = select(isFull, length, isNew.asDim());
+  buckets = b.forLoop(count, index, [&](Dim i, ArrayRef<Tensor> carried) {
+    Dim place = findBucket(b, carried[0], keys.get(first + i, Shape(shape)),
+                           [](Dim) { return Cond(false); });
+    return TensorList{
+        updateSlice(carried[0], b.fromDims(first + i, b.i64()), place)};
+  })[0];
+  usedBuckets =
+      b.scalar(select(isFull, 0, asDim(usedBuckets)) + count, b.i64());
 }
 
 Dim Entries::find(Expander &b, Tensor key) const {
   if (keys.isBlank())
     return -1;
+  if (buckets.size().is(0))
+    return scan(b, key);
+  Tensor found = b.ifThenElse(
+      buckets.size() > 0,
+      [&] { return TensorList{b.scalar(probe(b, key), b.i64())}; },
+      [&] { return TensorList{b.scalar(scan(b, key), b.i64())}; })[0];
+  return b.hasFailed() ? -1 : max(asDim(found), -1);
+}
+
+Dim Entries::scan(Expander &b, Tensor key) const {
   Tensor all = keys.stack(Shape(key.shape()));
   if (b.hasFailed())
     return -1;
@@ -148,6 +242,7 @@ static Binding expand(Expander &b, TensorMapInsertOp op, Binding map,
   entries->values.extend(position + 1);
   entries->keys.set(position, key);
   entries->values.set(position, value);
+  entries->noteKey(b, position, key.shape(), found < 0);
   return MapHandle::get(entries);
 }
 
@@ -170,6 +265,8 @@ static Binding expand(Expander &b, TensorMapEraseOp op, Binding map,
     list->set(position, list->get(list->getLength() - 1));
     list->pop(std::nullopt);
   }
+  entries->noteKey(b, position, key.shape(),
+                   position < entries->keys.getLength());
   return MapHandle::get(entries);
 }
 

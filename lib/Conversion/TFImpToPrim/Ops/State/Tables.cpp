@@ -84,7 +84,7 @@ struct Table : Handle {
     return cells ? asCond(b.getCells().get(cells->isFilled).read(b)) : true;
   }
 
-  Entries load(Expander &b) const;
+  Entries load(Expander &b, bool isKnownFilled = false) const;
 
   std::string name;
   Type keyType, valueType;
@@ -96,7 +96,7 @@ struct Table : Handle {
 };
 } // namespace
 
-Entries Table::load(Expander &b) const {
+Entries Table::load(Expander &b, bool isKnownFilled) const {
   if (const auto *constant = std::get_if<Entries>(&storage))
     return *constant;
   if (const auto *cells = std::get_if<FilledOnce>(&storage)) {
@@ -110,7 +110,7 @@ Entries Table::load(Expander &b) const {
   Variable keys(b, std::get<Changing>(storage).keys);
   Variable values(b, std::get<Changing>(storage).values);
   TensorList loaded = b.ifThenElse(
-      keys.isInitialized(),
+      isKnownFilled ? true : keys.isInitialized(),
       [&] { return TensorList{keys.load(), values.load()}; },
       [&] {
         Entries empty = getEmpty(b);
@@ -118,8 +118,10 @@ Entries Table::load(Expander &b) const {
       });
   if (b.hasFailed())
     return getEmpty(b);
-  return {loaded[0], ensureShape(loaded[1], join(loaded[0].dim(0), valueShape),
-                                 "the values of table '" + name + "'")};
+  // The tensors themselves are returned, since their patches go by them.
+  ensureShape(loaded[1], join(loaded[0].dim(0), valueShape),
+              "the values of table '" + name + "'");
+  return b.hasFailed() ? getEmpty(b) : Entries(loaded[0], loaded[1]);
 }
 
 //===----------------------------------------------------------------------===//
@@ -438,11 +440,29 @@ static void fillOnce(Expander &b, const Table &table, const Entries &entries) {
   b.getCells().set(cells->isFilled, b.scalar(1, b.boolType()));
 }
 
+static bool checkChanging(Expander &b, const Table &table) {
+  return b.check(table.isMutable &&
+                     std::holds_alternative<Table::Changing>(table.storage),
+                 "table '{0}' cannot be changed", table.name);
+}
+
 static Results store(Expander &b, const Table &table, const Entries &entries) {
-  if (!table.isMutable ||
-      !std::holds_alternative<Table::Changing>(table.storage))
-    return b.fail("table '{0}' cannot be changed", table.name);
-  storeColumns(b, table, entries.keys().read(b), entries.values().read(b));
+  if (checkChanging(b, table))
+    storeColumns(b, table, entries.keys().read(b), entries.values().read(b));
+  return {};
+}
+
+/// Gives a table that has the `old` entries `size` of them, and writes
+/// `entries` at `positions`.
+static Results storeAt(Expander &b, const Table &table, const Entries &old,
+                       Dim size, Tensor positions, const Entries &entries) {
+  const auto &variables = std::get<Table::Changing>(table.storage);
+  Variable(b, variables.keys)
+      .resizeAndStoreRows(old.keys().read(b), size, positions,
+                          entries.keys().read(b));
+  Variable(b, variables.values)
+      .resizeAndStoreRows(old.values().read(b), size, positions,
+                          entries.values().read(b));
   return {};
 }
 
@@ -474,12 +494,17 @@ static Results expand(Expander &b,
     return {};
   }
   const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
-  if (!table)
+  if (!table || !checkChanging(b, *table))
     return b.giveUp();
-  Entries old = table->load(b), added = getEntries(b, *table, keys, values);
-  Entries all(concat({old.keys().read(b), added.keys().read(b)}, 0),
-              concat({old.values().read(b), added.values().read(b)}, 0));
-  return store(b, *table, all.dropRepeats(b));
+  Entries old = table->load(b);
+  Entries added = getEntries(b, *table, keys, values).dropRepeats(b);
+  // A key keeps its place, and new ones go to the end.
+  Tensor found = old.keys().find(b, added.keys().read(b));
+  Tensor isNew = convert(found < 0, b.i64());
+  Dim count = max(asDim(reduceAll(Combiner::Add, isNew)), 0);
+  return storeAt(b, *table, old, old.size() + count,
+                 select(found < 0, sumBefore(isNew) + old.size(), found),
+                 added);
 }
 
 static Results expand(Expander &b, LookupTableRemoveV2Op op, Binding handle,
@@ -489,11 +514,19 @@ static Results expand(Expander &b, LookupTableRemoveV2Op op, Binding handle,
     return {};
   }
   const Table *table = getTable(b, handle, op.getKeys());
-  if (!table)
+  if (!table || !checkChanging(b, *table))
     return b.giveUp();
   Entries old = table->load(b);
-  Tensor isKept = TableColumn(flatten(keys)).find(b, old.keys().read(b)) < 0;
-  return store(b, *table, old.take(b, findTrue(isKept)));
+  Tensor found = old.keys().find(b, flatten(keys));
+  Tensor isFirst = findFirstEqualKey(found) == b.iota(found.shape());
+  Tensor removed = take(found, findTrue(isFirst & (found >= 0)), 0);
+  // The entries that stay beyond the new end move to the gaps before it.
+  Dim size = max(old.size() - removed.size(), 0);
+  Tensor gaps = take(removed, findTrue(removed < size), 0);
+  Tensor moved =
+      findTrue(countEach(removed - size, removed.size()) == 0) + size;
+  moved = ensureShape(moved, gaps.shape(), "the entries that move");
+  return storeAt(b, *table, old, size, gaps, old.take(b, moved));
 }
 
 //===----------------------------------------------------------------------===//
@@ -504,7 +537,7 @@ static Entries loadFilled(Expander &b, const Table &table) {
   b.check(table.isFilled(b),
           "table '{0}' is not initialised: nothing fills it before this node",
           table.name);
-  return table.load(b);
+  return table.load(b, /*isKnownFilled=*/true);
 }
 
 static Tensor expand(Expander &b,

@@ -13,17 +13,20 @@ using namespace mlir::tfimp::prim;
 
 static Tensor expand(Expander &b, ResourceGatherOp op, Binding resource,
                      Tensor indices) {
-  Tensor params = Variable(b, resource, op.getOutput()).load();
+  Binding params = Variable(b, resource, op.getOutput()).loadLazily();
   int64_t batchDims = op.getBatchDims();
   batchDims += batchDims < 0 ? indices.rank() : 0;
-  Tensor slices = gatherSlices(params, indices, batchDims, batchDims);
+  Tensor slices = selectRows(b, params, batchDims + 1, [&](Tensor all) {
+    return gatherSlices(all, indices, batchDims, batchDims);
+  });
   if (b.hasFailed())
     return b.giveUp();
+  Shape shape = *params.getShape();
   // Unlike Gather, it checks the indices of empty slices too.
   b.ifThenElse(
-      product(params.shape().drop_front(batchDims + 1)) == 0,
+      product(ShapeRef(shape).drop_front(batchDims + 1)) == 0,
       [&] {
-        checkIndices(indices, params.dim(batchDims));
+        checkIndices(indices, shape[batchDims]);
         return TensorList();
       },
       [] { return TensorList(); });
@@ -32,7 +35,29 @@ static Tensor expand(Expander &b, ResourceGatherOp op, Binding resource,
 
 static Tensor expand(Expander &b, ResourceGatherNdOp op, Binding resource,
                      Tensor indices) {
-  return gatherNd(Variable(b, resource, op.getOutput()).load(), indices);
+  return selectRows(b, Variable(b, resource, op.getOutput()).loadLazily(),
+                    indices.dim(-1).getConstant().value_or(0),
+                    [&](Tensor all) { return gatherNd(all, indices); });
+}
+
+/// Returns the assignment of `value` to a `part` of `x` as one of rows, unless
+/// those are so many or so short that a copy of `x` is quicker.
+static std::optional<RowUpdate> assignRows(Tensor x, const StridedSlice &part,
+                                           Tensor value) {
+  constexpr int64_t kElementsPerRow = 16, kMinSaving = 4;
+  int64_t depth = x.rank();
+  while (depth > 1 && part.sizes[depth - 1].is(x.dim(depth - 1)) &&
+         part.strides[depth - 1].is(1))
+    --depth;
+  ShapeRef outer = ShapeRef(part.sizes).take_front(depth);
+  Dim cost = kElementsPerRow * product(outer) + product(part.sizes);
+  if (depth == 0 || (kMinSaving * cost > x.size()).isTrue())
+    return std::nullopt;
+  Tensor rows = slice(numberElements(x.builder(), x.shape().take_front(depth)),
+                      ShapeRef(part.offsets).take_front(depth), outer,
+                      ShapeRef(part.strides).take_front(depth));
+  return RowUpdate{Combiner::Last, rows, broadcastTo(value, part.resultShape),
+                   depth};
 }
 
 static Results
@@ -41,9 +66,12 @@ expand(Expander &b,
        Binding target, Tensor begin, Tensor end, Tensor strides, Tensor value) {
   Variable variable(b, target, op.getValue());
   Tensor x = variable.load();
-  return variable.store(replaceSlice(
-      x, resolveSlice(x.shape(), begin, end, strides, SliceMasks::of(op)),
-      value));
+  std::optional<StridedSlice> part =
+      resolveSlice(x.shape(), begin, end, strides, SliceMasks::of(op));
+  Tensor after = replaceSlice(x, part, value);
+  std::optional<RowUpdate> update =
+      b.hasFailed() ? std::nullopt : assignRows(x, *part, value);
+  return update ? variable.storeRows(x, after, *update) : variable.store(after);
 }
 
 /// Division has no combiner, and its order matters for rounding.
@@ -95,15 +123,29 @@ EXPAND_SCATTER(ScatterDiv, updates, std::nullopt)
 EXPAND_SCATTER(ScatterMax, updates, Combiner::Max)
 EXPAND_SCATTER(ScatterMin, updates, Combiner::Min)
 
+static Results updateSlicesNd(Expander &b, const Variable &variable,
+                              Tensor indices, Tensor updates, Combiner combiner,
+                              bool dropOutside) {
+  Tensor x = variable.load();
+  Tensor after = scatterSlices(combiner, x, indices, updates, dropOutside);
+  int64_t depth = x.rank() - (updates.rank() - indices.rank() + 1);
+  if (b.hasFailed() || depth == 0)
+    return variable.store(after);
+  // A gather gives 0 for an index that is outside.
+  Tensor numbers = numberElements(b, x.shape().take_front(depth)) + 1;
+  Tensor rows = gather(numbers, getSliceCoordinates(numbers, indices,
+                                                    indices.shape().drop_back(),
+                                                    /*checksIndices=*/false));
+  return variable.storeRows(x, after, {combiner, rows - 1, updates, depth});
+}
+
 #define EXPAND_SCATTER_ND(Name, signedUpdates, combiner)                       \
   static Results expand(Expander &b,                                           \
                         OneOf<Name##Op, Resource##Name##Op> auto op,           \
                         Binding target, Tensor indices, Tensor updates) {      \
-    Variable variable(b, target, op.getUpdates());                             \
-    Tensor x = variable.load();                                                \
-    bool ignores = ignoresBadIndices(b, op.getBadIndicesPolicy());             \
-    return variable.store(                                                     \
-        scatterSlices(combiner, x, indices, signedUpdates, ignores));          \
+    return updateSlicesNd(b, Variable(b, target, op.getUpdates()), indices,    \
+                          signedUpdates, combiner,                             \
+                          ignoresBadIndices(b, op.getBadIndicesPolicy()));     \
   }
 EXPAND_SCATTER_ND(ScatterNdUpdate, updates, Combiner::Last)
 EXPAND_SCATTER_ND(ScatterNdAdd, updates, Combiner::Add)

@@ -39,8 +39,8 @@ static Tensor expand(Expander &b,
   return b.scalar(Variable(b, variable).isInitialized(), b.boolType());
 }
 
-static Tensor expand(Expander &b, ReadVariableOp op, Binding variable) {
-  return Variable(b, variable, op.getValue()).load();
+static Binding expand(Expander &b, ReadVariableOp op, Binding variable) {
+  return Variable(b, variable, op.getValue()).loadLazily();
 }
 
 static Tensor expand(Expander &b, VariableShapeOp op, Binding variable) {

@@ -69,7 +69,8 @@ static Results update(Expander &b, ArrayRef<Binding> targets,
       return b.giveUp();
     checkIndices(rows, wholes.front().dim(0));
     for (Tensor &value : values)
-      value = take(value, rows, 0);
+      value = selectRows(b, value, /*depth=*/1,
+                         [&](Tensor all) { return take(all, rows, 0); });
   }
   gradient = ensureShape(gradient, values.front().shape(), "the gradient");
   if (b.hasFailed())
