@@ -70,6 +70,7 @@ public:
 
 private:
   void allocate();
+  bool isBatchInRows();
   Index orderTasks(const Index &task, ArrayRef<Index> counts);
   void emitTask(const Index &group, const Span &rows);
   void emitSlab(const Span &rows);
@@ -162,6 +163,21 @@ void ContractionEmitter::allocate() {
     paired.emplace(static_cast<ProductLoops &>(*this), schedule.getBlockM());
 }
 
+/// Tells whether each row of the result holds all of the batch, as it does the
+/// groups of a convolution, and all the weights stay in cache. A block of rows
+/// had then better go through the whole batch, and be fetched only once.
+bool ContractionEmitter::isBatchInRows() {
+  AffineMap map = form.op.getIndexingMapsArray().back();
+  auto getAxis = [&](unsigned loop) {
+    return map.getResultPosition(b.getAffineDimExpr(loop));
+  };
+  Index weights =
+      b.product({getSize(form.batch), outerSize, innerSize, numColumns});
+  return !form.batch.empty() && !form.rows.empty() &&
+         getAxis(form.batch.front()) > getAxis(form.rows.back()) &&
+         b.getBounds(weights).max <= countSums(b.processor.l2Bytes);
+}
+
 /// A recurrent layer multiplies a few rows by the same weights again and again.
 /// Going back and forth over them, it meets the part that is still in cache.
 Index ContractionEmitter::orderTasks(const Index &task,
@@ -180,12 +196,14 @@ void ContractionEmitter::emit() {
   // Two strips might not agree on whether a row is safe to pair.
   overlapsStrips =
       numStrips.getConstant() > kMaxStripsToTrim && !tile.isPaired();
-  bool sharesPanels = schedule.getColumnsOuter();
   int64_t blockRows = blockStrips * tile.rows;
   Indices counts = {getSize(form.batch), b.ceilDiv(numRows, blockRows),
                     numGroups};
-  if (sharesPanels)
-    std::swap(counts[1], counts[2]);
+  std::array<unsigned, 3> order = {0, 1, 2};
+  if (schedule.getColumnsOuter())
+    order = {0, 2, 1};
+  else if (isBatchInRows())
+    order = {1, 0, 2};
   Index steps = b.mul(outerSize, b.ceilDiv(innerSize, tile.getDepthGroup()));
   Index cost = b.mul(steps + kernel.getCost(), b.min(numRows, blockRows)) *
                (groupPanels * tile.vectors);
@@ -193,9 +211,9 @@ void ContractionEmitter::emit() {
   b.distribute(
       b.product(counts), cost,
       [&](const Index &task) {
-        Indices numbers = b.delinearize(orderTasks(task, counts), counts);
-        if (sharesPanels)
-          std::swap(numbers[1], numbers[2]);
+        Indices numbers(counts.size());
+        place(numbers, order,
+              b.delinearize(orderTasks(task, counts), pick(counts, order)));
         batch = numbers[0];
         Span rows = getSpan(numbers[1], blockRows, numRows);
         if (paired) {
