@@ -47,7 +47,11 @@ static void printTensors(StringRef role, ArrayRef<Attribute> tensors,
     auto tensor = cast<host::TensorAttr>(item);
     os << role << ' ' << toPrintable(tensor.getName()) << ": "
        << tensor.getDtype() << ' '
-       << formatShape(tensor.getShape(), tensor.getDims()) << '\n';
+       << formatShape(tensor.getShape(), tensor.getDims());
+    if (FloatAttr scale = tensor.getScale())
+      os << llvm::format(", scale %.9g, zero point %d",
+                         scale.getValueAsDouble(), tensor.getZeroPoint());
+    os << '\n';
   }
   if (tensors.size() > maxListed)
     os << role << "s: " << tensors.size() - maxListed << " more\n";

@@ -26,6 +26,8 @@ StringRef tfimport::getFormatName(Format format) {
     return "SavedModel";
   case Format::TFJS:
     return "TensorFlow.js graph model";
+  case Format::TFLite:
+    return "TFLite model";
   }
   llvm_unreachable("not a format");
 }
@@ -164,6 +166,8 @@ static Error loadFormat(MemoryBufferRef file, std::optional<ProtobufKind> kind,
     return loadSavedModel(file, *kind, options.tags, model);
   case Format::TFJS:
     return loadTFJS(file, model);
+  case Format::TFLite:
+    break;
   }
   llvm_unreachable("not a format");
 }

@@ -173,6 +173,14 @@ void Wrapper::addConstants(StringRef kind, const ModelInterface::Tensor &tensor,
     constants.push_back(formatv("#define {0} {1}",
                                 globals.declare(constant, "count"),
                                 countElements(tensor)));
+  if (tensor.scale == 0)
+    return;
+  // Nine digits give back the same float.
+  constants.append(
+      {formatv("#define {0} {1:e8}f", globals.declare(constant, "scale"),
+               tensor.scale),
+       formatv("#define {0} ({1})", globals.declare(constant, "zero_point"),
+               tensor.zeroPoint)});
 }
 
 void Wrapper::addInput(const ModelInterface::Tensor &tensor, size_t index) {

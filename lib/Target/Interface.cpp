@@ -64,6 +64,10 @@ static ModelInterface::Tensor readTensor(host::TensorAttr attr) {
   llvm::append_range(tensor.dimNames,
                      attr.getDims().getAsValueRange<StringAttr>());
   tensor.dimNames.resize(tensor.shape.size());
+  if (FloatAttr scale = attr.getScale()) {
+    tensor.scale = scale.getValue().convertToFloat();
+    tensor.zeroPoint = attr.getZeroPoint();
+  }
   return tensor;
 }
 

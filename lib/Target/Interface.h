@@ -20,6 +20,9 @@ struct ModelInterface {
     ArrayRef<int64_t> shape;
     /// One for each dimension; empty where it has no name.
     SmallVector<StringRef> dimNames;
+    /// As in `tfimp_quantization`.
+    float scale = 0;
+    int32_t zeroPoint = 0;
 
     bool isStatic() const { return !llvm::is_contained(shape, -1); }
   };

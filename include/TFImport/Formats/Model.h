@@ -10,7 +10,7 @@
 
 namespace tfimport {
 
-enum class Format { GraphDef, MetaGraph, SavedModel, TFJS };
+enum class Format { GraphDef, MetaGraph, SavedModel, TFJS, TFLite };
 
 llvm::StringRef getFormatName(Format format);
 
@@ -21,10 +21,13 @@ struct Signature {
     std::string tensor;
     TypeCode type;
     Shape shape;
+    /// Unless the scale is 0, `q` stands for `(q - zeroPoint) * scale`.
+    float scale = 0;
+    int64_t zeroPoint = 0;
   };
 
   std::string key;
-  /// Both are sorted by key.
+  /// Both are sorted by key, unless the file has only their order.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
 };

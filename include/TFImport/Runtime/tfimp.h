@@ -128,6 +128,13 @@ typedef struct tfimp_variable_info {
   uint64_t flags;
 } tfimp_variable_info;
 
+/* An integer `q` of a quantised tensor stands for `(q - zero_point) * scale`.
+ * Any other tensor has the scale 0. */
+typedef struct tfimp_quantization {
+  float scale;
+  int32_t zero_point;
+} tfimp_quantization;
+
 /* One function of a model. */
 typedef struct tfimp_entry {
   const char *name;
@@ -135,6 +142,9 @@ typedef struct tfimp_entry {
   const tfimp_tensor_info *const *outputs;
   int32_t input_count;
   int32_t output_count;
+  /* Since version 2: one for each input, and one for each output. */
+  const tfimp_quantization *input_quantization;
+  const tfimp_quantization *output_quantization;
 } tfimp_entry;
 
 typedef struct tfimp_options {

@@ -26,6 +26,10 @@ inline constexpr StringLiteral kDataTypeAttr = "tfimp.dtype";
 /// equal, and the empty string names none.
 inline constexpr StringLiteral kDimNamesAttr = "tfimp.dims";
 
+/// On an argument or a result of integers: `{scale, zero_point}`. An element
+/// `q` stands for `(q - zero_point) * scale`.
+inline constexpr StringLiteral kQuantizationAttr = "tfimp.quantization";
+
 /// On a function declaration: the symbol of the runtime function that it is.
 inline constexpr StringLiteral kRuntimeFunctionAttr = "tfimp.runtime";
 

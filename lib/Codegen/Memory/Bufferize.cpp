@@ -44,10 +44,18 @@ static host::TensorAttr describeTensor(Builder &b, Type type,
   if (!name)
     name = cast_if_present<StringAttr>(annotations.get(kNameAttr));
   auto dims = cast_if_present<ArrayAttr>(annotations.get(kDimNamesAttr));
+  FloatAttr scale;
+  int32_t zeroPoint = 0;
+  if (auto fields =
+          cast_if_present<DictionaryAttr>(annotations.get(kQuantizationAttr))) {
+    scale = fields.getAs<FloatAttr>("scale");
+    zeroPoint = int32_t(fields.getAs<IntegerAttr>("zero_point").getInt());
+  }
   return host::TensorAttr::get(
       b.getContext(), name ? name.str() : defaultName.str(),
       getDeclaredDataType(annotations.get(kDataTypeAttr), type),
-      describeShape(b, type), dims ? dims : b.getArrayAttr({}));
+      describeShape(b, type), dims ? dims : b.getArrayAttr({}), scale,
+      zeroPoint);
 }
 
 /// Returns null after an error, since no verifier compares a global's value

@@ -211,6 +211,10 @@ static Value powerSigned(ImplicitLocOpBuilder &b, Value x, Value y) {
   return replaceIf(b, isNegative, 0, powerUnsigned(b, x, y));
 }
 
+static Value highProduct(ImplicitLocOpBuilder &b, Value x, Value y) {
+  return MulSIExtendedOp::create(b, x, y).getHigh();
+}
+
 template <typename ShiftOp, bool IsSigned>
 static Value shift(ImplicitLocOpBuilder &b, Value x, Value y) {
   Type type = y.getType();
@@ -329,6 +333,7 @@ static ByElementKind<Value, Value> getFunction(BinaryKind kind) {
   case Shl:     return {nullptr, nullptr, shift<ShLIOp, true>, shift<ShLIOp, false>};
   case Shr:     return {nullptr, nullptr, shift<ShRSIOp, true>, shift<ShRUIOp, false>};
   case Complex: return {join};
+  case MulHi:   return {nullptr, nullptr, highProduct};
   }
   // clang-format on
   llvm_unreachable("not a binary kind");

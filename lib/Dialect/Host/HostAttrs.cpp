@@ -56,7 +56,11 @@ LogicalResult TargetAttr::verify(EmitError emitError, StringRef triple,
 
 LogicalResult TensorAttr::verify(EmitError emitError, StringRef name,
                                  StringRef dtype, DenseI64ArrayAttr shape,
-                                 ArrayAttr dims) {
+                                 ArrayAttr dims, FloatAttr scale,
+                                 int32_t /*zeroPoint*/) {
+  if (scale && (!scale.getType().isF32() || scale.getValue().isNegative() ||
+                !scale.getValue().isFiniteNonZero()))
+    return emitError() << "'" << name << "' must have a positive scale of f32";
   std::optional<DataType> type = tfimport::dataTypeFromName(dtype);
   if (!type || getInfo(*type).bytes == 0)
     return emitError() << "'" << name << "' has the dtype '" << dtype

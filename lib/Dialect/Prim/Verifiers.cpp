@@ -159,6 +159,8 @@ static bool accepts(BinaryKind kind, Type type) {
   case BinaryKind::Shl:
   case BinaryKind::Shr:
     return isa<IntegerType>(type) && !isBool(type);
+  case BinaryKind::MulHi:
+    return type.isSignlessInteger(32);
   case BinaryKind::Atan2:
     return isa<FloatType>(type);
   case BinaryKind::Complex:

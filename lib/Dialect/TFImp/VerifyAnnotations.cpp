@@ -122,6 +122,20 @@ static LogicalResult verifyDimNames(const Annotation &a) {
   return success();
 }
 
+static LogicalResult verifyQuantization(const Annotation &a) {
+  if (a.place == Place::Op || !getElementTypeOrSelf(a.type).isInteger())
+    return a.reject() << "be on an argument or a result of integers";
+  auto fields = dyn_cast<DictionaryAttr>(a.value);
+  auto scale = fields ? fields.getAs<FloatAttr>("scale") : nullptr;
+  auto zero = fields ? fields.getAs<IntegerAttr>("zero_point") : nullptr;
+  return a.expect(scale && scale.getType().isF32() &&
+                      scale.getValue().isFiniteNonZero() &&
+                      !scale.getValue().isNegative() && zero &&
+                      zero.getType().isSignlessInteger(32) &&
+                      fields.size() == 2,
+                  "have a positive 'scale' of f32 and a 'zero_point' of i32");
+}
+
 //===----------------------------------------------------------------------===//
 // Functions
 //===----------------------------------------------------------------------===//
@@ -328,6 +342,7 @@ static LogicalResult verifyAnnotation(const Annotation &a) {
                      .Case(kKeptAttr, verifyKept)
                      .Case(kNameAttr, verifyName)
                      .Case(kOpAttr, verifyOpName)
+                     .Case(kQuantizationAttr, verifyQuantization)
                      .Case(kRoundedAttr, verifyRounded)
                      .Case(kRuntimeFunctionAttr, verifyRuntimeFunction)
                      .Case(kSavedKeyAttr, verifySavedKey)

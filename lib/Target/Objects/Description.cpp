@@ -34,6 +34,7 @@ private:
   Constant *add(const ModelInterface::Variant &variant);
   Constant *add(const ModelInterface::Entry &entry);
 
+  Constant *addQuantization(ArrayRef<ModelInterface::Tensor> tensors);
   Constant *getTensorInfo(const ModelInterface::Tensor &tensor);
   Constant *getNull() { return llvm::ConstantPointerNull::get(types.pointer); }
   /// Returns the address of something that the runtime defines.
@@ -85,6 +86,18 @@ DescriptionBuilder::getTensorInfo(const ModelInterface::Tensor &tensor) {
        b.getInt32(tensor.shape.size()), b.getInt32(int32_t(tensor.type))});
 }
 
+Constant *
+DescriptionBuilder::addQuantization(ArrayRef<ModelInterface::Tensor> tensors) {
+  SmallVector<Constant *> items;
+  for (const ModelInterface::Tensor &tensor : tensors)
+    items.push_back(
+        ConstantStruct::get(types.quantization,
+                            {llvm::ConstantFP::get(b.getFloatTy(), tensor.scale),
+                             b.getInt32(tensor.zeroPoint)}));
+  return addGlobal(llvm::ConstantArray::get(
+      llvm::ArrayType::get(types.quantization, items.size()), items));
+}
+
 Constant *DescriptionBuilder::add(const ModelInterface::Variable &variable) {
   Constant *initial = variable.initial.empty()
                           ? getNull()
@@ -106,7 +119,8 @@ Constant *DescriptionBuilder::add(const ModelInterface::Entry &entry) {
       types.entry,
       {add(entry.name), addPointersTo(entry.inputs),
        addPointersTo(entry.outputs), b.getInt32(entry.inputs.size()),
-       b.getInt32(entry.outputs.size())});
+       b.getInt32(entry.outputs.size()), addQuantization(entry.inputs),
+       addQuantization(entry.outputs)});
   return addStruct(types.compiledEntry,
                    {publicPart, addPointersTo(entry.variants),
                     b.getInt64(entry.variants.size())});

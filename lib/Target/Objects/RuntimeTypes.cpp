@@ -18,7 +18,10 @@ RuntimeTypes::RuntimeTypes(llvm::LLVMContext &context, const Platform &platform)
   string = declare("tfimp_string", {pointer, size});
   tensorInfo =
       declare("tfimp_tensor_info", {pointer, pointer, pointer, i32, i32});
-  entry = declare("tfimp_entry", {pointer, pointer, pointer, i32, i32});
+  quantization =
+      declare("tfimp_quantization", {llvm::Type::getFloatTy(context), i32});
+  entry = declare("tfimp_entry",
+                  {pointer, pointer, pointer, i32, i32, pointer, pointer});
   model = declare("tfimp_model",
                   {i64, pointer, pointer, pointer, pointer, pointer, i32, i32});
 

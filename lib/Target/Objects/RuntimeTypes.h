@@ -27,7 +27,7 @@ public:
   llvm::IntegerType *size;
 
   /// From tfimp.h.
-  llvm::StructType *string, *tensorInfo, *entry, *model;
+  llvm::StructType *string, *tensorInfo, *quantization, *entry, *model;
   /// From CompiledModel.h and DeviceABI.h.
   llvm::StructType *variant, *compiledEntry, *compiledVariable, *compiledModel,
       *deviceCode;

@@ -39,7 +39,8 @@ def Host_TensorAttr : Host_Attr<"Tensor", "tensor"> {
   let summary = "An input, an output or a variable, as callers see it";
   let description = [{
     `dtype` is TensorFlow's name for the element type. A size of -1 is dynamic.
-    `dims`, if present, names each dimension as `tfimp.dims` does.
+    `dims`, if present, names each dimension as `tfimp.dims` does. `scale` and
+    `zero_point` are those of `tfimp.quantization`.
 
     ```mlir
     #image = #host.tensor<name = "image", dtype = "uint8", shape = [-1, 3],
@@ -47,7 +48,9 @@ def Host_TensorAttr : Host_Attr<"Tensor", "tensor"> {
     ```
   }];
   let parameters = (ins StringRefParameter<>:$name, StringRefParameter<>:$dtype,
-                        "::mlir::DenseI64ArrayAttr":$shape, Host_List:$dims);
+                        "::mlir::DenseI64ArrayAttr":$shape, Host_List:$dims,
+                        OptionalParameter<"::mlir::FloatAttr">:$scale,
+                        DefaultValuedParameter<"int32_t", "0">:$zero_point);
   let extraClassDeclaration = [{
     ::tfimport::DataType getDataType() const {
       return *::tfimport::dataTypeFromName(getDtype());

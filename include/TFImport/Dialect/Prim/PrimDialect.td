@@ -46,7 +46,7 @@ def Prim_UnaryKind : Prim_Enum<"UnaryKind", "function of one element", [
 
 def Prim_BinaryKind : Prim_Enum<"BinaryKind", "function of two elements", [
   "Add", "Sub", "Mul", "Div", "Rem", "Pow", "Max", "Min", "Atan2", "And", "Or",
-  "Xor", "Shl", "Shr", "Complex"
+  "Xor", "Shl", "Shr", "Complex", "MulHi"
 ]>;
 
 def Prim_Predicate : Prim_Enum<"Predicate", "comparison", [

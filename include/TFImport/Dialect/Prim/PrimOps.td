@@ -163,7 +163,8 @@ def Prim_BinaryOp : Prim_ElementwiseOp<"binary",
     and `min` propagate NaN, and may give either zero for zeros of both signs.
     Shifts clamp their amount to the width less one, and `shr` keeps the sign
     of a signed type. On bools, `add` and `max` are `or`; `mul` and `min` are
-    `and`. `complex` joins a real and an imaginary part.
+    `and`. `complex` joins a real and an imaginary part. `mulhi` is the high half
+    of the 64-bit product of two `i32`.
 
     ```mlir
     func.func @main(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {

@@ -287,6 +287,8 @@ static Wide apply(BinaryKind kind, Type type, Wide x, Wide y) {
     return ux << shift;
   case BinaryKind::Shr:
     return x >> shift;
+  case BinaryKind::MulHi:
+    return (ux * uy) >> 32;
   default:
     llvm_unreachable("not a function of integers");
   }

@@ -125,6 +125,7 @@ static Tensor binaryGradient(BinaryKind kind, bool isLeft, Tensor x, Tensor y,
   case Xor:
   case Shl:
   case Shr:
+  case MulHi:
     break;
   }
   llvm_unreachable("not a function of floats");
