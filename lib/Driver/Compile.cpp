@@ -120,7 +120,7 @@ static Stage getStage(ModuleOp module) {
   module.walk([&](Operation *op) {
     dialects.insert(op->getName().getDialectNamespace());
   });
-  if (dialects.contains("tfimp"))
+  if (dialects.contains("tfimp") || dialects.contains("tfl"))
     return Stage::TFImp;
   if (dialects.contains("prim"))
     return Stage::Prim;

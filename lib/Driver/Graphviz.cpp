@@ -7,6 +7,7 @@
 #include "TFImport/Dialect/TFImp/Inspection.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"
+#include "TFImport/Dialect/TFL/TFLOps.h"
 #include "TFImport/Import/Import.h"
 #include "TFImport/Support/Annotations.h"
 
@@ -51,6 +52,27 @@ static constexpr StringLiteral kLargeFont = R"(point-size="11")";
 static constexpr StringLiteral kSmallFont = R"(point-size="9")";
 static constexpr StringLiteral kFaintFont = R"(point-size="9" color="gray30")";
 
+/// Returns the family that TensorFlow's op would have in place of TFLite's.
+static StringRef findRelatives(Operation *op) {
+  using namespace tfl;
+  if (isa<Conv2DOp, DepthwiseConv2DOp, Conv3DOp, TransposeConvOp,
+          Conv3DTransposeOp, FullyConnectedOp, tfl::BatchMatMulOp, LSTMOp,
+          SequenceLSTMOp, RNNOp, SequenceRNNOp, SVDFOp>(op))
+    return "Convolution";
+  if (isa<AveragePool2DOp, MaxPool2DOp, L2Pool2DOp, MeanOp, SumOp>(op))
+    return "Pooling";
+  if (isa<SoftmaxOp, LogSoftmaxOp, L2NormalizationOp>(op))
+    return "Layers";
+  if (isa<ResizeBilinearOp, DetectionPostProcessOp>(op))
+    return "Resample";
+  if (isa<ConcatenationOp, EmbeddingLookupOp>(op))
+    return "Slices";
+  return isa<ReluOp, Relu6Op, ReluN1To1Op, Relu0To1Op, LeakyReluOp, PreluOp,
+             HardSwishOp, GeluOp, EluOp>(op)
+             ? "Activation"
+             : "Arithmetic";
+}
+
 static const Group &getGroup(Operation *op) {
   if (op->getName().getDialectNamespace() == "hlo")
     return *std::prev(std::end(kGroups));
@@ -58,6 +80,8 @@ static const Group &getGroup(Operation *op) {
   if (const OpSchema *schema = getSchema(op))
     family = op->getDialect()->getRegisteredInterface<OpFamilies>()->byOp.at(
         schema->name);
+  if (isa_and_present<tfl::TFLDialect>(op->getDialect()))
+    family = findRelatives(op);
   for (const Group &group : kGroups)
     if (llvm::is_contained(llvm::split(group.families, ' '), family))
       return group;
@@ -108,8 +132,8 @@ std::string tfimp::describeTensor(Value value) {
 }
 
 static Value skipIdentities(Value value) {
-  while (auto identity = value.getDefiningOp<IdentityOp>())
-    value = identity.getInput();
+  while (isa_and_nonnull<IdentityOp, tfl::StorageCastOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
   return value;
 }
 
@@ -237,7 +261,7 @@ void Painter::drawRegions(Operation *op, unsigned id) {
 
 void Painter::drawBlock(Block &block) {
   for (Operation &op : block.without_terminator())
-    if (!isa<IdentityOp>(op) && !isStored(&op))
+    if (!isa<IdentityOp, tfl::StorageCastOp>(op) && !isStored(&op))
       drawOp(&op);
 }
 

@@ -6,6 +6,7 @@
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Unicode.h"
 

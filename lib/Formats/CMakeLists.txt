@@ -1,5 +1,16 @@
 find_package(Protobuf REQUIRED)
 find_library(TFIMP_LEVELDB leveldb REQUIRED)
+find_path(TFIMP_FLATBUFFERS_HEADERS flatbuffers/flexbuffers.h REQUIRED)
+find_library(TFIMP_FLATBUFFERS NAMES libflatbuffers.a flatbuffers REQUIRED)
+find_program(TFIMP_FLATC flatc REQUIRED)
+
+set(schema "${CMAKE_CURRENT_BINARY_DIR}/Schema")
+add_custom_command(
+  OUTPUT "${schema}_generated.h" "${schema}_bfbs_generated.h"
+  COMMAND "${TFIMP_FLATC}" --cpp --scoped-enums --bfbs-gen-embed --no-warnings
+          -o "${CMAKE_CURRENT_BINARY_DIR}"
+          "${CMAKE_CURRENT_SOURCE_DIR}/TFLite/Schema.fbs"
+  DEPENDS TFLite/Schema.fbs)
 
 set(messages "${CMAKE_CURRENT_BINARY_DIR}/Messages.pb")
 add_custom_command(
@@ -31,7 +42,14 @@ add_library(TFImportFormats STATIC
   Protobuf/Writer.cpp
   TFJS/TFJS.cpp
   TFJS/Weights.cpp
+  TFLite/File.cpp
+  TFLite/Options.cpp
+  TFLite/Quantization.cpp
+  TFLite/Sparse.cpp
+  TFLite/Subgraph.cpp
+  TFLite/TFLite.cpp
   "${messages}.cc"
+  "${schema}_generated.h"
   # A compiled model matches object graphs with the same code.
   ../Runtime/Checkpoint/ObjectGraph.cpp
   ../Runtime/Checkpoint/Wire.cpp
@@ -40,8 +58,10 @@ add_library(TFImportFormats STATIC
   ../Runtime/Platforms/linux.cpp
   )
 target_include_directories(TFImportFormats SYSTEM
-  PUBLIC ${LLVM_INCLUDE_DIRS} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  PUBLIC ${LLVM_INCLUDE_DIRS}
+  PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${TFIMP_FLATBUFFERS_HEADERS}")
 target_include_directories(TFImportFormats PRIVATE .)
 target_compile_options(TFImportFormats PRIVATE -fno-exceptions -O1)
 target_link_libraries(TFImportFormats
-  PUBLIC LLVM PRIVATE protobuf::libprotobuf "${TFIMP_LEVELDB}")
+  PUBLIC LLVM
+  PRIVATE protobuf::libprotobuf "${TFIMP_LEVELDB}" "${TFIMP_FLATBUFFERS}")

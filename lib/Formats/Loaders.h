@@ -16,6 +16,9 @@ llvm::Error loadMetaGraph(llvm::MemoryBufferRef file, ProtobufKind kind,
 llvm::Error loadSavedModel(llvm::MemoryBufferRef file, ProtobufKind kind,
                            llvm::ArrayRef<std::string> tags, Model &model);
 llvm::Error loadTFJS(llvm::MemoryBufferRef file, Model &model);
+llvm::Error loadTFLite(llvm::MemoryBufferRef file, Model &model);
+
+bool isTFLite(llvm::StringRef contents);
 
 Signature convert(llvm::StringRef key, const proto::Signature &signature);
 

@@ -125,9 +125,6 @@ static std::optional<StringRef> describeForeignFormat(StringRef contents) {
   if (contents.starts_with("PK\3\4") || contents.starts_with("\x1f\x8b"))
     return "a zip or gzip archive; unpack it, and give the TensorFlow model "
            "in it";
-  if (contents.substr(4).starts_with("TFL3"))
-    return "a TFLite model; give the SavedModel or the frozen graph that it "
-           "was converted from";
   if (isONNX(contents))
     return "an ONNX model; give the TensorFlow model that it was converted "
            "from, or use an ONNX compiler";
@@ -144,8 +141,8 @@ static Error refuse(StringRef path, StringRef contents) {
     return makeError("'{0}' is empty", path);
   return makeError("'{0}' is {1}", path,
                    describeForeignFormat(contents).value_or(
-                       "not a GraphDef, a MetaGraph, a SavedModel or a "
-                       "TensorFlow.js graph model"));
+                       "not a GraphDef, a MetaGraph, a SavedModel, a TFLite "
+                       "model or a TensorFlow.js graph model"));
 }
 
 static Error loadFormat(MemoryBufferRef file, std::optional<ProtobufKind> kind,
@@ -167,7 +164,7 @@ static Error loadFormat(MemoryBufferRef file, std::optional<ProtobufKind> kind,
   case Format::TFJS:
     return loadTFJS(file, model);
   case Format::TFLite:
-    break;
+    return loadTFLite(file, model);
   }
   llvm_unreachable("not a format");
 }
@@ -189,9 +186,12 @@ Expected<Model> tfimport::loadModel(MemoryBufferRef file,
   // A binary file's first bytes may happen to be "\n{".
   std::optional<ProtobufKind> kind = identifyProtobuf(contents);
   bool isJSON = (!kind || kind->isText) && contents.ltrim().starts_with("{");
-  if (!kind && !isJSON)
+  bool isFlatBuffer = isTFLite(contents);
+  if (!kind && !isJSON && !isFlatBuffer)
     return refuse(path, contents);
-  Model model{.format = isJSON ? Format::TFJS : kind->format,
+  Model model{.format = isFlatBuffer ? Format::TFLite
+                        : isJSON     ? Format::TFJS
+                                     : kind->format,
               .path = path.str(),
               .folder = getFolderOf(path)};
   if (Error error = loadFormat({contents, path}, kind, options, model))

@@ -36,10 +36,13 @@ add_tfimp_library(TFImportImport DECLARATIVE
   StableHLO/CustomCalls.cpp
   StableHLO/Framing.cpp
   StableHLO/Versions.cpp
+  TFLite/BuiltinTable.cpp
+  TFLite/Builtins.cpp
 
   LINK_LIBS
   TFImportFormats
   TFImportHLODialect
   TFImportTFImpDialect
+  TFImportTFLDialect
   )
 target_include_directories(TFImportImport PRIVATE .)

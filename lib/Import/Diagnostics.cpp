@@ -7,6 +7,7 @@
 #include "TFImport/Dialect/TFImp/OpSchema.h"
 #include "TFImport/Support/Annotations.h"
 
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -80,6 +81,8 @@ std::string tfimp::suggestNames(StringRef name,
 
 static std::string describeType(TensorType type) {
   std::string text = getDataTypeName(type.getElementType()).str();
+  if (isa<quant::QuantizedType>(type.getElementType()))
+    text = "quantised " + text;
   return type.hasRank() ? text + " " + exportShape(type).str() : text;
 }
 

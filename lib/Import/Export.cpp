@@ -267,6 +267,9 @@ LogicalResult tfimp::exportGraphs(StringRef path, const ImportOptions &options,
   FailureOr<Model> model = readModel(path, options, context);
   if (failed(model))
     return failure();
+  if (model->format == Format::TFLite)
+    return emitError(context) << "a TFLite model has no graph that TensorFlow "
+                                 "could run";
   Library library(model->graph, context);
   if (failed(library.customOps.load(options.customOps, context)))
     return failure();

@@ -9,6 +9,7 @@
 #include "TFImport/Dialect/TFImp/Ops/Variables.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFLite/Builtins.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
@@ -19,6 +20,7 @@ using namespace tfimport;
 
 /// Returns the attributes of an entry point's argument or result.
 static FailureOr<DictionaryAttr> describePort(StringRef name, Value value,
+                                              NodeResult tensor,
                                               ArrayRef<std::string> dimNames) {
   Builder builder(value.getContext());
   Type element = getElementTypeOrSelf(value);
@@ -30,6 +32,10 @@ static FailureOr<DictionaryAttr> describePort(StringRef name, Value value,
   NamedAttrList attrs;
   attrs.set(kNameAttr, builder.getStringAttr(name));
   attrs.set(kDataTypeAttr, builder.getStringAttr(getDataTypeName(element)));
+  if (DictionaryAttr quantization =
+          describeQuantization(*tensor.node, tensor.index, value.getContext());
+      quantization && element.isInteger())
+    attrs.set(kQuantizationAttr, quantization);
   if (!dimNames.empty())
     attrs.set(kDimNamesAttr,
               builder.getStrArrayAttr(llvm::to_vector_of<StringRef>(dimNames)));
@@ -68,7 +74,7 @@ static LogicalResult emitEntryPoint(func::FuncOp function,
     if (!isIgnored)
       inputs[vertex] = argument;
     FailureOr<DictionaryAttr> attrs =
-        describePort(spec.name, argument, spec.dimNames);
+        describePort(spec.name, argument, tensor, spec.dimNames);
     if (failed(attrs))
       return failure();
     argumentAttrs.push_back(*attrs);
@@ -85,7 +91,8 @@ static LogicalResult emitEntryPoint(func::FuncOp function,
   readReturnedVariables(function);
   for (auto [output, result] :
        llvm::zip_equal(entry.outputs, block->back().getOperands())) {
-    FailureOr<DictionaryAttr> attrs = describePort(output.first, result, {});
+    FailureOr<DictionaryAttr> attrs =
+        describePort(output.first, result, output.second, {});
     if (failed(attrs))
       return failure();
     resultAttrs.push_back(*attrs);
@@ -162,6 +169,7 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
       return nullptr;
   if (failed(state.library.emitBodies(state)))
     return nullptr;
+  eraseUnusedStorageCasts(*module);
   importCheckpointKeys(state);
   if (!options.savesStateOnly &&
       (options.exposesVariables || mayWriteState(trees, state.library)))

@@ -7,6 +7,7 @@
 #include "Importer.h"
 #include "Interface/EntryPoints.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
+#include "TFImport/Formats/TFLite.h"
 #include "TFImport/Support/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -69,9 +70,16 @@ private:
 } // namespace
 
 Port Summarizer::describe(StringRef name, NodeResult tensor) const {
-  return {name.str(), tensor.node->name + ":" + std::to_string(tensor.index),
-          getDeclaredType(tensor, context).value_or(TypeCode()),
-          getDeclaredShape(tensor, model.graph)};
+  Port port{name.str(), tensor.node->name + ":" + std::to_string(tensor.index),
+            getDeclaredType(tensor, context).value_or(TypeCode()),
+            getDeclaredShape(tensor, model.graph)};
+  if (auto found = tflite::Quantization::find(
+          *tensor.node, tflite::kResultQuantizationAttr, tensor.index);
+      found && found->scales.size() == 1) {
+    port.scale = found->scales.front();
+    port.zeroPoint = found->zeroPoints.front();
+  }
+  return port;
 }
 
 void Summarizer::count(const NodesByOp &nodesByOp) {
@@ -186,10 +194,15 @@ tfimp::summarizeModel(StringRef path, const ImportOptions &options,
 //===----------------------------------------------------------------------===//
 
 static void printPorts(StringRef role, ArrayRef<Port> ports, raw_ostream &os) {
-  for (const Port &port : ports)
+  for (const Port &port : ports) {
     os << role << ' ' << port.key << ": "
        << (port.type.get() ? port.type.str() : "unknown type,") << ' '
-       << port.shape.str() << '\n';
+       << port.shape.str();
+    if (port.scale != 0)
+      os << ", scale " << Attr{port.scale}.str() << ", zero point "
+         << port.zeroPoint;
+    os << '\n';
+  }
 }
 
 void ModelSummary::print(raw_ostream &os) const {
@@ -239,6 +252,11 @@ static llvm::json::Array listPorts(ArrayRef<Port> ports) {
         {"tensor", toText(port.tensor)},
         {"dtype", port.type.get() ? Value(port.type.str()) : nullptr},
         {"shape", port.shape.ranked ? Value(std::move(sizes)) : nullptr}});
+    if (port.scale != 0) {
+      llvm::json::Object &fields = *list.back().getAsObject();
+      fields["scale"] = port.scale;
+      fields["zero_point"] = port.zeroPoint;
+    }
   }
   return list;
 }

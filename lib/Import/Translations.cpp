@@ -107,4 +107,6 @@ void tfimp::registerImportTranslations() {
                                          "Import a SavedModel", translate);
   TranslateToMLIRRegistration tfjs(
       "import-tfjs", "Import a TensorFlow.js graph model", translate);
+  TranslateToMLIRRegistration tflite("import-tflite", "Import a TFLite model",
+                                     translate);
 }

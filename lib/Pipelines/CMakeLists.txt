@@ -16,4 +16,5 @@ add_tfimp_library(TFImportPipelines
   TFImportPrimTransforms
   TFImportTFImpToPrim
   TFImportTFImpTransforms
+  TFImportTFLToPrim
   )

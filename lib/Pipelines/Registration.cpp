@@ -12,6 +12,7 @@
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 #include "TFImport/Conversion/PrimToLinalg/Passes.h"
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
+#include "TFImport/Conversion/TFLToPrim/TFLToPrim.h"
 #include "TFImport/Dialect/HLO/HLODialect.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
@@ -20,6 +21,7 @@
 #include "TFImport/Dialect/Prim/Transforms/Passes.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 #include "TFImport/Dialect/TFImp/Transforms/Passes.h"
+#include "TFImport/Dialect/TFL/TFLDialect.h"
 #include "TFImport/Pipelines/LinalgToLLVM.h"
 #include "TFImport/Pipelines/ToLinalg.h"
 #include "TFImport/Target/Machine/Passes.h"
@@ -54,6 +56,8 @@ void tfimp::registerDialects(DialectRegistry &registry) {
   registry.addExtension(loadAttributeDialectsWith<LLVM::LLVMDialect>);
   registerShapeInferenceModels(registry);
   prim::registerGradientModels(registry);
+  registry.insert<tfl::TFLDialect>();
+  tfl::registerExpansions(registry);
 }
 
 void tfimp::registerPasses(CalibrationBuilder buildCalibration) {

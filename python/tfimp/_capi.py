@@ -40,6 +40,10 @@ class VariableInfo(ctypes.Structure):
 VARIABLE_UNSEEDED = 4
 
 
+class Quantization(ctypes.Structure):
+    _fields_ = [("scale", ctypes.c_float), ("zero_point", c_int32)]
+
+
 class Entry(ctypes.Structure):
     _fields_ = [
         ("name", c_char_p),
@@ -47,6 +51,9 @@ class Entry(ctypes.Structure):
         ("outputs", POINTER(POINTER(TensorInfo))),
         ("input_count", c_int32),
         ("output_count", c_int32),
+        # From version 2.
+        ("input_quantization", POINTER(Quantization)),
+        ("output_quantization", POINTER(Quantization)),
     ]
 
 

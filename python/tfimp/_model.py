@@ -55,8 +55,14 @@ class Origin:
     samples: Sequence[Any]
 
 
-def _read_specs(pointers: Iterable[Any]) -> dict[str, TensorSpec]:
-    return {spec.name: spec for spec in (read_spec(pointer.contents) for pointer in pointers)}
+def _read_specs(pointers: Iterable[Any], quantization: Any = None) -> dict[str, TensorSpec]:
+    specs = [read_spec(pointer.contents) for pointer in pointers]
+    for index, steps in enumerate(quantization[: len(specs)] if quantization else ()):
+        if steps.scale:
+            specs[index] = dataclasses.replace(
+                specs[index], scale=steps.scale, zero_point=steps.zero_point
+            )
+    return {spec.name: spec for spec in specs}
 
 
 def _list_names(names: Iterable[str]) -> str:
@@ -175,8 +181,14 @@ class Model:
             name = _capi.decode(entry.name)
             entries[name] = Entry(
                 name,
-                _read_specs(entry.inputs[: entry.input_count]),
-                _read_specs(entry.outputs[: entry.output_count]),
+                _read_specs(
+                    entry.inputs[: entry.input_count],
+                    entry.input_quantization if model.version >= 2 else None,
+                ),
+                _read_specs(
+                    entry.outputs[: entry.output_count],
+                    entry.output_quantization if model.version >= 2 else None,
+                ),
             )
             names = tuple(entries[name].inputs), tuple(entries[name].outputs)
             self._layouts[name] = ctypes.addressof(entry), *names

@@ -105,6 +105,8 @@ class _Tapper:
 class Reference:
     """An entry point for TensorFlow to run, from a folder that `--export-graph` has written."""
 
+    name = "TensorFlow"
+
     def __init__(self, folder: str, entry: str) -> None:
         try:
             self._tf: Any = importlib.import_module("tensorflow")

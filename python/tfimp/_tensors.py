@@ -48,10 +48,14 @@ class TensorSpec:
     """TensorFlow's name for the element type."""
     shape: tuple[int | str | None, ...]
     """Each dimension's size, or else its name, or else None."""
+    scale: float | None = None
+    """If the tensor is quantised, an integer `q` stands for `(q - zero_point) * scale`."""
+    zero_point: int = 0
 
     def __str__(self) -> str:
         sizes = ", ".join("?" if size is None else str(size) for size in self.shape)
-        return f"{self.name}: {self.dtype} [{sizes}]"
+        steps = f", scale {self.scale:.9g}, zero point {self.zero_point}" if self.scale else ""
+        return f"{self.name}: {self.dtype} [{sizes}]{steps}"
 
 
 def read_spec(info: _capi.TensorInfo) -> TensorSpec:

@@ -1,4 +1,4 @@
-"""Compares a compiled model with TensorFlow."""
+"""Compares a compiled model with TensorFlow, or a TFLite model with LiteRT."""
 
 import dataclasses
 import os
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from tfimp._compile import build, compile, run_compiler
 from tfimp._errors import Error
 from tfimp._export import ModelFiles, export, make_folder
+from tfimp._litert import LiteRT, is_tflite
 from tfimp._model import Entry, Model, Origin, find_spec
 from tfimp._reference import Reference
 from tfimp._tensors import Array
@@ -24,7 +25,7 @@ _TOLERANCES = {
 
 @dataclasses.dataclass(frozen=True)
 class Difference:
-    """A tensor on which the compiled model and TensorFlow disagree."""
+    """A tensor on which the compiled model and its oracle disagree."""
 
     tensor: str
     problem: str
@@ -42,6 +43,8 @@ class Verification:
     """The first tensor that differs when every tensor is kept."""
     op: str | None = None
     """The type of `node`."""
+    oracle: str = Reference.name
+    """What the model was compared with."""
 
     @property
     def node(self) -> str | None:
@@ -53,7 +56,7 @@ class Verification:
 
     def __repr__(self) -> str:
         if self:
-            return "all the outputs agree with TensorFlow's"
+            return f"all the outputs agree with {self.oracle}'s"
         lines = [f"output '{each.tensor}' differs: {each.problem}" for each in self.outputs]
         cause = (
             f"node '{self.node}' ({self.op}) is the first that differs: {self.first.problem}"
@@ -67,6 +70,7 @@ class Verification:
 class _Comparer:
     rtol: float | None
     atol: float | None
+    oracle: str
 
     def compare(self, name: str, dtype: str, found: Array, value: Any) -> Difference | None:
         expected = np.asarray(value, object if dtype == "string" else None)
@@ -74,7 +78,9 @@ class _Comparer:
             expected = expected[expected.dtype.names[0]]
         expected = expected.astype(found.dtype)
         if found.shape != expected.shape:
-            problem = f"its shape is {list(found.shape)}, but TensorFlow's {list(expected.shape)}"
+            problem = (
+                f"its shape is {list(found.shape)}, but {self.oracle}'s {list(expected.shape)}"
+            )
             return Difference(name, problem, found, expected)
         errors = self._measure(dtype, found, expected)
         if not errors.any():
@@ -83,7 +89,7 @@ class _Comparer:
         problem = (
             f"{np.count_nonzero(errors)} of {errors.size} elements are off; "
             f"at {[int(i) for i in worst]} "
-            f"it gives {found[worst]!s}, but TensorFlow {expected[worst]!s}"
+            f"it gives {found[worst]!s}, but {self.oracle} {expected[worst]!s}"
         )
         return Difference(name, problem, found, expected)
 
@@ -110,12 +116,14 @@ def _compare(
     files: ModelFiles,
     origin: Origin,
     inputs: Mapping[str, ArrayLike],
-    reference: Reference,
+    reference: Reference | LiteRT,
     comparer: _Comparer,
 ) -> Verification:
     flags = origin.flags
     found = model.new_instance().run(inputs, signature=entry.name)
     feeds = {find_spec("input", entry.inputs, name).name: inputs[name] for name in inputs}
+    if unknown := [name for name in entry.outputs if name not in reference.outputs]:
+        raise Error(f"{reference.name} cannot be asked for the output '{unknown[0]}'")
     expected = reference.run([reference.outputs[name] for name in entry.outputs], feeds)
     outputs = [
         difference
@@ -123,7 +131,7 @@ def _compare(
         if (difference := comparer.compare(name, entry.outputs[name].dtype, found[name], value))
     ]
     if not outputs:
-        return Verification([])
+        return Verification([], oracle=reference.name)
 
     # Keeping every tensor prevents fusion, which is why the outputs were compared without it.
     detailed_flags = [*dict.fromkeys([*flags, "--keep-intermediates"])]
@@ -133,8 +141,8 @@ def _compare(
     taps = reference.tap(specs)
     for tap, value in zip(taps, reference.run([tap.reference for tap in taps], feeds), strict=True):
         if first := comparer.compare(tap.name, specs[tap.name].dtype, found[tap.name], value):
-            return Verification(outputs, first, tap.op)
-    return Verification(outputs)
+            return Verification(outputs, first, tap.op, reference.name)
+    return Verification(outputs, oracle=reference.name)
 
 
 def verify(
@@ -147,6 +155,8 @@ def verify(
     **options: Any,
 ) -> Verification:
     """Runs a model compiled and in TensorFlow. If they differ, finds the first node that does.
+
+    A TFLite model runs in LiteRT instead, on its reference kernels.
 
     Args:
         model: What `compile` returned; or what it takes, to compile for the shapes of `inputs`.
@@ -172,7 +182,14 @@ def verify(
         entry = model._find_entry(signature)
         if derived := [name for name in entry.outputs if name.startswith("grad(")]:
             raise Error(f"the graph has no tensor '{derived[0]}' for TensorFlow to compute")
-        graphs = os.path.join(folder, "graphs")
-        run_compiler(files, [*model._origin.flags, f"--export-graph={graphs}"])
-        reference, comparer = Reference(graphs, entry.name), _Comparer(rtol, atol)
+        flags = model._origin.flags
+        reference: Reference | LiteRT
+        if is_tflite(files.path):
+            chosen = [flag.removeprefix("--signature=") for flag in flags]
+            reference = LiteRT(files.path, [entry.name, *chosen, "serving_default"])
+        else:
+            graphs = os.path.join(folder, "graphs")
+            run_compiler(files, [*flags, f"--export-graph={graphs}"])
+            reference = Reference(graphs, entry.name)
+        comparer = _Comparer(rtol, atol, reference.name)
         return _compare(model, entry, files, model._origin, inputs, reference, comparer)

@@ -100,6 +100,16 @@ static void fuzzTFJS(std::string_view input) {
   fuzzGraph(manifest);
 }
 
+/// A TFLite model. Its identifier is put back, so that no mutation is spent on
+/// the other formats.
+static void fuzzTFLite(std::string_view input) {
+  constexpr size_t kStart = 4;
+  constexpr std::string_view kIdentifier = "TFL3";
+  if (input.size() >= kStart + kIdentifier.size())
+    fuzzGraph(
+        std::string(input).replace(kStart, kIdentifier.size(), kIdentifier));
+}
+
 /// A `TensorProto`.
 static void fuzzTensor(std::string_view input) {
   proto::Tensor message;
@@ -159,7 +169,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
                                            {"tensor", fuzzTensor},
                                            {"checkpoint", fuzzCheckpoint},
                                            {"stablehlo", fuzzStableHLO},
-                                           {"tfjs", fuzzTFJS}});
+                                           {"tfjs", fuzzTFJS},
+                                           {"tflite", fuzzTFLite}});
   target({data, size});
   return 0;
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import importlib
 import io
 import json
 import struct
@@ -61,6 +62,16 @@ def make_modules():
     for path in sorted(ROOT.glob("test/python/Inputs/jax/*.npz")):
         yield from (x.tobytes() for x in np.load(path).values() if x.dtype == np.uint8)
     yield from {row.module: None for row in all_rows() if isinstance(row, Jax | Text)}
+
+
+def make_tflite():
+    sys.path += [str(ROOT / "build/python"), str(ROOT / "test/python/tflite")]
+    for row in importlib.import_module("test_tflite_ops").ROWS:
+        file = importlib.import_module("tflite_files").File()
+        row.add_to(file.main)
+        if len(contents := bytes(file)) < 4096:
+            yield contents
+    yield from (bytes(make()) for make in importlib.import_module("tflite_models").MODELS)
 
 
 def make_tfjs():
@@ -201,6 +212,7 @@ for target, make in {
     "checkpoint": make_checkpoints,
     "stablehlo": make_modules,
     "tfjs": make_tfjs,
+    "tflite": make_tflite,
     "npy": make_numpy,
     "image": make_images,
     "compressed": make_compressed,

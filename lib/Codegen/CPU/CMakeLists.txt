@@ -4,6 +4,7 @@ add_tfimp_library(TFImportCodegenCPU
   EmitKernels.cpp
   InterleaveChains.cpp
   Kernel.cpp
+  Lookups.cpp
   Microkernels/DotProduct.cpp
   Microkernels/Microkernel.cpp
   Microkernels/MultiplyAdd.cpp

@@ -1,5 +1,6 @@
 //===- EmitKernels.cpp - Replaces the bodies of kernels with loops --------===//
 
+#include "Lookups.h"
 #include "Schedules/Schedules.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/CPU/Passes.h"
@@ -58,6 +59,7 @@ static LogicalResult emitKernel(KernelBody &body, const Processor &processor) {
   bool isEmpty = llvm::is_contained(kernel.getSizes(kernel.result), 0);
   if (!isEmpty && failed(emitLoops(kernel, schedule)))
     return failure();
+  permuteTables(body.function, processor);
   body.erase();
   return success();
 }

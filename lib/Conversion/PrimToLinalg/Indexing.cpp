@@ -61,6 +61,20 @@ static bool isWorthDelaying(linalg::GenericOp op) {
   return isWorth;
 }
 
+/// If `indices` only widens unsigned bytes, returns those.
+static Value matchBytes(Value indices) {
+  linalg::GenericOp op = getGenerator(indices);
+  if (!op || op.getNumDpsInputs() != 1 ||
+      !op.getIndexingMapsArray().front().isIdentity())
+    return nullptr;
+  Block &body = *op.getBody();
+  auto widened =
+      body.getTerminator()->getOperand(0).getDefiningOp<arith::ExtUIOp>();
+  bool matches = widened && widened.getIn() == body.getArgument(0) &&
+                 widened.getIn().getType().isInteger(8);
+  return matches ? op.getInputs().front() : nullptr;
+}
+
 /// Builds an element of `tensor`, from the bodies of up to `budget` of the ops
 /// that lead to it.
 static Value inlineElement(LinalgBuilder &b, Value tensor, ValueRange position,
@@ -128,6 +142,15 @@ static Value lowerGather(LinalgBuilder &b, GatherOp op, GatherOp::Adaptor in,
   Value input = in.getInput();
   if (isEmpty(input))
     return b.fill(sizes, buildInteger(b, 0, type));
+
+  // A table with an entry for each byte needs no checks, and no wide indices.
+  if (cast<ShapedType>(input.getType()).getShape() == ArrayRef<int64_t>(256))
+    if (Value bytes = matchBytes(in.getIndices().front()))
+      return b.map(sizes, type, bytes, [&](ValueRange elements) -> Value {
+        Value index =
+            arith::IndexCastUIOp::create(b, b.getIndexType(), elements.front());
+        return b.extract(input, index);
+      });
 
   Sizes bounds = b.getSizes(input);
   SmallVector<std::optional<int64_t>> loops;

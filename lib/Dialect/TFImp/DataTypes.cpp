@@ -5,6 +5,7 @@
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 #include "TFImport/Support/NumberTypes.h"
 
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
@@ -57,6 +58,8 @@ Type tfimp::getElementType(MLIRContext *context, DataType type) {
 }
 
 std::optional<DataType> tfimp::getDataType(Type elementType) {
+  if (isa<quant::QuantizedType>(elementType))
+    elementType = getStorageType(elementType);
   if (!isa<TFImpDialect>(elementType.getDialect()))
     return getNumberDataType(elementType);
   for (size_t number = 1; number <= tfimport::kDataTypes.size(); ++number) {
@@ -75,6 +78,10 @@ StringRef tfimp::getDataTypeName(Type elementType) {
 Type tfimp::getStorageType(Type elementType) {
   if (auto quantized = dyn_cast<QuantizedType>(elementType))
     return quantized.getStorage();
+  if (auto uniform = dyn_cast<quant::QuantizedType>(elementType))
+    return IntegerType::get(
+        elementType.getContext(), uniform.getStorageTypeIntegralWidth(),
+        uniform.isSigned() ? IntegerType::Signless : IntegerType::Unsigned);
   if (isa<StringType>(elementType))
     return IntegerType::get(elementType.getContext(), 64);
   return elementType;

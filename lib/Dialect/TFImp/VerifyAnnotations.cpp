@@ -128,12 +128,11 @@ static LogicalResult verifyQuantization(const Annotation &a) {
   auto fields = dyn_cast<DictionaryAttr>(a.value);
   auto scale = fields ? fields.getAs<FloatAttr>("scale") : nullptr;
   auto zero = fields ? fields.getAs<IntegerAttr>("zero_point") : nullptr;
-  return a.expect(scale && scale.getType().isF32() &&
-                      scale.getValue().isFiniteNonZero() &&
-                      !scale.getValue().isNegative() && zero &&
-                      zero.getType().isSignlessInteger(32) &&
-                      fields.size() == 2,
-                  "have a positive 'scale' of f32 and a 'zero_point' of i32");
+  return a.expect(
+      scale && scale.getType().isF32() && scale.getValue().isFiniteNonZero() &&
+          !scale.getValue().isNegative() && zero &&
+          zero.getType().isSignlessInteger(32) && fields.size() == 2,
+      "have a positive 'scale' of f32 and a 'zero_point' of i32");
 }
 
 //===----------------------------------------------------------------------===//

@@ -47,6 +47,8 @@ std::optional<size_t> tfimp::countResults(const Node &node,
   if (!schema) {
     if (const auto *groups = node.attrs.get<AttrList>(kResultGroupsAttr))
       return groups->size();
+    if (const auto *noted = node.attrs.get<AttrList>(kResultTypesAttr))
+      return noted->size();
     const auto *types = node.attrs.get<AttrList>("Tout");
     return types && node.attrs.find("Tin") ? std::optional(types->size())
                                            : std::nullopt;

@@ -10,6 +10,7 @@
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Support/Limits.h"
+#include "TFLite/Builtins.h"
 #include "UnsupportedOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -176,6 +177,8 @@ FailureOr<Results> Emitter::emitNode(const Node &node, ValueRange operands) {
   Operation *op;
   if (const CustomOps &custom = state.library.customOps; custom.defines(node))
     op = custom.import(builder, node, operands, state.symbols);
+  else if (isSupportedBuiltin(node))
+    return importBuiltin(builder, node, operands);
   else if (node.isVariable() || node.isTable())
     op = importVariable(builder, node, operands, state);
   else if (readsUnigramFile(node))

@@ -9,6 +9,7 @@
 #include "StableHLO/CallModule.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFLite/Builtins.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -22,7 +23,7 @@ SmallVector<std::string> tfimp::listUnsupported(const Node &node,
                                                 MLIRContext *context) {
   if (getRole(node) != Role::Op || lookupSchema(context, node) ||
       library.isCall(node) || library.customOps.defines(node) ||
-      isTableFileInitializer(node))
+      isTableFileInitializer(node) || isSupportedBuiltin(node))
     return {};
   if (isCallModule(node))
     return listUnsupportedInModule(node);

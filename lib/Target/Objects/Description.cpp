@@ -90,10 +90,10 @@ Constant *
 DescriptionBuilder::addQuantization(ArrayRef<ModelInterface::Tensor> tensors) {
   SmallVector<Constant *> items;
   for (const ModelInterface::Tensor &tensor : tensors)
-    items.push_back(
-        ConstantStruct::get(types.quantization,
-                            {llvm::ConstantFP::get(b.getFloatTy(), tensor.scale),
-                             b.getInt32(tensor.zeroPoint)}));
+    items.push_back(ConstantStruct::get(
+        types.quantization,
+        {llvm::ConstantFP::get(b.getFloatTy(), tensor.scale),
+         b.getInt32(tensor.zeroPoint)}));
   return addGlobal(llvm::ConstantArray::get(
       llvm::ArrayType::get(types.quantization, items.size()), items));
 }

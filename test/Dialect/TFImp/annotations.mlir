@@ -234,3 +234,13 @@ module attributes {tfimp.checkpoint = {variables = {}, graph = ""}} {}
 
 // expected-error @+1 {{which must describe "w" by the strings key, slice, path and label, and the units local and unnamed, but has {local = false}}}
 module attributes {tfimp.checkpoint = {variables = {w = {local = false}}}} {}
+
+// -----
+
+// expected-error @+1 {{which must be on an argument or a result of integers}}
+func.func private @f(tensor<f32> {tfimp.quantization = {scale = 0.5 : f32, zero_point = 0 : i32}})
+
+// -----
+
+// expected-error @+1 {{which must have a positive 'scale' of f32 and a 'zero_point' of i32}}
+func.func private @f(tensor<i8> {tfimp.quantization = {scale = 0.0 : f32, zero_point = 0 : i32}})

@@ -36,7 +36,8 @@ def test_examples_parse():
 
 
 def test_each_op_is_in_its_example():
-    ops = ir_reference.list_records("Op")
+    # An op that mirrors one of TFLite's needs only its summary.
+    ops = [op for op in ir_reference.list_records("Op") if ir_reference.get_dialect(op) != "tfl"]
     assert {"host", "kernel", "prim"} <= set(map(ir_reference.get_dialect, ops))
 
     def is_shown(op):

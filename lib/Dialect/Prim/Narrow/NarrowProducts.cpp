@@ -109,6 +109,33 @@ static void widenForConstantWork(ModuleOp module, ResourceSweeper &sweeper) {
       GreedyRewriteConfig().setUseTopDownTraversal().setListener(&sweeper));
 }
 
+/// Returns what `op` adds to its left operand, if that is a constant `i32`.
+static Folded matchOffset(BinaryOp op) {
+  bool adds = op && op.getKind() == BinaryKind::Add;
+  if (!op || (!adds && op.getKind() != BinaryKind::Sub) ||
+      !op.getType().getElementType().isSignlessInteger(32))
+    return std::nullopt;
+  Folded offset = matchCompact(op.getRhs());
+  return !offset || adds ? offset : evaluateUnary(UnaryKind::Neg, *offset);
+}
+
+/// A bias and the corrections for zero points and signs become one addition.
+static void joinOffsets(BinaryOp op) {
+  auto inner = op.getLhs().getDefiningOp<BinaryOp>();
+  Folded second = matchOffset(op),
+         first = second ? matchOffset(inner) : Folded();
+  if (!first)
+    return;
+  SmallVector<Literal> both = {*first, *second};
+  expandTogether(both);
+  Folded sum = evaluateBinary(BinaryKind::Add, both[0], both[1]);
+  if (!sum || sum->getNumElements() >
+                  std::max(first->getNumElements(), second->getNumElements()))
+    return;
+  NarrowBuilder b(op);
+  op.replaceAllUsesWith(b.binary(BinaryKind::Add, inner.getLhs(), *sum));
+}
+
 namespace {
 struct NarrowProductsPass
     : prim::impl::NarrowProductsPassBase<NarrowProductsPass> {
@@ -124,6 +151,7 @@ struct NarrowProductsPass
         takeNarrowOperands(op);
     });
     setInputSigns(module, signedInputs);
+    module.walk(joinOffsets);
     eraseDeadOps(module, &sweeper);
     sweeper.sweep(module);
   }

@@ -93,17 +93,18 @@ void SignFlipper::rewrite(const Product &product) {
       })));
 }
 
-/// Lets those who read bytes as floats read the flipped ones, so that only
-/// those are stored.
+/// Lets those who read bytes as wider numbers read the flipped ones, so that
+/// only those are stored.
 void SignFlipper::redirectConversions() {
   for (auto [bytes, twin] : flipped) {
     for (Operation *user : llvm::to_vector(bytes.getUsers())) {
       auto convert = dyn_cast<ConvertOp>(user);
-      if (!convert || !convert.getType().getElementType().isF32())
+      Type wide = convert ? convert.getType().getElementType() : type;
+      if (!wide.isF32() && !wide.isSignlessInteger(32))
         continue;
       NarrowBuilder b(convert);
       convert.replaceAllUsesWith(
-          b.binary(BinaryKind::Add, b.convert(twin, b.getF32Type()), shift));
+          b.binary(BinaryKind::Add, b.convert(twin, wide), shift));
     }
   }
 }

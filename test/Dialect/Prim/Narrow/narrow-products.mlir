@@ -40,3 +40,15 @@ func.func @not_bytes(%a: tensor<3x2xi8>) -> tensor<3x2xi32> {
   %1 = prim.contract %0 [0, 2], %w [2, 1] : tensor<3x2xi32>, tensor<2x2xi32> -> tensor<3x2xi32>
   return %1 : tensor<3x2xi32>
 }
+
+// CHECK-LABEL: func.func @offsets_join(
+//       CHECK:   %[[BOTH:.*]] = prim.constant dense<[-9, -18]>
+//  CHECK-NEXT:   %[[Y:.*]] = prim.binary add %arg0, %[[BOTH]]
+//  CHECK-NEXT:   return %[[Y]]
+func.func @offsets_join(%sums: tensor<2xi32>) -> tensor<2xi32> {
+  %correction = prim.constant dense<[10, 20]> : tensor<2xi32>
+  %bias = prim.constant dense<[1, 2]> : tensor<2xi32>
+  %centred = prim.binary sub %sums, %correction : tensor<2xi32> -> tensor<2xi32>
+  %y = prim.binary add %centred, %bias : tensor<2xi32> -> tensor<2xi32>
+  return %y : tensor<2xi32>
+}
