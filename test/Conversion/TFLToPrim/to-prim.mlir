@@ -2,7 +2,7 @@
 // RUN: %opt %s --tfimp-to-prim --cse | FileCheck %s
 
 !x = !quant.uniform<i8:f32, 0.03:-3>
-!y = !quant.uniform<i8:f32, 0.017:9>
+!y = !quant.uniform<i8:f32, 0.0171357:9>
 !gate = !quant.uniform<i8:f32, 0.00390625:-128>
 !shorts = !quant.uniform<i16:f32, 0.001>
 

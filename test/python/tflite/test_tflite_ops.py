@@ -471,7 +471,8 @@ test_recurrent = table(
     [lstm(s, (2, 5, 7)) for s in (*RECURRENT, "int8")],
     # LiteRT's integer peepholes take the size of the projection for the number of cells.
     [
-        lstm(s, (5, 2, 7), 12 if s == "int8" else 9, norm=True, peephole=True, timeMajor=True, cellClip=0.9, projClip=1.1)
+        lstm(s, (5, 2, 7), 12 if s == "int8" else 9, norm=True, peephole=True, timeMajor=True,
+             cellClip=0.9, projClip=1.1)
         for s in (*RECURRENT, "int8")
     ],
     lstm("int8", (40, 50, 7)),
