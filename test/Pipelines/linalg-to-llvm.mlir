@@ -7,13 +7,13 @@
 // CHECK-DAG: define internal zeroext i1 @model.entry.main(ptr %{{.*}}, ptr %{{.*}})
 // CHECK-DAG: call void @tfimpParallelFor
 // CHECK-DAG: @llvm.masked.load
-// CHECK-DAG: call float @asinhf
+// CHECK-DAG: call float @cbrtf
 #map = affine_map<(i) -> (i)>
 func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
   %0 = linalg.generic {indexing_maps = [#map, #map], iterator_types = ["parallel"]}
       ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) {
   ^bb0(%in: f32, %out: f32):
-    %1 = math.asinh %in : f32
+    %1 = math.cbrt %in : f32
     linalg.yield %1 : f32
   } -> tensor<?xf32>
   return %0 : tensor<?xf32>

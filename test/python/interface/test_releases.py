@@ -55,3 +55,16 @@ def test_pickle():
     assert pickle.loads(pickle.dumps(model))(0.0).tolist() == AFTER_ONE_STEP
     model.reset_variables()
     assert model(1.0).tolist() == AFTER_ONE_STEP
+
+
+def test_library_shares_the_variables_of_a_new_one(library):
+    """Either may be the last to hold them, and so have to free them."""
+    for survivor in 0, 1:
+        models = [tfimp.load(library), tfimp.compile(RELEASE / "net.mlir")]
+        assert models[1](1.0).tolist() == AFTER_ONE_STEP
+        models[0].share_variables(models[1])
+        models[0](1.0)
+        models[1](1.0)
+        models[1 - survivor].close()
+        assert models[survivor](1.0).tolist() == [5, 14, 104, 1004, 2]
+        models[survivor].close()
