@@ -51,7 +51,7 @@ static void removeKey(std::span<int32_t> buckets, const Keys &keys,
   // Keys that have probed past its bucket move up, so that they are found.
   for (size_t at = (hole + 1) % count; buckets[at] != kNoKey;
        at = (at + 1) % count) {
-    size_t first = hashKey(keys[buckets[at]]) % count;
+    size_t first = scaleHash(hashKey(keys[buckets[at]]), count);
     if ((at + count - first) % count >= (at + count - hole) % count)
       buckets[std::exchange(hole, at)] = buckets[at];
   }
