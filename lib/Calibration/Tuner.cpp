@@ -45,7 +45,7 @@ struct Search {
   /// The time of `best` over that of `first`.
   double ratio = 1;
   SmallVector<Attribute> queue;
-  DenseSet<Attribute> tried{0};
+  DenseSet<Attribute> tried = DenseSet<Attribute>();
 };
 
 class Tuner {

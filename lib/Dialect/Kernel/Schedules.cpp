@@ -99,9 +99,9 @@ LogicalResult CPUAttentionScheduleAttr::verify(ErrorEmitter emitError,
                                                StringRef microkernel,
                                                int64_t tileM, int64_t tileN,
                                                int64_t blockM, int64_t blockN) {
-  return CPUContractionScheduleAttr::verify(emitError, microkernel, tileM,
-                                            tileN, blockM, blockN, /*blockK=*/1,
-                                            /*columnsOuter=*/false);
+  return CPUContractionScheduleAttr::verify(
+      emitError, microkernel, tileM, tileN, blockM, blockN, /*block_k=*/1,
+      /*columns_outer=*/false);
 }
 
 LogicalResult CPUChainScheduleAttr::verify(ErrorEmitter emitError,

@@ -49,7 +49,8 @@ static std::pair<Reflector, Tensor> findReflector(Tensor column, Dim top) {
 static Reflected reflect(Tensor a, Dim count, bool fromBothSides) {
   TensorBuilder &b = a.builder();
   auto step = [&](Dim k, ArrayRef<Tensor> state) -> TensorList {
-    Tensor old = state[0], columns = b.iota(a.dim(-1));
+    const Tensor &old = state[0];
+    Tensor columns = b.iota(a.dim(-1));
     auto [reflector, stored] =
         findReflector(getColumn(old, k), k + int64_t(fromBothSides));
     auto [v, tau] = reflector;

@@ -218,7 +218,7 @@ TensorList xla::scatterElements(ArrayRef<Tensor> xs, ArrayRef<Tensor> places,
                                 ArrayRef<int64_t> distinctAxes) {
   TensorBuilder &b = xs[0].builder();
   if (std::optional<Combiner> combiner = combine.getCombiner()) {
-    Tensor update = updates[0];
+    const Tensor &update = updates[0];
     Tensor result = scatter(*combiner, xs[0], places, update);
     // The primitive passes over NaN, and XLA does not.
     if (result.isFloat() &&

@@ -130,7 +130,7 @@ static TensorList mergeRuns(ArrayRef<Tensor> xs, Tensor width,
   Tensor isSecond = (run & 1) == 1, start = (run ^ 1) * width;
   Tensor end = minimum(start + width, xs[0].dim(-1));
   auto search = [&](ArrayRef<Tensor> state) -> TensorList {
-    Tensor passed = state[0], step = state[1];
+    const Tensor &passed = state[0], &step = state[1];
     Tensor probe = start + passed + step - 1;
     // In a tie, the element of the first run goes first.
     TensorList arguments;
