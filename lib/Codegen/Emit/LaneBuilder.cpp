@@ -273,17 +273,25 @@ static constexpr int64_t kMaxShuffledStride = 4;
 /// The channels of a colour image.
 static constexpr int64_t kPixelLanes = 3;
 
-/// Tells whether `mask` leaves just a pixel's lanes. Masked accesses that miss
-/// the cache take several times as long as the two plain ones for so few.
-static bool isOnePixel(Value mask) {
+/// Returns how many lanes `mask` leaves, if those are known to be the first.
+static std::optional<uint64_t> countFirstLanes(Value mask) {
   auto test = mask ? mask.getDefiningOp<arith::CmpIOp>() : nullptr;
   DenseIntElementsAttr lanes;
   APInt count;
-  return test && test.getPredicate() == arith::CmpIPredicate::ult &&
-         matchPattern(test.getLhs(), m_Constant(&lanes)) &&
-         matchPattern(test.getRhs(), m_ConstantInt(&count)) &&
-         count == kPixelLanes &&
-         llvm::equal(lanes.getValues<APInt>(), llvm::seq<uint64_t>(0, 4));
+  if (test && test.getPredicate() == arith::CmpIPredicate::ult &&
+      matchPattern(test.getLhs(), m_Constant(&lanes)) &&
+      matchPattern(test.getRhs(), m_ConstantInt(&count)) &&
+      llvm::equal(lanes.getValues<APInt>(),
+                  llvm::seq<uint64_t>(0, lanes.size())))
+    return count.getZExtValue();
+  return std::nullopt;
+}
+
+/// Tells whether `mask` leaves just a pixel's lanes. Masked accesses that miss
+/// the cache take several times as long as the two plain ones for so few.
+static bool isOnePixel(Value mask) {
+  return countFirstLanes(mask) == kPixelLanes &&
+         cast<VectorType>(mask.getType()).getNumElements() == kPixelLanes + 1;
 }
 
 Value LaneBuilder::loadLanes(Value buffer, const Index &offset) {
@@ -364,9 +372,13 @@ void LaneBuilder::store(Value value, Value buffer, const Index &offset) {
     Value steps = vary(materialize(offset - first));
     vector::ScatterOp::create(*this, Type(), buffer, start, steps,
                               getMaskOrTrue(), value);
-  } else if (!narrowsIndices && isOnePixel(mask)) {
-    value = vector::ShuffleOp::create(*this, value, value,
-                                      llvm::to_vector(llvm::seq(kPixelLanes)));
+  } else if (uint64_t count = countFirstLanes(mask).value_or(0);
+             (!narrowsIndices && isOnePixel(mask)) ||
+             (count % 2 == 1 && !getElementTypeOrSelf(value).isF32())) {
+    // An odd count may leave a register with one lane. If that is truncated,
+    // LLVM 22 stores the wide element for it, and overwrites what follows.
+    value = vector::ShuffleOp::create(
+        *this, value, value, llvm::to_vector(llvm::seq<int64_t>(count)));
     vector::StoreOp::create(*this, value, buffer, start);
   } else if (mask) {
     vector::MaskedStoreOp::create(*this, buffer, start, mask, value);

@@ -91,6 +91,8 @@ def test_memory_goes_back(library):
         assert_right(model(small))
     assert get_resident_bytes() - start < 8 * MB
 
+    # The rest of the process may have given memory back meanwhile.
+    start = get_resident_bytes()
     for _ in range(2):
         model(large)
     assert get_resident_bytes() - start > 19 * MB

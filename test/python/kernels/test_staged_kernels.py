@@ -169,6 +169,18 @@ def test_heads_that_share_their_keys(graph, cpu, tmp_path):
     graph.check(tmp_path, cpu)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.int32])
+def test_a_truncated_last_lane_stays_within_its_row(cpu, dtype, tmp_path):
+    """Chains need that of their rings. Here a guard page follows each output."""
+    graph = Graph(dynamic=False)
+    wide = np.int32 if dtype == np.int8 else np.int64
+    for size in 17, 25, 33, 897:
+        x = graph.input(np.arange(size, dtype=wide) % 100)
+        y = graph.add("Cast", [x], x.value, dtype, T=None, SrcT=x.dtype, DstT=np.dtype(dtype))
+        graph.expect(graph.runs_as(y, "elementwise"))
+    graph.check(tmp_path, cpu)
+
+
 def add_layer(graph, x, op, size, stride, outputs=None, dilation=1):
     """Returns the layer's result, and its reduction."""
     channels = x.value.shape[-1]
