@@ -40,28 +40,40 @@ endfunction()
 # carry_archive(platform Always|WithHeap|WithoutHeap path) has the tools carry an
 # archive, and link it into those models of the platform.
 function(carry_archive platform use path)
-  cmake_path(GET path STEM stem)
-  string(MAKE_C_IDENTIFIER "${platform}_${stem}" name)
-  set_property(GLOBAL APPEND PROPERTY TFIMP_CARRIED_ARCHIVES "${path}")
+  get_property(carried GLOBAL PROPERTY TFIMP_CARRIED_ARCHIVES)
+  list(FIND carried "${path}" index)
+  if(index EQUAL -1)
+    list(LENGTH carried index)
+    set_property(GLOBAL APPEND PROPERTY TFIMP_CARRIED_ARCHIVES "${path}")
+    set_property(GLOBAL APPEND_STRING PROPERTY TFIMP_CARRIED_ROWS
+                 "TFIMP_FILE(archive${index}, \"${path}\")\n")
+  endif()
   set_property(GLOBAL APPEND_STRING PROPERTY TFIMP_CARRIED_ROWS
-               "TFIMP_ARCHIVE(${name}, \"${platform}\", ${use}, \"${path}\")\n")
+               "TFIMP_ARCHIVE(archive${index}, \"${platform}\", ${use})\n")
 endfunction()
 
-# add_platform_runtime(platform FUNCTIONS sources... [WITHOUT regex] [OPTIONS flags...])
+# add_platform_runtime(platform FUNCTIONS sources... [SYSTEM sources...] [WITHOUT regex]
+#                      [OPTIONS flags...])
 #
 # Builds platform/libPart.a, as the target Runtime-platform-Part, for each part
 # of the runtime. `platform` is the name in its record. FUNCTIONS define
-# Core/Platform.h. WITHOUT matches the sources to leave out.
+# Core/Platform.h, and SYSTEM defines Hosted/System.h. WITHOUT matches the sources
+# to leave out, and a part with none left is not built. OPTIONS come last, so
+# they can undo the flags above.
 function(add_platform_runtime platform)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "WITHOUT" "FUNCTIONS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "WITHOUT" "FUNCTIONS;SYSTEM;OPTIONS")
+  set(System_sources ${ARG_SYSTEM})
   set(Platform_sources ${ARG_FUNCTIONS})
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${platform}")
-  set(parts Core   Platform Ops    Hosted   NoHeap)
-  set(uses  Always Always   Always WithHeap WithoutHeap)
+  set(parts Core   Platform Ops    Hosted   System   NoHeap)
+  set(uses  Always Always   Always WithHeap WithHeap WithoutHeap)
   foreach(part use IN ZIP_LISTS parts uses)
     set(sources ${${part}_sources})
     if(ARG_WITHOUT)
       list(FILTER sources EXCLUDE REGEX "${ARG_WITHOUT}")
+    endif()
+    if(NOT sources)
+      continue()
     endif()
     set(target Runtime-${platform}-${part})
     add_runtime_library(${target} STATIC ${sources})

@@ -17,7 +17,10 @@ set_source_files_properties(Linking/Embedded.cpp PROPERTIES
 add_tfimp_library(TFImportTarget
   Header.cpp
   Interface.cpp
+  Linking/ELF.cpp
   Linking/Linker.cpp
+  Linking/Linux.cpp
+  Linking/LLD.cpp
   Linking/SystemLibraries.cpp
   Objects/CodeGen.cpp
   Objects/Description.cpp

@@ -14,7 +14,7 @@
 // CHECK: host.target = #host.target<triple = "x86_64-unknown-linux-gnu", cpu = "haswell", features = "{{.*}}+avx2,{{.*}}+fma,{{[^"]*}}">
 // CHECK-SAME: llvm.data_layout = "e-m:e-
 // ARM: host.target = #host.target<{{.*}}, cpu = "generic", features = "{{.*}}+neon
-// TRIPLE: error: cannot compile for the triple 'i686-linux-gnu': expected x86_64-linux-gnu or aarch64-linux-gnu
+// TRIPLE: error: cannot compile for the triple 'i686-linux-gnu': expected one of {{.*}}x86_64-linux-gnu, aarch64-linux-gnu
 // CPU: error: 'abacus' is not a processor for x86_64-unknown-linux-gnu
 // NARROW: error: 'i386' is not a 64-bit processor
 // TARGET: error: the target 'tpu' is not supported: expected 'cpu'

@@ -14,6 +14,12 @@
 
 namespace mlir::tfimp {
 
+/// Platforms whose models are linked in the same way.
+enum class Family {
+#define TFIMP_FAMILY(name) name,
+#include "TFImport/Target/Families.def"
+};
+
 /// A part of a platform's C library.
 struct SystemLibrary {
   const char *soname;
@@ -29,6 +35,10 @@ struct Platform {
   /// Its triple, as users write it. lib/Runtime builds its archives under this
   /// name.
   StringLiteral name;
+  Family family;
+  /// Tells whether a triple stands for this platform. If null, the triple must
+  /// be `name` but for its vendor, and may leave out the environment.
+  bool (*matches)(const llvm::Triple &triple) = nullptr;
 
   /// The processor whose code runs on all the others.
   StringLiteral baselineCPU;
@@ -36,17 +46,19 @@ struct Platform {
   StringLiteral featureOf64Bits = "";
   /// Returns the rows of its table in CPUFeatures.h whose names `has` accepts.
   tfimport::runtime::FeatureSet (*selectFeatures)(
-      function_ref<bool(StringRef)> has);
+      function_ref<bool(StringRef)> has) = [](function_ref<bool(StringRef)>) {
+    return tfimport::runtime::FeatureSet();
+  };
 
   /// The flag of an ELF section that may lie beyond the reach of ordinary
   /// addressing, or 0 if the platform has no such sections.
   unsigned largeSectionFlag = 0;
 
   /// What lld calls the platform, after `-m`.
-  StringLiteral linkerEmulation;
-  ArrayRef<SystemLibrary> libraries;
+  StringLiteral linkerEmulation = "";
+  ArrayRef<SystemLibrary> libraries = {};
   /// The dynamic loader, which defines a few symbols of the C library.
-  SystemLibrary loader;
+  SystemLibrary loader = {};
   /// What the runtime uses of this C library that those of others lack.
   ArrayRef<StringLiteral> ownSymbols = {};
 
@@ -67,6 +79,16 @@ struct Platform {
   /// Tells whether the compiler itself runs on this platform.
   bool isHost() const { return this == find(""); }
 };
+
+#define TFIMP_FAMILY(name) extern const ArrayRef<Platform> k##name##Platforms;
+#include "TFImport/Target/Families.def"
+
+/// A `Platform::selectFeatures` for a table of CPUFeatures.h.
+template <const auto &table>
+tfimport::runtime::FeatureSet selectByName(function_ref<bool(StringRef)> has) {
+  return tfimport::runtime::selectFeatures(
+      table, [&](const auto &feature) { return has(feature.name); });
+}
 
 } // namespace mlir::tfimp
 

@@ -14,15 +14,20 @@ using namespace tfimport;
 
 TFIMP_EMBED(interfaceHeader, TFIMP_INTERFACE_HEADER)
 
-// CMake writes a line of Archives.inc for each call of `carry_archive`.
-#define TFIMP_ARCHIVE(name, platform, use, path) TFIMP_EMBED(name, path)
+// CMake writes Archives.inc from the calls of `carry_archive`. Several
+// platforms may share a file.
+#define TFIMP_FILE(name, path) TFIMP_EMBED(name, path)
+#define TFIMP_ARCHIVE(name, platform, use)
 #include "Archives.inc"
+#undef TFIMP_FILE
 #undef TFIMP_ARCHIVE
 
 static constexpr embedded::Archive kArchives[] = {
-#define TFIMP_ARCHIVE(name, platform, use, path)                               \
+#define TFIMP_FILE(name, path)
+#define TFIMP_ARCHIVE(name, platform, use)                                     \
   {platform, embedded::Archive::use, name##Begin, name##End},
 #include "Archives.inc"
+#undef TFIMP_FILE
 #undef TFIMP_ARCHIVE
 };
 

@@ -1,1 +1,4 @@
-add_tfimp_library(TFImportPlatform Platform.cpp)
+add_tfimp_library(TFImportPlatform
+  Linux.cpp
+  Platform.cpp
+  )
