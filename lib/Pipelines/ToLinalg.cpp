@@ -41,10 +41,13 @@ void tfimp::buildToPrimPipeline(OpPassManager &pm,
   pm.addPass(createCSEPass());
 }
 
-/// x86 multiplies unsigned bytes by signed ones; others want both signed.
-static bool wantsSignedInputs(const std::string &triple) {
-  return !llvm::Triple(triple.empty() ? llvm::sys::getProcessTriple() : triple)
-              .isX86();
+/// x86 multiplies unsigned bytes by signed ones, and Thumb-1 loads unsigned
+/// ones faster. Others want both signed.
+static bool wantsSignedInputs(const std::string &name) {
+  llvm::Triple triple(name.empty() ? llvm::sys::getProcessTriple() : name);
+  return !triple.isX86() &&
+         triple.getSubArch() != llvm::Triple::ARMSubArch_v6m &&
+         triple.getSubArch() != llvm::Triple::ARMSubArch_v8m_baseline;
 }
 
 void tfimp::buildNarrowingPipeline(OpPassManager &pm,

@@ -26,6 +26,7 @@ add_tfimp_library(TFImportTarget
   Objects/Description.cpp
   Objects/Emulation.cpp
   Objects/MemoryLayout.cpp
+  Objects/NarrowIntegers.cpp
   Objects/RuntimeTypes.cpp
   Objects/Weights.cpp
   Registration.cpp

@@ -7,6 +7,7 @@ os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 def pytest_addoption(parser):
     parser.addoption("--target", default="cpu", help="what the tables of ops are compiled for")
+    parser.addoption("--platform", help="or another platform, of test/python/platforms")
     parser.addoption("--sanitize", action="store_true", help="run them under ASan and UBSan")
 
 

@@ -5,6 +5,9 @@ add_tfimp_library(TFImportCodegenCPU
   InterleaveChains.cpp
   Kernel.cpp
   Lookups.cpp
+  Microcontroller/ByteTile.cpp
+  Microcontroller/Products.cpp
+  Microcontroller/Strips.cpp
   Microkernels/DotProduct.cpp
   Microkernels/Microkernel.cpp
   Microkernels/MultiplyAdd.cpp

@@ -23,7 +23,8 @@ void KernelBuilder::distribute(const Index &count, const Index &cost,
                                function_ref<void(const Index &)> body,
                                function_ref<void()> prepare) {
   Index grain = ceilDiv(kMinTaskCost, max(cost, 1));
-  Index numTasks = ceilDiv(count, grain);
+  Index numTasks =
+      processor.hasThreads() ? ceilDiv(count, grain) : min(count, 1);
   auto runTask = [&](const Index &first, const Index &size) {
     if (prepare)
       prepare();
@@ -102,6 +103,11 @@ Indices Layer::locate(Indices indices) const {
 }
 
 int64_t Kernel::getMaxLanes(int64_t vectors) const {
+  if (b.processor.isMicrocontroller())
+    // Helium has eight registers, and kernels only 2 KiB of stack to spill to.
+    return needsScalars() || !b.processor.hasVectors()
+               ? 1
+               : b.processor.getLanes(b.getF32Type());
   return needsScalars() ? 1 : vectors * b.processor.getLanes(b.getF32Type());
 }
 
@@ -127,8 +133,10 @@ int64_t Kernel::getNarrowLanes() const {
     });
   }
   // A gather or a transposition would take a step for each lane.
-  return getMaxLanes(bits < 32 && !findMovedInnerAxis(layer.tensor) ? 32 / bits
-                                                                    : 1);
+  int64_t lanes = getMaxLanes();
+  return lanes > 1 && bits < 32 && !findMovedInnerAxis(layer.tensor)
+             ? lanes * 32 / bits
+             : lanes;
 }
 
 int64_t Kernel::fitLanes(int64_t lanes, const Index &count) const {

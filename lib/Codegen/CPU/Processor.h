@@ -18,6 +18,14 @@ struct Processor {
     return vectorBytes * 8 / type.getIntOrFloatBitWidth();
   }
 
+  bool isMicrocontroller() const { return machine.isMicrocontroller(); }
+  /// Without them, kernels compute one element at a time.
+  bool hasVectors() const { return !isMicrocontroller() || machine.has("mve"); }
+  /// Without them, a kernel is one task.
+  bool hasThreads() const {
+    return !isMicrocontroller() && !machine.triple.starts_with("wasm");
+  }
+
   /// Returns how much can stay in the first level of cache while other data
   /// streams through it.
   int64_t getNearBytes() const { return l1Bytes * 3 / 4; }

@@ -9,4 +9,5 @@ add_tfimp_library(TFImportCodegenFusion
 
   LINK_LIBS
   TFImportCodegenAnalysis
+  TFImportMachine
   )

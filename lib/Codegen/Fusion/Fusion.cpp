@@ -12,6 +12,7 @@
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -76,7 +77,8 @@ struct Kernel {
 class Planner {
 public:
   Planner(Operation *function, const FormKernelsPassOptions &options)
-      : function(function), options(options), decoded(function) {}
+      : function(function), options(options), decoded(function),
+        isSmall(Machine::of(function).isMicrocontroller()) {}
 
   FusionPlan run();
 
@@ -93,6 +95,8 @@ private:
   Operation *function;
   FormKernelsPassOptions options;
   DecodedTensors decoded;
+  /// A microcontroller has no cache for attention and chains to stay in.
+  bool isSmall;
   FusionPlan plan;
   DenseMap<Value, Reads> readsOf;
   DenseMap<Value, Kernel> kernels;
@@ -332,6 +336,10 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   auto pad = dyn_cast<tensor::PadOp>(op);
   if (options.forGPU && pad && padsWithZeros(pad) && reads.isContracted)
     return true;
+  // A microcontroller pads bytes as it copies their rows, and saves the RAM.
+  if (isSmall && pad && reads.isLeftFactor &&
+      getElementTypeOrSelf(tensor).isInteger(8))
+    return true;
   if (!reads.root || reads.isContracted || (reads.isRepeated && !pad))
     return false;
   Kernel &kernel = kernels[reads.root];
@@ -386,7 +394,7 @@ FusionPlan Planner::run() {
     ops.push_back(op);
     noteIfGenerated(op);
     noteIfSpread(op);
-    if (options.fuse && !options.forGPU)
+    if (options.fuse && !options.forGPU && !isSmall)
       noteIfAttention(op);
     if (needsKernel(op))
       return WalkResult::skip();
@@ -402,7 +410,7 @@ FusionPlan Planner::run() {
   std::reverse(plan.roots.begin(), plan.roots.end());
   if (options.fuse)
     plan.fuseRows(options.forGPU);
-  if (options.fuse && !options.forGPU)
+  if (options.fuse && !options.forGPU && !isSmall)
     plan.fuseChains();
 
   // The reshape of a stored tensor is free in host code, where it does not make

@@ -4,6 +4,8 @@
 
 #include "TFImport/Runtime/ABI.h"
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir::tfimp;
@@ -55,4 +57,27 @@ void Arena::release(int64_t offset, int64_t bytes) {
       offset = remove(before).offset;
   }
   add({end - offset, --youngestAge, offset});
+}
+
+int64_t mlir::tfimp::packTightly(std::span<LiveBuffer> buffers) {
+  auto order = llvm::to_vector(llvm::make_pointer_range(buffers));
+  llvm::sort(order, [](const LiveBuffer *a, const LiveBuffer *b) {
+    return std::pair(-a->bytes, a) < std::pair(-b->bytes, b);
+  });
+  int64_t size = 0;
+  // In the order of their offsets.
+  llvm::SmallVector<LiveBuffer *> placed;
+  for (LiveBuffer *buffer : order) {
+    int64_t bytes = roundUp(buffer->bytes), offset = 0;
+    for (const LiveBuffer *other : placed)
+      if (other->begin <= buffer->end && buffer->begin <= other->end &&
+          other->offset < offset + bytes)
+        offset = std::max(offset, other->offset + roundUp(other->bytes));
+    buffer->offset = offset;
+    size = std::max(size, offset + bytes);
+    placed.insert(
+        std::ranges::upper_bound(placed, offset, {}, &LiveBuffer::offset),
+        buffer);
+  }
+  return size;
 }

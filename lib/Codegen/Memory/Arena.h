@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 
 namespace mlir::tfimp {
@@ -38,6 +39,17 @@ private:
   int64_t size = 0;
   int64_t youngestAge = 0;
 };
+
+/// A buffer that is live from `begin` to `end`, inclusive.
+struct LiveBuffer {
+  int64_t bytes, begin, end;
+  int64_t offset = 0;
+};
+
+/// Gives each buffer an offset, and returns the bytes that they span. The
+/// largest go first, which leaves fewer gaps than `Arena` does, but takes
+/// quadratic time and gives no thought to caches.
+int64_t packTightly(std::span<LiveBuffer> buffers);
 
 } // namespace mlir::tfimp
 

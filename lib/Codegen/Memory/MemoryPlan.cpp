@@ -14,6 +14,7 @@
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -28,6 +29,9 @@ static constexpr uint64_t kMaxArenaTensorBytes = uint64_t{1} << 32;
 
 /// A larger splat is filled in by the call, rather than stored in the model.
 static constexpr int64_t kMaxStoredSplatBytes = 4096;
+
+/// Packing more buffers tightly would take seconds.
+static constexpr size_t kMaxTightBuffers = 10000;
 
 /// Returns the size of a tensor that can go in the arena.
 static std::optional<int64_t> getStaticBytes(Type type) {
@@ -55,6 +59,8 @@ MemoryPlan::MemoryPlan(func::FuncOp function, const Ownership &ownership)
   swapGroups.compress();
   for (bool onDevice : {false, true})
     placeTemporaries(onDevice);
+  if (Machine::of(function).isMicrocontroller())
+    tightenArena();
   llvm::sort(releases);
 }
 
@@ -362,4 +368,25 @@ void MemoryPlan::placeTemporaries(bool onDevice) {
     }
   }
   arenaUses[onDevice].bytes = arena.getSize();
+}
+
+/// On a microcontroller the size of the arena matters, and caches do not.
+void MemoryPlan::tightenArena() {
+  SmallVector<Place *> places;
+  SmallVector<LiveBuffer> buffers;
+  for (Storage &storage : storages) {
+    if (storage.place->kind != Place::Arena || storage.isOnDevice)
+      continue;
+    places.push_back(&*storage.place);
+    buffers.push_back({*getStaticBytes(storage.type),
+                       int64_t(storage.life.begin), int64_t(storage.life.end)});
+  }
+  if (buffers.size() > kMaxTightBuffers)
+    return;
+  int64_t bytes = packTightly(buffers);
+  if (bytes >= arenaUses[0].bytes)
+    return;
+  arenaUses[0].bytes = bytes;
+  for (auto [place, buffer] : llvm::zip_equal(places, buffers))
+    place->number = buffer.offset;
 }

@@ -96,6 +96,7 @@ private:
   void placeOutputs(func::FuncOp function);
   void placeState(func::FuncOp function);
   void placeTemporaries(bool onDevice);
+  void tightenArena();
 
   const Ownership &ownership;
   SmallVector<Storage> storages;

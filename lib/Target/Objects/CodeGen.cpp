@@ -1,6 +1,7 @@
 //===- CodeGen.cpp - From LLVM IR to machine code -------------------------===//
 
 #include "CodeGen.h"
+#include "NarrowIntegers.h"
 
 #include "TFImport/Target/Machine/LLVMPasses.h"
 
@@ -26,6 +27,11 @@ static constexpr StringLiteral kFunctionPasses =
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-idiom,loop-deletion),"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// What follows `narrowIntegers`.
+static constexpr StringLiteral kNarrowedPasses =
+    "function(instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm),"
+    "loop(indvars),instcombine<no-verify-fixpoint>,simplifycfg)";
 
 /// Scatters and scans are plain loops in host code. This vectorises the rows of
 /// a scatter, and keeps the total of a scan in a register.
@@ -90,6 +96,10 @@ llvm::Error tfimp::configureModule(llvm::Module &module,
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
   runPasses(module, kFunctionPasses, &target);
+  if (target.getTargetTriple().isArch32Bit()) {
+    llvm::for_each(module, narrowIntegers);
+    runPasses(module, kNarrowedPasses, &target);
+  }
   runPasses(module, kHostLoopPasses, &target,
             [](const llvm::Function &function) {
               // Only host code returns a status.

@@ -139,6 +139,11 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
   if (end == kMaxBytes)
     return emitError(UnknownLoc::get(module.getContext()),
                      "the model needs more memory than any machine has");
+  if (!llvm::isIntN(types.size->getBitWidth(), end + runtime::kBufferAlignment))
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "the model needs " << end << " bytes of memory, which "
+           << types.size->getBitWidth()
+           << "-bit pointers cannot address; give its inputs smaller shapes";
   layout.fields.bytes = end + runtime::kBufferAlignment - 1;
   return layout;
 }

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 from harness.runner import Runner
-from worker import Worker
+from worker import PlatformWorker, Worker
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +13,12 @@ def runners(request, tmp_path_factory):
         if "runner" in item.fixturenames:
             tables.setdefault(item.function, []).append(item.callspec.params["case"])
     options = request.config.option
-    with contextlib.closing(Worker(options.target, options.sanitize)) as worker:
+    worker = (
+        PlatformWorker(options.platform)
+        if options.platform
+        else Worker(options.target, options.sanitize)
+    )
+    with contextlib.closing(worker):
         yield {
             test: Runner(cases, tmp_path_factory.mktemp("ops"), worker)
             for test, cases in tables.items()

@@ -3,6 +3,7 @@
 It is outside the harness so that the process does not import TensorFlow.
 """
 
+import importlib
 import multiprocessing
 import os
 import platform
@@ -28,6 +29,10 @@ class Crash(Exception):
     """The compiler or the model was killed by a signal."""
 
 
+class Unsupported(Refusal):
+    """The platform cannot run such a model, and says so. Its case is skipped."""
+
+
 def _compile_and_run(
     path: Path, feeds: dict[str, Any], outputs: list[str], options: dict[str, Any]
 ) -> dict[str, Any]:
@@ -50,6 +55,10 @@ def _find_library(name: str) -> str:
 
 
 class Worker:
+    cases_per_model = 100
+    # The modes of the cases that it can run, or None for all.
+    modes: list[str] | None = None
+
     def __init__(self, target: str, sanitize: bool) -> None:
         self._options: dict[str, Any] = {"target": target}
         self._environment = {}
@@ -81,3 +90,24 @@ class Worker:
         if self._pool:
             self._pool.shutdown()
         self._pool = None
+
+
+class PlatformWorker(Worker):
+    """Runs models on another platform, with a module of test/python/platforms.
+
+    The module for `cortex-m4` is `cortex_runner`. It has
+    `run(platform, path, feeds, outputs, options)`, which compiles with the keywords `options`,
+    returns the outputs by name, and raises this file's exceptions. It may also have `MODES` and
+    `CASES_PER_MODEL`.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__("cpu", sanitize=False)
+        self._name = name
+        self._module = importlib.import_module(f"{name.split('-')[0]}_runner")
+        self.modes = getattr(self._module, "MODES", None)
+        self.cases_per_model = getattr(self._module, "CASES_PER_MODEL", self.cases_per_model)
+
+    def run(self, path: Path, feeds: dict[str, Any], outputs: list[str]) -> dict[str, Any]:
+        results: dict[str, Any] = self._module.run(self._name, path, feeds, outputs, {})
+        return results

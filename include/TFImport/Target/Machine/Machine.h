@@ -30,6 +30,10 @@ struct Machine {
   /// Tells whether the machine has a feature, such as `avx2`.
   bool has(StringRef feature) const;
 
+  /// Tells whether it is a Cortex-M, which runs a model with no system under
+  /// it.
+  bool isMicrocontroller() const { return has("mclass"); }
+
   /// Returns what a processor must have to run code for this machine.
   tfimport::runtime::FeatureSet getNeededFeatures() const;
 

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Microcontroller/Microcontroller.h"
 #include "Layout.h"
 #include "Pairs.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
@@ -220,12 +221,15 @@ void Packer::pack(const Weights &weights) {
                (&request == &first ||
                 request.layout.isEquivalent(first.layout));
       });
-  std::optional<PanelFormat> format = choosePanelFormat(
-      llvm::map_to_vector<1>(requests, std::mem_fn(&Request::reader)),
-      processors);
+  bool isSmall = processors.front().isMicrocontroller();
+  std::optional<PanelFormat> format =
+      isSmall ? chooseBytePanels(first.reader, processors.front())
+              : choosePanelFormat(llvm::map_to_vector<1>(
+                                      requests, std::mem_fn(&Request::reader)),
+                                  processors);
   if (!format)
     return;
-  int64_t run = first.reader.isDirect
+  int64_t run = first.reader.isDirect && !isSmall
                     ? chooseRun(first.reader.form, format->group)
                     : first.layout.count(first.layout.depth);
   Packed packed{first.layout.pack(getBytes(source), type, *format, run),

@@ -1,5 +1,6 @@
 //===- Layer.cpp - The schedules for one reduction or none ----------------===//
 
+#include "../Microcontroller/Microcontroller.h"
 #include "Schedules.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -16,7 +17,9 @@ Attribute cpu::selectLayer(Kernel &kernel) {
       return schedule;
     return selectElementwise(kernel);
   }
-  if (Attribute schedule = selectContraction(kernel))
+  if (Attribute schedule = kernel.b.processor.isMicrocontroller()
+                               ? selectSmallProduct(kernel)
+                               : selectContraction(kernel))
     return schedule;
   if (Attribute schedule = selectWindow(kernel))
     return schedule;
@@ -28,7 +31,11 @@ LogicalResult cpu::emitLayer(Kernel &kernel, Attribute schedule) {
       .Case([&](ElementwiseSchedule s) { return emitElementwise(kernel, s); })
       .Case(
           [&](TranspositionSchedule s) { return emitTransposition(kernel, s); })
-      .Case([&](ContractionSchedule s) { return emitContraction(kernel, s); })
+      .Case([&](ContractionSchedule s) {
+        return kernel.b.processor.isMicrocontroller()
+                   ? emitSmallProduct(kernel, s)
+                   : emitContraction(kernel, s);
+      })
       .Case([&](WindowSchedule s) { return emitWindow(kernel, s); })
       .Case([&](ReductionSchedule s) { return emitReduction(kernel, s); })
       .Default([&](Attribute) {

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Microcontroller/Microcontroller.h"
 #include "../Microkernels/Microkernel.h"
 #include "Schedules.h"
 
@@ -293,6 +294,13 @@ SmallVector<const Microkernel *> WindowEmitter::listMicrokernels() {
 }
 
 WindowSchedule WindowEmitter::select() {
+  if (b.processor.isMicrocontroller())
+    return WindowSchedule::get(
+        b.getContext(),
+        chooseSmallWindow(sizes[pixelAxis].constant, b.processor),
+        kernel.fitLanes(kernel.getNarrowLanes(), sizes[channelAxis]),
+        /*microkernel=*/"");
+
   // Shuffles pay only for an instruction, and for more than one row.
   const Microkernel *best = nullptr;
   for (const Microkernel *candidate : listMicrokernels())

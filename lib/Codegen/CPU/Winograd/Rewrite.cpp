@@ -179,6 +179,9 @@ void WinogradPass::runOnOperation() {
   FailureOr<Processor> processor = Processor::of(getOperation());
   if (failed(processor))
     return signalPassFailure();
+  // The larger filters and the tiles would not fit its memory.
+  if (processor->isMicrocontroller())
+    return;
   for (const WinogradPlan &plan : planWinograd(getOperation(), *processor)) {
     plan.form.op->getResult(0).replaceAllUsesWith(Rewriter(plan).build());
     plan.form.op->erase();

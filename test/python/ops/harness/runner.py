@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from worker import Crash, Refusal, Worker
+from worker import Crash, Refusal, Unsupported, Worker
 
 from .compare import assert_results_match
 from .graphs import Model, build_model, expected_results, merge_models
 from .rows import Case
-
-CASES_PER_MODEL = 100
 
 
 @dataclass
@@ -46,11 +44,15 @@ class Runner:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
 
     def _check(self, case: Case) -> None:
+        if self._worker.modes is not None and case.mode not in self._worker.modes:
+            pytest.skip(f"the platform cannot run the mode {case.mode}")
         if case not in self._outcomes:
             self._run_from(case)
         outcome = self._outcomes.pop(case)
         if isinstance(outcome, Exception):
             raise outcome
+        if isinstance(outcome, Failure) and isinstance(outcome.error, Unsupported):
+            pytest.skip(str(outcome.error))
         if case.row.refused is not None:
             self._check_refusal(case, outcome)
         elif isinstance(outcome, Failure):
@@ -75,7 +77,7 @@ class Runner:
                 if case != first and case.mode == first.mode and case.row.refused is None
             ]
         models = {}
-        for case in batch[:CASES_PER_MODEL]:
+        for case in batch[: self._worker.cases_per_model]:
             self._pending.pop(case, None)
             try:
                 models[case] = build_model(case.row, case.mode, _scope(case))
