@@ -55,7 +55,8 @@ add_library(TFImportFormats STATIC
   ../Runtime/Checkpoint/Wire.cpp
   ../Runtime/Core/Error.cpp
   ../Runtime/Hosted/Memory.cpp
-  ../Runtime/Platforms/linux.cpp
+  ../Runtime/Platforms/Format.cpp
+  ../Runtime/Platforms/Linux/Pages.cpp
   )
 target_include_directories(TFImportFormats SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS}

@@ -34,7 +34,6 @@ set(Hosted_sources
   Hosted/AllocationGuard.cpp
   Hosted/Budget.cpp
   Hosted/Column.cpp
-  Hosted/CPUQuota.cpp
   Hosted/CxxSupport.cpp
   Hosted/DerivedWeights.cpp
   Hosted/Event.cpp
@@ -52,6 +51,12 @@ set(Hosted_sources
   )
 # Each file of Ops holds functions of Functions.td; no list of the files is kept.
 file(GLOB Ops_sources CONFIGURE_DEPENDS Ops/*.cpp)
+# These go in an archive of their own, with the libraries that they call.
+set(codec_ops "Bmp|Gif|Images|Inflate|Jpeg|Png")
+set(sealed_ops "Ops/(Charsets|Regex|Unicode|${codec_ops})\\.cpp$")
+set(Sealed_sources ${Ops_sources})
+list(FILTER Sealed_sources INCLUDE REGEX "${sealed_ops}")
+list(FILTER Ops_sources EXCLUDE REGEX "${sealed_ops}")
 # RE2 reports a lack of memory by throwing.
 set_source_files_properties(Ops/Regex.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 

@@ -84,8 +84,9 @@ int64_t getInteger(const TensorView &tensor, int64_t index = 0);
 // Dispatch on the element type
 //===----------------------------------------------------------------------===//
 
-using Float16 = _Float16;
-using BFloat16 = __bf16;
+/// These only hold the bits: not every platform has arithmetic on them.
+enum class Float16 : uint16_t {};
+enum class BFloat16 : uint16_t {};
 
 template <typename T>
 inline constexpr DataType kDataTypeOf = T::isNotAnElementType;

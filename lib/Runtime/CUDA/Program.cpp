@@ -13,7 +13,7 @@ static constexpr int kMinCapabilityMajor = 8;
 
 /// The programs that are loaded. The mutex also guards their counts of users.
 static Program *programs;
-static pthread_mutex_t programsMutex = PTHREAD_MUTEX_INITIALIZER;
+static Mutex programsMutex;
 
 bool Program::check(cuda::Result result, Error &error, const char *action,
                     ...) const {

@@ -3,12 +3,11 @@
 #ifndef TFIMPORT_LIB_RUNTIME_CUDA_PROGRAM_H
 #define TFIMPORT_LIB_RUNTIME_CUDA_PROGRAM_H
 
+#include "../Hosted/Lock.h"
 #include "../Hosted/Memory.h"
 
 #include "TFImport/Runtime/CUDADriver.h"
 #include "TFImport/Runtime/DeviceABI.h"
-
-#include <pthread.h>
 
 namespace tfimport::runtime {
 
@@ -64,7 +63,7 @@ private:
   cuda::Context *context = nullptr;
   cuda::Module *module = nullptr;
 
-  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  Mutex mutex;
   Array<Kernel> kernels;
   Array<void *> weights;
 };

@@ -11,7 +11,6 @@
 #include "TFImport/Runtime/Checksum.h"
 
 #include <cinttypes>
-#include <unistd.h>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
@@ -39,7 +38,9 @@ Path Bundle::getDataPath(int64_t shard, int64_t count) const {
 // Reading the index
 //===----------------------------------------------------------------------===//
 
-bool Bundle::hasIndex() const { return access(getIndexPath().text, F_OK) == 0; }
+bool Bundle::hasIndex() const {
+  return system::getFileKind(getIndexPath().text) != system::FileKind::Missing;
+}
 
 /// Reads where the elements of `piece` are.
 bool Bundle::readEntry(string_view message, Piece &piece) {
@@ -269,7 +270,7 @@ bool Bundle::replace(std::span<Piece> contents) const {
   if (!data.publish() || !index.publish())
     return false;
   for (int64_t shard = 0; shard < oldShards; ++shard)
-    if (unlink(getDataPath(shard, oldShards).text) != 0)
+    if (!system::removeFile(getDataPath(shard, oldShards).text))
       break;
   return true;
 }

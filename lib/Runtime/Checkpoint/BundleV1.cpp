@@ -9,9 +9,6 @@
 
 #include "TFImport/Runtime/DataType.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
-
 using namespace tfimport;
 using namespace tfimport::runtime;
 using std::string_view;
@@ -141,8 +138,7 @@ static bool isShardSuffix(string_view text) {
 }
 
 bool Bundle::readV1() {
-  struct stat status;
-  if (stat(prefix, &status) == 0 && S_ISREG(status.st_mode)) {
+  if (system::getFileKind(prefix) == system::FileKind::Regular) {
     if (!readV1File(Path("%s", prefix)))
       return false;
   } else {
@@ -150,18 +146,22 @@ bool Bundle::readV1() {
     if (size_t marks = name.rfind("-?????");
         marks != name.npos && isShardSuffix(name.substr(marks)))
       name = name.substr(0, marks);
-    size_t folderSize = name.rfind('/') + 1;
+    size_t folderSize = getFolderSize(name);
     Path folder("%.*s", int(folderSize), prefix);
     name.remove_prefix(folderSize);
-    DIR *listing = opendir(folderSize ? folder.text : ".");
-    if (!listing)
-      return readIndex();
     bool isRead = true;
-    while (dirent *file = isRead ? readdir(listing) : nullptr)
-      if (string_view own = file->d_name;
+    auto readShard = [&](const char *file) {
+      if (string_view own = file;
           own.starts_with(name) && isShardSuffix(own.substr(name.size())))
-        isRead = readV1File(Path("%s%s", folder.text, file->d_name));
-    closedir(listing);
+        isRead = readV1File(Path("%s%s", folder.text, file));
+      return isRead;
+    };
+    system::listFolder(
+        folderSize ? folder.text : ".",
+        [](void *closure, const char *file) {
+          return (*static_cast<decltype(readShard) *>(closure))(file);
+        },
+        &readShard);
     if (!isRead)
       return false;
     if (pieces.size() == 0)

@@ -4,10 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
@@ -15,11 +11,21 @@ using namespace tfimport::runtime;
 Path::Path(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  if (vasprintf(&owned, format, arguments) < 0)
-    owned = nullptr;
-  else
+  va_list again;
+  va_copy(again, arguments);
+  size_t size = size_t(vsnprintf(nullptr, 0, format, arguments)) + 1;
+  if (size > 0 && (owned = static_cast<char *>(malloc(size)))) {
+    vsnprintf(owned, size, format, again);
     text = owned;
+  }
+  va_end(again);
   va_end(arguments);
+}
+
+size_t runtime::getFolderSize(std::string_view path) {
+  while (!path.empty() && !system::isSeparator(path.back()))
+    path.remove_suffix(1);
+  return path.size();
 }
 
 static bool reportUnreadable(const Path &path, const char *reason,
@@ -30,11 +36,11 @@ static bool reportUnreadable(const Path &path, const char *reason,
 static bool readRange(FILE *file, const Path &path, Buffer &buffer,
                       std::string_view &contents, Error &error, int64_t offset,
                       int64_t size) {
-  struct stat status;
-  if (fstat(fileno(file), &status) != 0 || fseeko(file, offset, SEEK_SET) != 0)
+  int64_t fileSize = system::getFileSize(file);
+  if (fileSize < 0 || !system::seek(file, offset))
     return reportUnreadable(path, strerror(errno), error);
-  size = size < 0 ? status.st_size : size;
-  if (size > status.st_size - offset)
+  size = size < 0 ? fileSize : size;
+  if (size > fileSize - offset)
     return reportUnreadable(path, "it is truncated", error);
   auto *bytes = static_cast<char *>(buffer.reserve(size, error));
   if (!bytes)
@@ -47,7 +53,7 @@ static bool readRange(FILE *file, const Path &path, Buffer &buffer,
 bool runtime::readFile(const Path &path, Buffer &buffer,
                        std::string_view &contents, Error &error, int64_t offset,
                        int64_t size) {
-  FILE *file = fopen(path.text, "rbe");
+  FILE *file = system::openFile(path.text, /*toWrite=*/false);
   if (!file)
     return reportUnreadable(path, strerror(errno), error);
   bool succeeded = readRange(file, path, buffer, contents, error, offset, size);
@@ -56,9 +62,10 @@ bool runtime::readFile(const Path &path, Buffer &buffer,
 }
 
 PendingFile::PendingFile(const Path &destination, Error &error)
-    : destination(destination), temporary("%s.tmp%d-%p", destination.text,
-                                          getpid(), static_cast<void *>(this)),
-      error(error), file(fopen(temporary.text, "wbe")) {
+    : destination(destination),
+      temporary("%s.tmp%d-%p", destination.text, system::getProcessId(),
+                static_cast<void *>(this)),
+      error(error), file(system::openFile(temporary.text, /*toWrite=*/true)) {
   if (!file)
     firstFailure = errno;
 }
@@ -66,7 +73,7 @@ PendingFile::PendingFile(const Path &destination, Error &error)
 PendingFile::~PendingFile() {
   if (file)
     fclose(file);
-  unlink(temporary.text);
+  system::removeFile(temporary.text);
 }
 
 bool PendingFile::fail(int code) {
@@ -95,56 +102,24 @@ bool PendingFile::writeFrom(const Path &source, int64_t offset, int64_t count) {
 }
 
 bool PendingFile::finish() {
-  if (!firstFailure && (fflush(file) != 0 || fsync(fileno(file)) != 0))
+  if (!firstFailure && !system::flushToDisk(file))
     firstFailure = errno;
+  // Windows cannot rename a file that is open.
+  if (file)
+    fclose(std::exchange(file, nullptr));
   return !firstFailure || fail(firstFailure);
 }
 
 bool PendingFile::duplicateAs(const Path &path) const {
-  unlink(path.text);
-  if (link(temporary.text, path.text) == 0)
+  system::removeFile(path.text);
+  if (system::linkFile(temporary.text, path.text))
     return true;
   PendingFile copy(path, error);
   return copy.writeFrom(temporary, 0, size) && copy.finish() && copy.publish();
 }
 
 bool PendingFile::publish() {
-  if (rename(temporary.text, destination.text) != 0)
-    return fail(errno);
-  // Not every file system can do this, and the file is in place anyway.
-  int nameStart = std::string_view(destination.text).rfind('/') + 1;
-  if (int folder = open(Path("%.*s.", nameStart, destination.text).text,
-                        O_RDONLY | O_CLOEXEC);
-      folder >= 0) {
-    fsync(folder);
-    close(folder);
-  }
-  return true;
-}
-
-FileLock::FileLock(const Path &path) : path(path) {
-  while ((descriptor = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) >=
-         0) {
-    if (flock(descriptor, LOCK_EX) != 0) {
-      if (errno != EINTR)
-        return;
-    } else if (struct stat own, named;
-               fstat(descriptor, &own) != 0 ||
-               (stat(path.text, &named) == 0 && named.st_ino == own.st_ino)) {
-      return;
-    }
-    // A signal came, or the last holder has removed the file.
-    close(descriptor);
-  }
-}
-
-FileLock::~FileLock() {
-  if (descriptor < 0)
-    return;
-  // A file with contents is someone else's.
-  if (struct stat own; fstat(descriptor, &own) == 0 && own.st_size == 0)
-    unlink(path.text);
-  // The child of a fork may still have the file open.
-  flock(descriptor, LOCK_UN);
-  close(descriptor);
+  Path folder("%.*s.", int(getFolderSize(destination.text)), destination.text);
+  return system::replaceFile(temporary.text, destination.text, folder.text) ||
+         fail(errno);
 }

@@ -8,6 +8,7 @@
 #define TFIMPORT_LIB_RUNTIME_CHECKPOINT_FILES_H
 
 #include "../Hosted/Memory.h"
+#include "FileSystem.h"
 
 #include <cstdio>
 #include <string_view>
@@ -28,6 +29,9 @@ private:
   char *owned = nullptr;
 };
 
+/// Returns how much of `path` names its folder, with the last separator.
+size_t getFolderSize(std::string_view path);
+
 /// Reads `size` bytes from `offset`, or else all of them, into `buffer`.
 bool readFile(const Path &path, Buffer &buffer, std::string_view &contents,
               Error &error, int64_t offset = 0, int64_t size = -1);
@@ -46,7 +50,7 @@ public:
   bool writeFrom(const Path &source, int64_t offset, int64_t count);
   int64_t getSize() const { return size; }
 
-  /// Waits until the contents are on the disk.
+  /// Waits until the contents are on the disk. Nothing more can be written.
   bool finish();
 
   /// Gives the finished file a second name, or else copies it there.
@@ -69,13 +73,17 @@ private:
 /// file cannot be made or locked, it does not wait.
 class FileLock {
 public:
-  explicit FileLock(const Path &path);
+  explicit FileLock(const Path &path)
+      : path(path), lock(system::lockFile(path.text)) {}
   FileLock(const FileLock &) = delete;
-  ~FileLock();
+  ~FileLock() {
+    if (lock != -1)
+      system::unlockFile(path.text, lock);
+  }
 
 private:
   Path path;
-  int descriptor;
+  intptr_t lock;
 };
 
 } // namespace tfimport::runtime

@@ -79,7 +79,7 @@ struct cuda::Event {
 /// The one device.
 struct cuda::Context {
   /// The threads that have it current.
-  std::vector<pthread_t> threads;
+  std::vector<uintptr_t> threads;
   /// In the order of their addresses.
   std::vector<Allocation> allocations;
   size_t allocatedBytes = 0;
@@ -89,7 +89,7 @@ struct cuda::Context {
 };
 
 [[clang::no_destroy]] static constinit Context context;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static runtime::Mutex mutex;
 static constinit runtime::Error lastError;
 
 [[gnu::format(printf, 2, 3)]] static Result fail(Result result,
@@ -246,12 +246,13 @@ Result releaseContext(int) {
 }
 
 Result pushContext(Context *) {
-  context.threads.push_back(pthread_self());
+  context.threads.push_back(runtime::system::getThreadId());
   return kSuccess;
 }
 
 Result popContext(Context **popped) {
-  context.threads.erase(std::ranges::find(context.threads, pthread_self()));
+  context.threads.erase(
+      std::ranges::find(context.threads, runtime::system::getThreadId()));
   *popped = &context;
   return kSuccess;
 }
@@ -441,7 +442,8 @@ constexpr bool needsNoContext(std::string_view name) {
 template <auto function, bool isExempt, typename... Arguments>
 Result guard(Arguments... arguments) {
   runtime::Lock lock(mutex);
-  if (!isExempt && std::ranges::count(context.threads, pthread_self()) == 0)
+  if (!isExempt &&
+      std::ranges::count(context.threads, runtime::system::getThreadId()) == 0)
     return fail(kInvalidContext, "the thread has no current context");
   return function(arguments...);
 }

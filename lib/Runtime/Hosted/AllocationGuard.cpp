@@ -3,8 +3,6 @@
 #include "AllocationGuard.h"
 #include "HostedCall.h"
 
-#include <csetjmp>
-
 using namespace tfimport;
 using namespace tfimport::runtime;
 
@@ -26,11 +24,12 @@ struct Guard {
   Call *call;
   /// What has not been freed yet, and nulls. There are a few dozen at most.
   Array<Block> blocks;
-  jmp_buf escape;
 };
 } // namespace
 
-static constinit thread_local Guard *current = nullptr;
+static Guard *getGuard() {
+  return static_cast<Guard *>(system::getAttemptContext());
+}
 
 void *runtime::tfimpGuardedMalloc(size_t bytes) {
   return tfimpGuardedRealloc(nullptr, bytes);
@@ -38,53 +37,42 @@ void *runtime::tfimpGuardedMalloc(size_t bytes) {
 
 void *runtime::tfimpGuardedRealloc(void *memory, size_t bytes) {
   bytes = bytes ? bytes : 1;
-  Guard *guard = current;
+  Guard *guard = getGuard();
   if (!guard)
     return realloc(memory, bytes);
   // A long algorithm can be interrupted only here, where it can be abandoned.
   if (!tfimpPoll(guard->call))
-    longjmp(guard->escape, 1);
+    system::abandonAttempt();
   Block *block = guard->find(memory);
   if (!block) {
     if (!guard->blocks.growTo(guard->blocks.size() + 1, guard->call->error))
-      longjmp(guard->escape, 1);
+      system::abandonAttempt();
     block = guard->blocks.end() - 1;
   }
   Budget &budget = getHosted(guard->call).budget;
   budget.refund(std::exchange(block->bytes, 0));
   if (!budget.charge(bytes))
-    longjmp(guard->escape, 1);
+    system::abandonAttempt();
   block->bytes = bytes;
   void *moved = realloc(memory, bytes);
   if (!moved) {
     reportOutOfMemory(guard->call->error, bytes);
-    longjmp(guard->escape, 1);
+    system::abandonAttempt();
   }
   return block->memory = moved;
 }
 
 void runtime::tfimpGuardedFree(void *memory) {
-  if (Block *block = current ? current->find(memory) : nullptr)
-    getHosted(current->call).budget.refund(std::exchange(*block, {}).bytes);
+  Guard *guard = getGuard();
+  if (Block *block = guard ? guard->find(memory) : nullptr)
+    getHosted(guard->call).budget.refund(std::exchange(*block, {}).bytes);
   free(memory);
-}
-
-/// The guard is another function's variable, so `longjmp` cannot undo changes
-/// to it.
-[[gnu::noinline]] static bool attempt(Guard &guard, void (*body)(void *),
-                                      void *closure) {
-  if (setjmp(guard.escape) != 0)
-    return false;
-  body(closure);
-  return true;
 }
 
 bool runtime::guardAllocations(Call *call, void (*body)(void *),
                                void *closure) {
   Guard guard = {call};
-  Guard *outer = std::exchange(current, &guard);
-  bool succeeded = attempt(guard, body, closure);
-  current = outer;
+  bool succeeded = system::attempt(body, closure, &guard);
   if (!succeeded)
     for (const Block &block : guard.blocks)
       free(block.memory);

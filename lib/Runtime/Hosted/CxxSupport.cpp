@@ -6,18 +6,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "AllocationGuard.h"
+#include "System.h"
 
-#include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <new>
 
 using namespace tfimport::runtime;
-
-[[noreturn]] static void die(const char *reason) {
-  fprintf(stderr, "tfimp runtime: %s\n", reason);
-  abort();
-}
+using tfimport::runtime::system::die;
 
 void *operator new(size_t size, const std::nothrow_t &) noexcept {
   return malloc(size ? size : 1);

@@ -9,9 +9,9 @@ using namespace tfimport::runtime;
 
 /// Guards `sets` and their users. It is held while a set is computed, so that
 /// other instances wait for that one.
-static pthread_mutex_t setsMutex = PTHREAD_MUTEX_INITIALIZER;
+static Mutex setsMutex;
 /// Keeps a run from seeing a part of a restore.
-static pthread_rwlock_t variablesLock = PTHREAD_RWLOCK_INITIALIZER;
+static Mutex variablesLock;
 
 constinit DerivedWeights::Set *DerivedWeights::sets = nullptr;
 
@@ -23,18 +23,17 @@ DerivedWeights::~DerivedWeights() {
 }
 
 void DerivedWeights::commitTogether(State &state) {
-  pthread_rwlock_wrlock(&variablesLock);
+  Lock lock(variablesLock);
   state.finish(/*commit=*/true);
-  pthread_rwlock_unlock(&variablesLock);
 }
 
 bool DerivedWeights::readVariables(State &state) const {
-  pthread_rwlock_rdlock(&variablesLock);
+  variablesLock.lockShared();
   bool areRead = true;
   for (int64_t index = 0; areRead && index < state.size(); ++index)
     if (model.getVariable(index).flags & kIsReadOnly)
       areRead = state.read(index);
-  pthread_rwlock_unlock(&variablesLock);
+  variablesLock.unlockShared();
   return areRead;
 }
 

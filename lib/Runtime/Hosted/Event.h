@@ -21,7 +21,7 @@ private:
 
   bool spin() const;
 
-  std::atomic<Status> status = Clear;
+  std::atomic<uint32_t> status = Clear;
 };
 
 } // namespace tfimport::runtime

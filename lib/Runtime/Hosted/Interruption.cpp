@@ -1,19 +1,17 @@
 //===- Interruption.cpp - Cancellation and deadlines ----------------------===//
 
 #include "Interruption.h"
+#include "System.h"
 
 #include <cinttypes>
-#include <ctime>
 
 using namespace tfimport::runtime;
 
 /// How often `should_stop` is asked. In Python it must wait for the GIL.
 static constexpr int64_t kAskMilliseconds = 100;
 
-static int64_t getMilliseconds(clockid_t clock) {
-  timespec now;
-  clock_gettime(clock, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+static int64_t toMilliseconds(int64_t nanoseconds) {
+  return nanoseconds / 1'000'000;
 }
 
 void Interruption::beginRun(const tfimp_run_options &newOptions) {
@@ -23,8 +21,8 @@ void Interruption::beginRun(const tfimp_run_options &newOptions) {
       options->timeout_ms || options->cancelled || options->should_stop;
   if (!isWatching)
     return;
-  start = lastAsked = getMilliseconds(CLOCK_MONOTONIC);
-  caller = pthread_self();
+  start = lastAsked = toMilliseconds(system::readNanoseconds());
+  caller = system::getThreadId();
 }
 
 bool Interruption::watch() {
@@ -32,14 +30,14 @@ bool Interruption::watch() {
       __atomic_load_n(options->cancelled, __ATOMIC_RELAXED))
     cancel();
   // This clock is quicker to read. It lags, so a deadline is never early.
-  int64_t now = getMilliseconds(CLOCK_MONOTONIC_COARSE);
+  int64_t now = toMilliseconds(system::readCoarseNanoseconds());
   if (options->timeout_ms && now - start > options->timeout_ms)
     reason = TFIMP_DEADLINE_EXCEEDED;
-  if (options->should_stop && pthread_equal(caller, pthread_self()) &&
+  if (options->should_stop && caller == system::getThreadId() &&
       now - lastAsked >= kAskMilliseconds) {
     if (options->should_stop(options->context))
       cancel();
-    lastAsked = getMilliseconds(CLOCK_MONOTONIC_COARSE);
+    lastAsked = toMilliseconds(system::readCoarseNanoseconds());
   }
   return isPending();
 }

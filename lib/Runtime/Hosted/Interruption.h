@@ -6,7 +6,6 @@
 #include "../Core/Error.h"
 
 #include <atomic>
-#include <pthread.h>
 
 namespace tfimport::runtime {
 
@@ -39,7 +38,7 @@ private:
   const tfimp_run_options *options = nullptr;
   /// In milliseconds of the monotonic clock.
   int64_t start = 0, lastAsked = 0;
-  pthread_t caller = {};
+  uintptr_t caller = 0;
 };
 
 } // namespace tfimport::runtime

@@ -4,6 +4,7 @@
 #define TFIMPORT_LIB_RUNTIME_HOSTED_MEMORY_H
 
 #include "../Core/Error.h"
+#include "System.h"
 
 #include <cstdint>
 #include <cstdlib>
@@ -15,8 +16,12 @@ namespace tfimport::runtime {
 /// Returns a new `T`, or null.
 template <typename T, typename... Arguments>
 T *createObject(const Arguments &...arguments) {
-  void *memory = aligned_alloc(alignof(T), sizeof(T));
-  return memory ? new (memory) T(arguments...) : nullptr;
+  constexpr size_t kAlignment =
+      alignof(T) > sizeof(void *) ? alignof(T) : sizeof(void *);
+  void *memory;
+  if (posix_memalign(&memory, kAlignment, sizeof(T)) != 0)
+    return nullptr;
+  return new (memory) T(arguments...);
 }
 
 template <typename T>
@@ -24,10 +29,6 @@ void destroyObject(T *object) {
   object->~T();
   free(object);
 }
-
-/// Gives the whole pages of a range back to the system, and loses what they
-/// hold. `free` alone may keep them for the process.
-void discardPages(void *data, int64_t bytes);
 
 /// Bytes that start at a multiple of `kBufferAlignment`.
 class Buffer {
@@ -49,7 +50,7 @@ public:
 
   /// Gives the memory back to the system.
   void release() {
-    discardPages(data, std::exchange(capacity, 0));
+    system::discardPages(data, std::exchange(capacity, 0));
     free(std::exchange(data, nullptr));
   }
 
@@ -84,8 +85,9 @@ public:
   [[nodiscard]] bool growTo(int64_t count, Error &error) {
     if (count > capacity) {
       int64_t wanted = count > 2 * capacity ? count : 2 * capacity;
-      void *moved =
-          reallocarray(static_cast<void *>(elements), wanted, sizeof(T));
+      void *moved = nullptr;
+      if (uint64_t(wanted) <= PTRDIFF_MAX / sizeof(T))
+        moved = realloc(static_cast<void *>(elements), wanted * sizeof(T));
       if (!moved)
         return reportOutOfMemory(error, wanted * sizeof(T));
       elements = static_cast<T *>(moved);
@@ -100,7 +102,7 @@ public:
   void release() {
     for (T &element : *this)
       element.~T();
-    discardPages(static_cast<void *>(elements), capacity * sizeof(T));
+    system::discardPages(static_cast<void *>(elements), capacity * sizeof(T));
     free(static_cast<void *>(std::exchange(elements, nullptr)));
     length = capacity = 0;
   }

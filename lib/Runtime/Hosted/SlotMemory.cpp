@@ -98,7 +98,7 @@ void SlotMemory::releaseBlock(Block &block) {
     if (chunk.blockCount == 0)
       chunk.buffer.release();
     else
-      discardPages(getData(freed), freed.getBytes());
+      system::discardPages(getData(freed), freed.getBytes());
     return;
   }
 
@@ -122,8 +122,8 @@ void SlotMemory::releaseBlock(Block &block) {
 
 void SlotMemory::discardFreeRanges() {
   for (int64_t index = 0; index < gapCount; ++index)
-    discardPages(getData(gaps[index]), gaps[index].getBytes());
-  discardPages(getData({current, top, extent}), extent - top);
+    system::discardPages(getData(gaps[index]), gaps[index].getBytes());
+  system::discardPages(getData({current, top, extent}), extent - top);
   extent = top;
 }
 

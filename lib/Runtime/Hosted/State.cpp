@@ -36,7 +36,7 @@ bool State::initialize(uint64_t seed) {
   for (int64_t index = 0; !seed && !drawingProcess && index < size(); ++index) {
     if (model.getVariable(index).flags & TFIMP_VARIABLE_UNSEEDED) {
       sequence = drawSequence();
-      drawingProcess = getpid();
+      drawingProcess = system::getProcessId();
     }
   }
   for (Slot &slot : slots) {
@@ -173,14 +173,14 @@ bool State::stageCounter(int64_t index, uint64_t position) {
 }
 
 bool State::stageSequencesAfterFork() {
-  if (!drawingProcess || drawingProcess == getpid())
+  if (!drawingProcess || drawingProcess == system::getProcessId())
     return true;
   sequence = drawSequence();
   for (int64_t index = 0; index < slots.size(); ++index)
     if ((model.getVariable(index).flags & TFIMP_VARIABLE_UNSEEDED) &&
         !stageInitialValue(index))
       return false;
-  drawingProcess = getpid();
+  drawingProcess = system::getProcessId();
   return true;
 }
 

@@ -12,7 +12,6 @@
 #include "ThreadPool.h"
 
 #include <algorithm>
-#include <cfenv>
 #include <utility>
 
 using namespace tfimport;
@@ -23,6 +22,26 @@ static constexpr int64_t kPiecesPerShare = 16;
 /// A thread looks for an interruption after this many items. An item of a
 /// kernel takes a microsecond or more.
 static constexpr int64_t kItemsPerPoll = 4;
+
+/// Returns how this thread rounds, and whether it flushes denormals.
+static uint64_t getFloatMode() {
+#if defined(__x86_64__)
+  constexpr unsigned kRaisedExceptions = 0x3f;
+  return __builtin_ia32_stmxcsr() & ~kRaisedExceptions;
+#elif defined(__aarch64__)
+  return __builtin_arm_rsr64("fpcr");
+#else
+  return 0;
+#endif
+}
+
+static void setFloatMode([[maybe_unused]] uint64_t mode) {
+#if defined(__x86_64__)
+  __builtin_ia32_ldmxcsr(mode);
+#elif defined(__aarch64__)
+  __builtin_arm_wsr64("fpcr", mode);
+#endif
+}
 
 namespace {
 
@@ -56,8 +75,8 @@ struct Loop {
   char *blocks;
   int64_t blockBytes;
   Interruption &interruption;
-  /// How the caller rounds, and whether it flushes denormals.
-  femode_t mode;
+  /// The caller's `getFloatMode`.
+  uint64_t mode;
 };
 
 } // namespace
@@ -106,14 +125,12 @@ void Loop::work(int32_t thread) const {
 /// on the caller's floating-point mode.
 static void runJob(void *closure, int32_t thread) {
   const auto *loop = static_cast<const Loop *>(closure);
-  femode_t own = {};
-  fegetmode(&own);
-  bool differs = memcmp(&own, &loop->mode, sizeof own) != 0;
-  if (differs)
-    fesetmode(&loop->mode);
+  uint64_t own = getFloatMode();
+  if (own != loop->mode)
+    setFloatMode(loop->mode);
   loop->work(thread);
-  if (differs)
-    fesetmode(&own);
+  if (own != loop->mode)
+    setFloatMode(own);
 }
 
 void Team::setPool(const tfimp_thread_pool &newPool, int32_t threads) {
@@ -155,7 +172,7 @@ void Team::run(Task task, void *closure, int64_t count, int64_t scratchBytes,
     loop.runRange(0, 0, count);
     return;
   }
-  fegetmode(&loop.mode);
+  loop.mode = getFloatMode();
   loop.divide();
   pool.run(pool.context, runJob, &loop, threads);
 }

@@ -6,21 +6,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "ThreadPool.h"
-#include "CPUQuota.h"
 #include "Event.h"
 #include "Lock.h"
 
 #include <algorithm>
-#include <csignal>
+#include <bit>
 #include <new>
-#include <sched.h>
-#include <unistd.h>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
-
-/// Kernels need little, but a program's thread-local data comes out of it too.
-static constexpr size_t kStackBytes = 8 << 20;
 
 namespace {
 
@@ -44,11 +38,10 @@ private:
     std::atomic<bool> isOffered = false;
     /// For a worker: a job is offered. For the caller: all are done.
     Event event;
-    pthread_t thread = {};
+    system::Thread thread = 0;
   };
 
-  /// Adds the CPUs that the thread `id` may run on. 0 is the calling thread.
-  void addCPUsOf(pid_t id);
+  void addCPUs(system::CPUSet more);
   bool tryAcquire();
   void share(Job job, void *closure, int32_t count);
   void startWorkers(int32_t count);
@@ -57,13 +50,13 @@ private:
 
   /// The CPUs of the main thread and of every caller. A new thread would
   /// inherit those of its creator, which may be pinned to one.
-  cpu_set_t cpus = {};
-  pthread_mutex_t cpusMutex = PTHREAD_MUTEX_INITIALIZER;
+  system::CPUSet cpus;
+  Mutex cpusMutex;
   std::atomic<bool> areWorkersPlaced = false;
-  int quota = 0;
+  int32_t limit = 0;
 
   /// The thread whose jobs are running, or 0.
-  alignas(kFalseSharingBytes) std::atomic<pthread_t> user = 0;
+  alignas(kFalseSharingBytes) std::atomic<uintptr_t> user = 0;
   int32_t memberCount = 1;
 
   // A worker may wake after the jobs that it was woken for. So it reads these
@@ -82,45 +75,44 @@ private:
 alignas(ThreadPool) static char poolMemory[sizeof(ThreadPool)];
 /// The process that the pool is set up for, negated during the setup. After a
 /// fork the child finds a pool with no threads, in any state.
-static constinit std::atomic<pid_t> poolProcess = 0;
+static constinit std::atomic<int32_t> poolProcess = 0;
 
 static ThreadPool &getPoolAsItIs() {
   return *std::launder(reinterpret_cast<ThreadPool *>(poolMemory));
 }
 
 ThreadPool &ThreadPool::get() {
-  pid_t self = getpid();
-  for (pid_t owner = poolProcess; owner != self; owner = poolProcess) {
+  int32_t self = system::getProcessId();
+  for (int32_t owner = poolProcess; owner != self; owner = poolProcess) {
     if (owner == -self || !poolProcess.compare_exchange_strong(owner, -self)) {
-      sched_yield();
+      system::yield();
       continue;
     }
     auto *pool = new (poolMemory) ThreadPool();
-    pool->quota = readCPUQuota();
-    pool->addCPUsOf(self);
+    pool->limit = system::getCPULimit();
+    pool->addCPUs(system::getCPUs(/*ofMainThread=*/true));
     poolProcess = self;
   }
   return getPoolAsItIs();
 }
 
-void ThreadPool::addCPUsOf(pid_t id) {
-  cpu_set_t more;
-  if (sched_getaffinity(id, sizeof more, &more) != 0)
-    return;
+void ThreadPool::addCPUs(system::CPUSet more) {
   Lock lock(cpusMutex);
-  CPU_OR(&more, &more, &cpus);
-  if (CPU_EQUAL(&more, &cpus))
+  for (size_t i = 0; i < std::size(more.words); ++i)
+    more.words[i] |= cpus.words[i];
+  if (more == cpus)
     return;
   cpus = more;
   areWorkersPlaced = false;
 }
 
 int32_t ThreadPool::countThreads() {
-  addCPUsOf(0);
+  addCPUs(system::getCPUs(/*ofMainThread=*/false));
   Lock lock(cpusMutex);
-  // The set stays empty on a machine with more CPUs than it can hold.
-  int count = CPU_COUNT(&cpus);
-  return std::min<long>(count ? count : sysconf(_SC_NPROCESSORS_ONLN), quota);
+  int32_t count = 0;
+  for (uint64_t word : cpus.words)
+    count += std::popcount(word);
+  return count ? std::min(count, limit) : limit;
 }
 
 void *ThreadPool::serve(void *argument) {
@@ -138,28 +130,19 @@ void *ThreadPool::serve(void *argument) {
 }
 
 void ThreadPool::startWorkers(int32_t count) {
-  // The application's signals are for its own threads.
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
   for (; memberCount < count; ++memberCount) {
     Member &member = members[memberCount];
-    if (pthread_create(&member.thread, &attributes, serve, &member) != 0)
+    member.thread = system::startThread(serve, &member);
+    if (!member.thread)
       break;
-    pthread_setname_np(member.thread, "tfimp-worker");
     areWorkersPlaced = false;
   }
-  pthread_attr_destroy(&attributes);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void ThreadPool::placeWorkers() {
   Lock lock(cpusMutex);
   for (int32_t i = 1; i < memberCount; ++i)
-    pthread_setaffinity_np(members[i].thread, sizeof cpus, &cpus);
+    system::placeThread(members[i].thread, cpus);
   areWorkersPlaced = true;
 }
 
@@ -185,8 +168,8 @@ void ThreadPool::share(Job newJob, void *newClosure, int32_t count) {
 }
 
 bool ThreadPool::tryAcquire() {
-  pthread_t nobody = 0;
-  return user.compare_exchange_strong(nobody, pthread_self());
+  uintptr_t nobody = 0;
+  return user.compare_exchange_strong(nobody, system::getThreadId());
 }
 
 void ThreadPool::run(Job newJob, void *newClosure, int32_t count) {
@@ -206,19 +189,19 @@ void ThreadPool::run(Job newJob, void *newClosure, int32_t count) {
 
 void ThreadPool::stop() {
   // A signal handler may exit in the middle of this thread's own job.
-  while (user != pthread_self() && !tryAcquire())
-    sched_yield();
+  while (user != system::getThreadId() && !tryAcquire())
+    system::yield();
   stopping = true;
   for (int32_t i = 1; i < memberCount; ++i)
     members[i].event.post();
   for (int32_t i = 1; i < memberCount; ++i)
-    pthread_join(members[i].thread, nullptr);
+    system::joinThread(members[i].thread);
 }
 
 /// Runs when the model is unloaded, and when the process exits.
 #pragma clang diagnostic ignored "-Wglobal-constructors"
 [[gnu::destructor]] static void stopThreadPool() {
-  if (poolProcess == getpid())
+  if (poolProcess == system::getProcessId())
     getPoolAsItIs().stop();
 }
 

@@ -11,7 +11,6 @@
 #include "Column.h"
 
 #include <atomic>
-#include <sched.h>
 
 namespace tfimport::runtime {
 
@@ -126,7 +125,7 @@ public:
 private:
   void lock() {
     while (locked.test_and_set())
-      sched_yield();
+      system::yield();
   }
 
   std::atomic_flag locked;

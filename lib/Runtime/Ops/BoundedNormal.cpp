@@ -134,7 +134,7 @@ extern "C" bool tfimpBoundedNormal(Call *call,
   return dispatch(
       call, results.samples.type, Floats() + Types<Float16>(),
       [&]<typename Stored>() {
-        // Unlike `Float16`, Eigen's type rounds after every operation.
+        // Eigen's type rounds after every operation, as TensorFlow needs.
         using T = std::conditional_t<std::is_same_v<Stored, Float16>,
                                      Eigen::half, Stored>;
         for (uint64_t row = 0; row < rows; ++row) {

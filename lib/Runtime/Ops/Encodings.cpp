@@ -23,7 +23,8 @@ namespace {
 /// program has chosen.
 class PlainLocale {
 public:
-  PlainLocale() : outer(uselocale(newlocale(LC_ALL_MASK, "C", nullptr))) {}
+  // What no mask names is plain too, and C libraries number the masks apart.
+  PlainLocale() : outer(uselocale(newlocale(0, "C", nullptr))) {}
   PlainLocale(const PlainLocale &) = delete;
   ~PlainLocale() { freelocale(uselocale(outer)); }
 

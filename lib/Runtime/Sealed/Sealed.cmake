@@ -27,17 +27,32 @@ add_custom_command(
 add_custom_target(tfimp-icu-tables DEPENDS "${icu_tables}")
 set_source_files_properties(Ops/Charsets.cpp PROPERTIES OBJECT_DEPENDS "${icu_tables}")
 
+# add_sealed_archive(platform [OPTIONS flags...])
+#
+# Starts platform/libSealed.a. Here and below, OPTIONS are the compiler's flags for
+# the platform.
+function(add_sealed_archive platform)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "OPTIONS")
+  set(prefix Runtime-${platform})
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${platform}")
+  add_runtime_library(${prefix}-CLibrary OBJECT Sealed/CLibrary.cpp)
+  target_compile_options(${prefix}-CLibrary PRIVATE ${ARG_OPTIONS})
+  # An archive needs a source, and all the libraries may be missing.
+  file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
+  add_library(${prefix}-Sealed STATIC "${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp")
+  target_compile_options(${prefix}-Sealed PRIVATE ${ARG_OPTIONS})
+  set_target_properties(${prefix}-Sealed PROPERTIES
+    OUTPUT_NAME Sealed ARCHIVE_OUTPUT_DIRECTORY "${folder}")
+  add_dependencies(tfimp-runtime ${prefix}-Sealed)
+  carry_archive(${platform} Always "${folder}/libSealed.a")
+endfunction()
+
 # seal_libraries(platform RE2 archive ICU archive [OPTIONS flags...])
 #
-# Replaces those ops in the platform's runtime with sealed ones. OPTIONS are the
-# compiler's flags for the platform.
+# Adds those ops to the platform's sealed archive.
 function(seal_libraries platform)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "RE2;ICU" "OPTIONS")
   set(prefix Runtime-${platform})
-  get_target_property(sources ${prefix}-Ops SOURCES)
-  list(FILTER sources EXCLUDE REGEX "Ops/(Charsets|Regex|Unicode)\\.cpp$")
-  set_property(TARGET ${prefix}-Ops PROPERTY SOURCES ${sources})
-
   add_runtime_library(${prefix}-Regex OBJECT Ops/Regex.cpp)
   add_runtime_library(${prefix}-Unicode OBJECT Ops/Unicode.cpp Sealed/ICUData.cpp)
   add_runtime_library(${prefix}-Charsets OBJECT Ops/Charsets.cpp)
@@ -46,7 +61,7 @@ function(seal_libraries platform)
     target_compile_options(${prefix}-${part} PRIVATE ${ARG_OPTIONS})
   endforeach()
 
-  set(support $<TARGET_OBJECTS:${prefix}-Support>)
+  set(support $<TARGET_OBJECTS:${prefix}-Support> $<TARGET_OBJECTS:${prefix}-CLibrary>)
   foreach(archive libstdc++.a libgcc_eh.a libgcc.a)
     execute_process(
       COMMAND "${CMAKE_CXX_COMPILER}" ${ARG_OPTIONS} -print-file-name=${archive}
@@ -64,22 +79,23 @@ function(seal_libraries platform)
       OUTPUT "${object}"
       COMMAND Python3::Interpreter "${script}" --tools "${LLVM_TOOLS_BINARY_DIR}"
               --output "${object}" --inputs ${inputs} --support ${support}
-      DEPENDS "${script}" ${prefix}-${part} ${prefix}-Support ${inputs} ${support}
+      DEPENDS "${script}" ${prefix}-${part} ${prefix}-Support ${prefix}-CLibrary
+              ${inputs} ${support}
       COMMAND_EXPAND_LISTS VERBATIM)
-    target_sources(${prefix}-Ops PRIVATE "${object}")
+    target_sources(${prefix}-Sealed PRIVATE "${object}")
   endforeach()
 
   # The assembler reads the tables, unseen by ccache.
   add_dependencies(${prefix}-Charsets tfimp-icu-tables)
   set_target_properties(${prefix}-Charsets PROPERTIES CXX_COMPILER_LAUNCHER "")
   target_compile_definitions(${prefix}-Charsets PRIVATE TFIMP_ICU_TABLES="${icu_tables}")
-  target_sources(${prefix}-Ops PRIVATE $<TARGET_OBJECTS:${prefix}-Charsets>)
+  target_sources(${prefix}-Sealed PRIVATE $<TARGET_OBJECTS:${prefix}-Charsets>)
 endfunction()
 
 # seal_codecs(platform [PATHS folders...] [OPTIONS flags...])
 #
 # Likewise for the ops on image files and compressed strings. Without PATHS the
-# archives are this machine's, and required. With them, the ops stay as they are
+# archives are this machine's, and required. With them, the ops are left out
 # unless all the archives are there.
 function(seal_codecs platform)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "PATHS;OPTIONS")
@@ -99,22 +115,19 @@ function(seal_codecs platform)
   endforeach()
 
   set(prefix Runtime-${platform})
-  set(pattern "Ops/(Bmp|Gif|Images|Inflate|Jpeg|Png)\\.cpp$")
-  get_target_property(others ${prefix}-Ops SOURCES)
-  set(sources ${others})
-  list(FILTER sources INCLUDE REGEX "${pattern}")
-  list(FILTER others EXCLUDE REGEX "${pattern}")
+  set(sources ${Sealed_sources})
+  list(FILTER sources INCLUDE REGEX "Ops/(${codec_ops})\\.cpp$")
   add_runtime_library(${prefix}-Codecs OBJECT ${sources} Sealed/CodecSupport.cpp)
   target_compile_options(${prefix}-Codecs PRIVATE ${ARG_OPTIONS})
 
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/Sealed/seal.py")
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${platform}/Codecs.sealed.o")
-  set(inputs $<TARGET_OBJECTS:${prefix}-Codecs> ${codecs})
+  set(inputs $<TARGET_OBJECTS:${prefix}-Codecs> ${codecs} $<TARGET_OBJECTS:${prefix}-CLibrary>)
   add_custom_command(
     OUTPUT "${object}"
     COMMAND Python3::Interpreter "${script}" --tools "${LLVM_TOOLS_BINARY_DIR}"
             --output "${object}" --separate --inputs ${inputs}
-    DEPENDS "${script}" ${prefix}-Codecs ${inputs}
+    DEPENDS "${script}" ${prefix}-Codecs ${prefix}-CLibrary ${inputs}
     COMMAND_EXPAND_LISTS VERBATIM)
-  set_property(TARGET ${prefix}-Ops PROPERTY SOURCES ${others} "${object}")
+  target_sources(${prefix}-Sealed PRIVATE "${object}")
 endfunction()

@@ -21,6 +21,7 @@ RENAMED = {
     "stderr": "tfimpSealedStderr",
     "__timezone": "tfimpSealedTimeZone",
     "tzname": "tfimpSealedTimeZone",
+    "stat": "tfimpSealedStat",
     "pthread_once": "tfimpSealedOnce",
     "_ZSt11__once_call": "tfimpSealedOnceCall",
     "_ZSt15__once_callable": "tfimpSealedOnceCallable",

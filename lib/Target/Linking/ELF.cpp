@@ -116,7 +116,7 @@ Error tfimp::checkELFOffers(const RuntimeChoice &runtime,
   if (!defines(*object, function))
     return llvm::createStringError(
         "this op is not in the runtime for " + platform.name +
-        "; build TFImport with -DTFIMP_FULL_CROSS_RUNTIME=ON");
+        "; run scripts/install-deps, and build TFImport again");
   for (StringRef name : listUndefined(*object))
     if (!libraries.defines(name))
       return llvm::createStringError(

@@ -17,7 +17,9 @@ SOURCES = [
     *sorted(RUNTIME.glob("Core/*.cpp")),
     *sorted(RUNTIME.glob("Hosted/*.cpp")),
     *sorted(RUNTIME.glob("Checkpoint/*.cpp")),
-    RUNTIME / "Platforms/linux.cpp",
+    *sorted(RUNTIME.glob("Platforms/Linux/*.cpp")),
+    *sorted(RUNTIME.glob("Platforms/POSIX/*.cpp")),
+    RUNTIME / "Platforms/Format.cpp",
     RUNTIME / f"Platforms/{platform.machine()}.cpp",
 ]
 

@@ -1,4 +1,4 @@
-//===- linux.cpp - The part that every Linux shares -----------------------===//
+//===- Format.cpp - Formats messages with the C library -------------------===//
 
 #include "../Core/Platform.h"
 

@@ -1,7 +1,7 @@
 //===- CPUQuota.h - How many CPUs a cgroup allows ---------------*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_RUNTIME_HOSTED_CPUQUOTA_H
-#define TFIMPORT_LIB_RUNTIME_HOSTED_CPUQUOTA_H
+#ifndef TFIMPORT_LIB_RUNTIME_PLATFORMS_LINUX_CPUQUOTA_H
+#define TFIMPORT_LIB_RUNTIME_PLATFORMS_LINUX_CPUQUOTA_H
 
 namespace tfimport::runtime {
 
@@ -13,4 +13,4 @@ int readCPUQuota(const char *membership = "/proc/self/cgroup",
 
 } // namespace tfimport::runtime
 
-#endif // TFIMPORT_LIB_RUNTIME_HOSTED_CPUQUOTA_H
+#endif // TFIMPORT_LIB_RUNTIME_PLATFORMS_LINUX_CPUQUOTA_H
