@@ -86,16 +86,16 @@ class TensorFlowLayers:
 
 
 class PyTorchLayers:
-    """Eager PyTorch, with images channels-last and its fused attention."""
+    """PyTorch, with images channels-last and its fused attention. Weights have `dtype`."""
 
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, dtype: str = "float32") -> None:
         self.torch = torch = importlib.import_module("torch")
         self.functional = f = torch.nn.functional
-        self.device = device
+        self.device, self.dtype = device, getattr(torch, dtype)
         self.relu, self.relu6, self.gelu = f.relu, f.relu6, f.gelu
 
     def constant(self, array: Array) -> Any:
-        return self.torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+        return self.torch.from_numpy(np.ascontiguousarray(array)).to(self.device, self.dtype)
 
     def image(self, x: Any) -> Any:
         return x.permute(0, 3, 1, 2)
@@ -103,10 +103,8 @@ class PyTorchLayers:
     def conv(self, kernel: Array, stride: int, depthwise: bool) -> Layer:
         weight = self.constant(kernel.transpose((2, 3, 0, 1) if depthwise else (3, 2, 0, 1)))
         weight = weight.contiguous(memory_format=self.torch.channels_last)
-        groups = kernel.shape[2] if depthwise else 1
-        return lambda x: self.functional.conv2d(
-            x, weight, None, stride, len(kernel) // 2, 1, groups
-        )
+        groups, margin = kernel.shape[2] if depthwise else 1, len(kernel) // 2
+        return lambda x: self.functional.conv2d(x, weight, None, stride, margin, 1, groups)
 
     def batch_norm(self, gain: Array, shift: Array, mean: Array, variance: Array) -> Layer:
         parameters = [self.constant(each) for each in (mean, variance, gain, shift)]
@@ -128,7 +126,7 @@ class PyTorchLayers:
 
     def layer_norm(self, gain: Array, shift: Array) -> Layer:
         parameters = self.constant(gain), self.constant(shift)
-        return lambda x: self.functional.layer_norm(x, gain.shape, *parameters, EPSILON)
+        return lambda x: self.functional.layer_norm(x, x.shape[-1:], *parameters, EPSILON)
 
     def attend(self, queries: Any, keys: Any, values: Any, heads: int) -> Any:
         parts = [x.unflatten(2, (heads, -1)).transpose(1, 2) for x in (queries, keys, values)]
@@ -256,8 +254,7 @@ class Workload:
     build: Callable[[Builder], Layer]
     make_input: Callable[[np.random.RandomState, int, bool], Array]
     batches: tuple[int, ...] = (1, 32)
-    # PyTorch is timed copying the input, which is as fast as memory allows.
-    is_bound_by_memory: bool = False
+    precisions: tuple[str, ...] = ("tf32", "f16")
 
 
 WORKLOADS = {
@@ -265,5 +262,5 @@ WORKLOADS = {
     "mobilenetv2": Workload(mobilenetv2, make_images),
     "bert-base": Workload(bert_base, make_tokens),
     "matmul": Workload(matmul, make_matrices, (1,)),
-    "elementwise": Workload(elementwise, make_matrices, (4,), is_bound_by_memory=True),
+    "elementwise": Workload(elementwise, make_matrices, (4,), ("f32",)),
 }

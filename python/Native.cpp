@@ -249,7 +249,7 @@ static bool isWrittenInPlace(const tfimp_tensor_info &info) {
 //===----------------------------------------------------------------------===//
 
 static PyObject *run(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
-  if (!expectArguments(count, 9))
+  if (!expectArguments(count, 10))
     return nullptr;
   auto *instance = toPointer<tfimp_instance>(arguments[0]);
   const auto *entry = toPointer<const tfimp_entry>(arguments[1]);
@@ -258,6 +258,7 @@ static PyObject *run(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
   tfimp_run_options options = {.struct_size = sizeof options,
                                .stream = toPointer<void>(arguments[5]),
                                .timeout_ms = PyLong_AsLongLong(arguments[6])};
+  options.other_streams = toPointer<void *const>(arguments[9]);
   tfimp_tensor *outputs;
   Object memory(allocate(entry->output_count, outputs)), results(PyDict_New());
   if (PyErr_Occurred())

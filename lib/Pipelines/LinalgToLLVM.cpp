@@ -96,6 +96,7 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
 void tfimp::buildSchedulesToLLVMPipeline(
     OpPassManager &pm, const SchedulesToLLVMOptions &options) {
   if (options.hasDevice) {
+    pm.addPass(createDeferChecksPass());
     pm.addPass(createEmitLaunchesPass());
     buildDeviceLoweringPipeline(pm);
   }

@@ -21,10 +21,13 @@ set(Hosted_sources
   Checkpoint/Save.cpp
   Checkpoint/Table.cpp
   Checkpoint/Wire.cpp
+  CUDA/Batch.cpp
+  CUDA/Checks.cpp
   CUDA/Device.cpp
   CUDA/Driver.cpp
   CUDA/Program.cpp
   CUDA/Queue.cpp
+  CUDA/Replicas.cpp
   Emulator/Driver.cpp
   Emulator/Fiber.cpp
   Emulator/Grid.cpp

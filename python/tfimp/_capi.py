@@ -122,6 +122,7 @@ class Functions(ctypes.Structure):
         ("set_thread_pool", CFUNCTYPE(c_int32, c_void_p, c_void_p)),
         ("pair_variables", CFUNCTYPE(c_int32, c_void_p, c_void_p, POINTER(c_char_p))),
         ("release_memory", CFUNCTYPE(c_int32, c_void_p)),
+        ("wait", CFUNCTYPE(c_int32, c_void_p)),
     ]
 
 

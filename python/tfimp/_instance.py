@@ -1,6 +1,8 @@
 """Calls the C interface: on the process's one thread pool, and with an ear for signals."""
 
+import atexit
 import ctypes
+import sys
 import threading
 import weakref
 from typing import Any, NoReturn
@@ -80,6 +82,7 @@ class Instance:
         stream: int | None,
         timeout_ms: int,
         cancelled: ctypes.c_int32,
+        other_streams: int | None,
     ) -> dict[str, Any]:
         """Runs an entry point, until it ends or `cancelled` is set."""
         if self._version >= 2:
@@ -100,6 +103,7 @@ class Instance:
             timeout_ms,
             cancelled,
             is_main,
+            other_streams,
         )
         if isinstance(results, int):
             self._raise(results)
@@ -111,3 +115,43 @@ class Instance:
         if cause is not None and not isinstance(cause, Exception):
             raise cause
         raise _EXCEPTIONS.get(status, RunError)(message) from cause
+
+
+class GPUInstance(Instance):
+    """One whose runs may go on, and fail, after they have returned. Any thread may wait for it."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self._lock = threading.RLock()
+        super().__init__(*arguments)
+        if self._version >= 2:
+            _GPU_INSTANCES[id(self)] = self
+
+    def call(self, function: str, *arguments: Any) -> None:
+        with self._lock:
+            super().call(function, *arguments)
+
+    def run(self, *arguments: Any, **named: Any) -> dict[str, Any]:
+        with self._lock:
+            return super().run(*arguments, **named)
+
+    def report_failure(self) -> None:
+        """Prints what a run has left to report, unless another thread is still using it."""
+        if not self._lock.acquire(blocking=False):
+            return
+        try:
+            self.call("wait")
+        except Error as error:
+            print(f"tfimp: {error}", file=sys.stderr)
+        finally:
+            self._lock.release()
+
+
+_GPU_INSTANCES: weakref.WeakValueDictionary[int, GPUInstance] = weakref.WeakValueDictionary()
+
+
+@atexit.register
+def _report_failures() -> None:
+    """Instances are not destroyed at exit, which is when they would do this themselves."""
+    for reference in _GPU_INSTANCES.valuerefs():
+        if instance := reference():
+            instance.report_failure()

@@ -18,9 +18,10 @@ from numpy.typing import ArrayLike
 from tfimp import _capi, _native, _ops
 from tfimp._accuracy import Accuracy
 from tfimp._errors import DeadlineExceededError, Error, InputError, LoadError, RunError
-from tfimp._instance import Instance
+from tfimp._instance import GPUInstance, Instance
 from tfimp._library import Library
 from tfimp._objects import Sources
+from tfimp._streams import list_other_streams, read_stream
 from tfimp._tensors import (
     Array,
     Destination,
@@ -79,9 +80,7 @@ def find_spec(kind: str, specs: Mapping[str, TensorSpec], name: str) -> TensorSp
     raise InputError(f"the model has no {kind} '{name}'; its {kind}s are: {_list_names(specs)}")
 
 
-def _bind_inputs(
-    entry: Entry, values: Mapping[str, ArrayLike | DeviceArray], stream: int | None
-) -> tuple[Any, ...]:
+def _bind_inputs(entry: Entry, values: Mapping[str, ArrayLike | DeviceArray]) -> tuple[Any, ...]:
     """Returns the tensors, and then what keeps their memory alive."""
     sources: dict[str, Source | DeviceTensor] = {}
     for name, value in values.items():
@@ -89,7 +88,7 @@ def _bind_inputs(
         if spec.name in sources:
             raise InputError(f"input '{spec.name}' is given twice")
         if hasattr(value, "__cuda_array_interface__"):
-            sources[spec.name] = DeviceTensor("input", spec, cast(DeviceArray, value), stream)
+            sources[spec.name] = DeviceTensor("input", spec, cast(DeviceArray, value))
         else:
             sources[spec.name] = Source("input", spec, value)
     if missing := [name for name in entry.inputs if name not in sources]:
@@ -99,11 +98,11 @@ def _bind_inputs(
 
 
 def _bind_outputs(
-    entry: Entry, arrays: Mapping[str, DeviceArray], stream: int | None
+    entry: Entry, arrays: Mapping[str, DeviceArray]
 ) -> tuple[ctypes.Array[_capi.Tensor], dict[str, DeviceTensor]]:
     """Returns a tensor for each output, which is blank unless it is one of `arrays`."""
     specs = {find_spec("output", entry.outputs, name): array for name, array in arrays.items()}
-    given = {spec.name: DeviceTensor("output", spec, specs[spec], stream) for spec in specs}
+    given = {spec.name: DeviceTensor("output", spec, specs[spec]) for spec in specs}
     tensors = [given[name].tensor if name in given else _capi.Tensor() for name in entry.outputs]
     return (_capi.Tensor * len(tensors))(*tensors), given
 
@@ -210,6 +209,7 @@ class Model:
         self._memory_limit = memory_limit
         self._calls = 0
         self._sources = Sources()
+        self._gpu_instances = weakref.WeakValueDictionary[int, Instance]()
         # With variables there is one instance, which stays in the list and which the lock guards.
         self._idle = [self._create_instance(library)]
         self._lock = threading.RLock()
@@ -288,7 +288,9 @@ class Model:
         After `timeout` seconds the call fails, and leaves the variables as they were.
 
         A model for a GPU also takes inputs that are on the device, writes the outputs that `out`
-        names to those arrays on the device, and works on the CUDA stream with the handle `stream`.
+        names to those arrays on the device, and works on the CUDA stream with the handle `stream`,
+        where 0 is the default stream. With a stream and no tensor on the host, the call returns
+        once its work is queued, and `wait` tells whether that has failed.
         """
         cancelled = self._cancelled
         deadline = None if timeout is None else self._find_deadline(timeout)
@@ -296,17 +298,29 @@ class Model:
         address, input_names, output_names = self._layouts[entry.name]
         # This keeps the code loaded while its description of the inputs is read.
         _library = self._get_library()
-        sources = _native.bind_arrays(address, input_names, inputs) or _bind_inputs(
-            entry, inputs or {}, stream
-        )
-        outputs, given = _bind_outputs(entry, out, stream) if out else (None, {})
+        arrays = _native.bind_arrays(address, input_names, inputs)
+        sources = arrays or _bind_inputs(entry, inputs or {})
+        outputs, given = _bind_outputs(entry, out) if out else (None, {})
+        others = None
+        if self.target != "cpu":
+            stream = read_stream(stream, "stream")
+            tensors = [*given.values(), *(() if arrays else sources[1].values())]
+            streams = {each.stream for each in tensors if isinstance(each, DeviceTensor)}
+            others = list_other_streams(streams, stream, _library.model.version)
 
         def compute(instance: Instance) -> dict[str, Any]:
             timeout_ms = 0
             if deadline is not None:
                 timeout_ms = max(math.ceil(1000 * (deadline - time.monotonic())), 1)
             results = instance.run(
-                address, output_names, sources[0], outputs, stream, timeout_ms, cancelled
+                address,
+                output_names,
+                sources[0],
+                outputs,
+                stream,
+                timeout_ms,
+                cancelled,
+                None if others is None else ctypes.addressof(others),
             )
             if outputs is not None:
                 for name, output in zip(output_names, outputs, strict=True):
@@ -323,6 +337,15 @@ class Model:
             return self._use_instance(compute)
         finally:
             self._lock.release()
+
+    def wait(self) -> None:
+        """Waits for the runs that are still on a GPU's streams, and raises if one has failed."""
+        if self._get_library().model.version < 2:
+            raise Error("this library cannot wait for its runs; compile the model again")
+        with self._lock:
+            for reference in self._gpu_instances.valuerefs():
+                if instance := reference():
+                    instance.call("wait")
 
     def cancel(self) -> None:
         """Makes the runs that other threads have begun fail, and leave the variables alone."""
@@ -399,10 +422,13 @@ class Model:
         self.close()
 
     def _create_instance(self, library: Library) -> Instance:
-        instance = Instance(
+        kind = Instance if self.target == "cpu" else GPUInstance
+        instance = kind(
             library, self._threads or 0, self._device, self._seed, int(self._memory_limit or 0)
         )
         instance.call("set_op_handler", _ops.handler, None)
+        if kind is GPUInstance:
+            self._gpu_instances[id(instance)] = instance
         return instance
 
     def _get_library(self) -> Library:

@@ -33,6 +33,7 @@ def run(
     timeout_ms: int,
     cancelled: ctypes.c_int32,
     handles_signals: bool,
+    other_streams: int | None,
     /,
 ) -> dict[str, Any] | int:
     """Returns the results, or the status of a failure.

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tfimp import _capi, _native
 from tfimp._errors import InputError
+from tfimp._streams import read_stream
 
 Array = NDArray[Any]
 
@@ -22,9 +23,6 @@ _NAMES = {
     22: "uint32", 23: "uint64",
 }  # fmt: skip
 _NUMBERS = {name: number for number, name in _NAMES.items()}
-
-# The handle of CUDA's legacy default stream.
-_DEFAULT_STREAM = 1
 
 # The NumPy type with the same bytes, for each type of number.
 _STORAGE: dict[str, np.dtype[Any]] = {
@@ -154,7 +152,7 @@ class DeviceArray(Protocol):
 class DeviceTensor:
     """A `tensor` that refers to a `DeviceArray`, to read or to receive a result."""
 
-    def __init__(self, kind: str, spec: TensorSpec, array: DeviceArray, stream: int | None) -> None:
+    def __init__(self, kind: str, spec: TensorSpec, array: DeviceArray) -> None:
         self._array, self._subject = array, f"{kind} '{spec.name}'"
         try:
             fields = array.__cuda_array_interface__
@@ -173,9 +171,8 @@ class DeviceTensor:
             raise InputError(f"{self._subject} is on the device, and so must be C-contiguous")
         if kind == "output" and is_read_only:
             raise InputError(f"{self._subject} is read-only")
-        # With no stream of the caller's, the model's work follows the default stream's.
-        if fields.get("stream") not in (None, stream or _DEFAULT_STREAM):
-            raise InputError(f"{self._subject} belongs to stream {fields['stream']}: pass that one")
+        self.stream = read_stream(fields.get("stream"), f"the stream of {self._subject}")
+        """The stream on which its owner works with it, if the array tells."""
 
         sizes = (ctypes.c_int64 * len(self._shape))(*self._shape)
         capacity = math.prod(self._shape) * dtype.itemsize

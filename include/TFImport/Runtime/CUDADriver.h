@@ -19,8 +19,33 @@ struct Event;
 struct Function;
 struct Graph;
 struct GraphExec;
+struct GraphNode;
 struct Module;
 struct Stream;
+
+/// `CUDA_KERNEL_NODE_PARAMS`. Drivers before CUDA 12 read it up to `extra`.
+struct KernelNode {
+  Function *function;
+  unsigned grid[3], block[3], sharedBytes;
+  void **parameters, **extra;
+  void *kernel;
+  Context *context;
+};
+
+/// `CUDA_MEMCPY3D`.
+struct CopyNode {
+  struct Side {
+    size_t x, y, z, level;
+    int memoryType;
+    void *host;
+    Address device;
+    void *array, *reserved;
+    size_t pitch, height;
+  };
+
+  Side source, target;
+  size_t width, height, depth;
+};
 
 // clang-format off
 
@@ -29,8 +54,9 @@ struct Stream;
   X(kSuccess, CUDA_SUCCESS, 0)                                                 \
   X(kInvalidValue, CUDA_ERROR_INVALID_VALUE, 1)                                \
   X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                 \
+  X(kNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                            \
   X(kInvalidContext, CUDA_ERROR_INVALID_CONTEXT, 201)                          \
-  X(kIllegalState, CUDA_ERROR_ILLEGAL_STATE, 401)                              \
+  X(kInvalidHandle, CUDA_ERROR_INVALID_HANDLE, 400)                            \
   X(kNotFound, CUDA_ERROR_NOT_FOUND, 500)                                      \
   X(kIllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS, 700)                          \
   X(kLaunchFailed, CUDA_ERROR_LAUNCH_FAILED, 719)
@@ -39,8 +65,9 @@ struct Stream;
   TFIMP_CUDA_RESULTS(X)                                                        \
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)        \
   X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)        \
-  X(kCaptureThreadLocal, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)               \
+  X(kDeviceMemory, CU_MEMORYTYPE_DEVICE, 2)                                    \
   X(kEventDisableTiming, CU_EVENT_DISABLE_TIMING, 2)                           \
+  X(kHostMemory, CU_MEMORYTYPE_HOST, 1)                                        \
   X(kJITErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                  \
   X(kJITErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                  \
   X(kMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)\
@@ -48,7 +75,7 @@ struct Stream;
   X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1)
 
 /// X(name, the driver's name, the suffix of its symbol, parameters)
-#define TFIMP_CUDA_FUNCTIONS(X)                                                \
+#define TFIMP_CUDA_REQUIRED_FUNCTIONS(X)                                       \
   X(init, cuInit, "", (unsigned))                                              \
   X(getErrorName, cuGetErrorName, "", (Result, const char **))                 \
   X(getErrorString, cuGetErrorString, "", (Result, const char **))             \
@@ -79,13 +106,26 @@ struct Stream;
   X(createEvent, cuEventCreate, "", (Event **, unsigned))                      \
   X(destroyEvent, cuEventDestroy, "_v2", (Event *))                            \
   X(recordEvent, cuEventRecord, "", (Event *, Stream *))                       \
-  X(beginCapture, cuStreamBeginCapture, "_v2", (Stream *, int))                \
-  X(endCapture, cuStreamEndCapture, "", (Stream *, Graph **))                  \
   X(destroyGraph, cuGraphDestroy, "", (Graph *))                               \
   X(instantiateGraph, cuGraphInstantiateWithFlags, "",                         \
     (GraphExec **, Graph *, unsigned long long))                               \
   X(launchGraph, cuGraphLaunch, "", (GraphExec *, Stream *))                   \
   X(destroyGraphExec, cuGraphExecDestroy, "", (GraphExec *))
+
+/// These only save time, so they may be null or fail. There is no stream capture
+/// among them: any thread that waits for the whole device would invalidate it.
+#define TFIMP_CUDA_OPTIONAL_FUNCTIONS(X)                                       \
+  X(allocatePinned, cuMemHostAlloc, "", (void **, size_t, unsigned))           \
+  X(deallocatePinned, cuMemFreeHost, "", (void *))                             \
+  X(createGraph, cuGraphCreate, "", (Graph **, unsigned))                      \
+  X(addKernelNode, cuGraphAddKernelNode, "_v2",                                \
+    (GraphNode **, Graph *, GraphNode *const *, size_t, const KernelNode *))   \
+  X(addCopyNode, cuGraphAddMemcpyNode, "",                                     \
+    (GraphNode **, Graph *, GraphNode *const *, size_t, const CopyNode *,      \
+     Context *))
+
+#define TFIMP_CUDA_FUNCTIONS(X)                                                \
+  TFIMP_CUDA_REQUIRED_FUNCTIONS(X) TFIMP_CUDA_OPTIONAL_FUNCTIONS(X)
 
 // clang-format on
 
@@ -99,6 +139,16 @@ struct Driver {
   Result(*name) parameters;
   TFIMP_CUDA_FUNCTIONS(TFIMP_DECLARE)
 #undef TFIMP_DECLARE
+};
+
+/// What `tfimpLoadEmulatedDriver` points to. Tests and benchmarks read it.
+struct EmulatedDriver : Driver {
+  /// How often each function has been called.
+#define TFIMP_COUNT(name, driverName, suffix, parameters) size_t name##Calls;
+  TFIMP_CUDA_FUNCTIONS(TFIMP_COUNT)
+#undef TFIMP_COUNT
+  /// What streams have been given to do, also by graphs.
+  size_t uploadedBytes, downloadedBytes, copiedBytes, threads;
 };
 
 inline Address toAddress(const void *pointer) {

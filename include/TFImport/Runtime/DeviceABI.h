@@ -21,7 +21,8 @@ class Device;
 
 /// The kernels of a model, and what runs them.
 struct DeviceCode {
-  /// Returns the device for an instance, or fails and returns null.
+  /// Returns the device for an instance, or null if memory is short. The driver
+  /// is left alone until a run needs it.
   Device *(*openDevice)(Call *call, const DeviceCode *code, int32_t ordinal);
   const cuda::Driver *(*loadDriver)(const char **problem);
   /// What the driver loads: PTX, or the emulator's `Image`.
@@ -44,6 +45,29 @@ struct LaunchSizes {
   int64_t sharedBytes;
 };
 
+/// A constant of the model, and its place in the device's copy of them all.
+struct DeviceWeights {
+  const void *data;
+  int64_t bytes;
+  int64_t offset;
+};
+
+/// What the first deferred check that fails leaves in the device's memory.
+struct CheckRecord {
+  static constexpr int kMaxValues = 3;
+
+  /// One more than the number of the check, or 0 while none has failed.
+  int64_t failed;
+  /// Those of its message.
+  int64_t values[kMaxValues];
+};
+
+/// A model that calls `tfimpWriteRows` has this kernel. It takes `positions`,
+/// `rows`, `target`, the size of `rows` and that of one row, in bytes. Each
+/// thread copies a byte, unless the position of its row is negative.
+inline constexpr char kWriteRowsKernel[] = "tfimp_write_rows";
+inline constexpr int kWriteRowsThreads = 256;
+
 extern "C" {
 
 Device *tfimpOpenCUDADevice(Call *call, const DeviceCode *code,
@@ -54,6 +78,8 @@ void *tfimpReserveOnDevice(Call *call, int64_t slot, int64_t bytes);
 void tfimpSwapSlotsOnDevice(Call *call, int64_t first, int64_t second);
 void *tfimpAllocateOutputOnDevice(Call *call, int64_t index,
                                   const int64_t *shape);
+void *tfimpAllocateStateOnDevice(Call *call, int64_t index,
+                                 const int64_t *shape);
 bool tfimpWriteStateOnDevice(Call *call, int64_t index,
                              const TensorView *value);
 
@@ -62,8 +88,16 @@ bool tfimpWriteStateOnDevice(Call *call, int64_t index,
 const void *tfimpGetInputOnHost(Call *call, int64_t index);
 const void *tfimpGetInputOnDevice(Call *call, int64_t index);
 const void *tfimpGetStateOnDevice(Call *call, int64_t index);
-const void *tfimpGetWeightsOnDevice(Call *call, int64_t index, const void *data,
-                                    int64_t bytes);
+/// Likewise for the constant at `index` among all the model's `count`.
+const void *tfimpGetWeightsOnDevice(Call *call, const DeviceWeights *all,
+                                    int64_t count, int64_t index);
+
+/// Returns the `CheckRecord` for a kernel to fill if the check that the model
+/// numbers `index` fails. The next wait for the device reports that.
+void *tfimpDeferCheck(Call *call, int64_t index, const char *message,
+                      const char *node);
+/// Waits, unless it is known that the checks of this call have passed.
+bool tfimpAwaitChecks(Call *call);
 
 /// The host's memory may be used again as soon as these return.
 bool tfimpUpload(Call *call, void *target, const void *source, int64_t bytes);

@@ -176,7 +176,8 @@ typedef struct tfimp_step {
 
 typedef struct tfimp_run_options {
   size_t struct_size; /* sizeof(tfimp_run_options) */
-  void *stream;       /* a CUstream to work on, or null */
+  /* A CUstream to work on, or null. The default stream is CU_STREAM_LEGACY. */
+  void *stream;
   /* For profilers: unless null, it is called with `context` after each step. */
   void (*after_step)(void *context, const tfimp_step *step);
   void *context;
@@ -188,6 +189,9 @@ typedef struct tfimp_run_options {
   /* Unless null, a long run calls it with `context` about every 0.1 s, on the
    * calling thread, and is cancelled if it returns anything but 0. */
   int32_t (*should_stop)(void *context);
+  /* Unless null, a list of CUstreams that ends with null. The run follows what
+   * is on each of them, and precedes what is put there later. */
+  void *const *other_streams;
 } tfimp_run_options;
 
 /* Threads that work on a call's large kernels. Several calls may use a pool at
@@ -258,6 +262,7 @@ typedef struct tfimp_functions {
   tfimp_status (*pair_variables)(tfimp_instance *, tfimp_instance *,
                                  const char *const *);
   tfimp_status (*release_memory)(tfimp_instance *);
+  tfimp_status (*wait)(tfimp_instance *);
 } tfimp_functions;
 
 /* A compiled model, as `PREFIX_get_model()` returns it. Every shared library
@@ -335,6 +340,16 @@ tfimp_run(tfimp_instance *instance, const tfimp_entry *entry,
     return TFIMP_OUT_OF_MEMORY;
   return instance->model->functions->run(instance, entry, inputs, inputCount,
                                          outputs, outputCount, options);
+}
+
+/* Waits for the runs that `instance` has left on streams, and fails if one of
+ * them has. It also fails if the model is of version 1. */
+static inline tfimp_status tfimp_wait(tfimp_instance *instance) {
+  if (!instance)
+    return TFIMP_OUT_OF_MEMORY;
+  if (instance->model->version < 2)
+    return TFIMP_INVALID_ARGUMENT;
+  return instance->model->functions->wait(instance);
 }
 
 /* Makes the run that is in progress on `instance`, if there is one, fail with

@@ -16,6 +16,7 @@
 
 #include "TFImport/Codegen/Analysis/Passes.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/InPlace.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Support/Annotations.h"
@@ -55,7 +56,7 @@ SplatElementsAttr tfimp::getSplat(Value tensor) {
 
 bool tfimp::isDestination(OpOperand &use) {
   Operation *op = use.getOwner();
-  return isa<func::CallOp>(op) &&
+  return isa<func::CallOp>(op) && !getUpdatedOperand(op) &&
          use.getOperandNumber() >= op->getNumOperands() - op->getNumResults();
 }
 
@@ -64,6 +65,9 @@ Value tfimp::getReceiver(OpOperand &use) {
   return TypeSwitch<Operation *, Value>(use.getOwner())
       .Case<tensor::InsertOp, tensor::InsertSliceOp>([&](auto op) {
         return &use == &op.getDestMutable() ? op.getResult() : Value();
+      })
+      .Case([&](func::CallOp op) {
+        return &use == getUpdatedOperand(op) ? op.getResult(0) : Value();
       })
       .Case([&](scf::ForOp op) { return op.getTiedLoopRegionIterArg(&use); })
       .Case([&](scf::WhileOp op) { return op.getBeforeArguments()[index]; })

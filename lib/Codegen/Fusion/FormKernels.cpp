@@ -15,6 +15,7 @@
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/Fusion/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
+#include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -251,7 +252,10 @@ void FormKernelsPass::runOnOperation() {
     generalize(function);
     function.walk(hoistJoins);
     SizeTable sizes = resolveSizes(function);
-    FusionPlan plan = FusionPlan::of(function, {forGPU, fuse});
+    // The host runs a GPU's init op, and does not know that device's fusions.
+    bool isPlain = forGPU && function->hasAttr(kInitializerAttr);
+    FusionPlan plan =
+        FusionPlan::of(function, {forGPU && !isPlain, fuse && !isPlain});
 
     // The plan refers to the old values, so they are replaced only at the end.
     SmallVector<Value> replacements;

@@ -28,6 +28,7 @@ set_source_files_properties(DeviceCode.cpp PROPERTIES
 
 add_tfimp_library(TFImportCodegenGPU
   Contraction.cpp
+  DeferChecks.cpp
   DeviceCode.cpp
   Elementwise.cpp
   EmitLaunches.cpp
@@ -39,6 +40,7 @@ add_tfimp_library(TFImportCodegenGPU
   Tiling.cpp
   Updates.cpp
   WarpProduct.cpp
+  WriteRows.cpp
 
   LINK_LIBS
   TFImportCodegenEmit

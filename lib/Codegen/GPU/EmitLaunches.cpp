@@ -10,6 +10,7 @@
 #include "TFImport/Codegen/Analysis/Rows.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
+#include "WriteRows.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
@@ -115,6 +116,7 @@ void EmitLaunchesPass::runOnOperation() {
     kernel.walk([&](gpu::LaunchOp launch) {
       outline(launch, kernel.getName(), symbols);
     });
+  addRowWriter(module, symbols);
   if (device.getBody()->empty())
     return device.erase();
   module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),

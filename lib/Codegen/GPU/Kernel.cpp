@@ -202,7 +202,8 @@ LogicalResult cuda::forEachKernel(
   auto kernels = llvm::filter_to_vector(
       module.getOps<func::FuncOp>(), [](func::FuncOp function) {
         return function->hasAttr(kKernelAttr) &&
-               !function->hasAttr(kOnHostAttr);
+               !function->hasAttr(kOnHostAttr) &&
+               function.getOps<gpu::LaunchOp>().empty();
       });
   return failableParallelForEach(
       module.getContext(), kernels, [&](func::FuncOp function) {

@@ -7,7 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "TFImport/Codegen/GPU/Passes.h"
+#include "TFImport/Dialect/Kernel/InPlace.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
+#include "TFImport/Support/Annotations.h"
 #include "Updates.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -101,9 +103,11 @@ static bool isForHost(Value value) {
 /// Replaces `loop` with a call of a new kernel, unless the host has all that it
 /// reads.
 static void outline(scf::ForOp loop, SymbolTable &symbols) {
-  SetVector<Value> used(loop->operand_begin(), loop->operand_end());
+  Value initial = loop.getInitArgs().front();
+  SetVector<Value> used;
+  used.insert_range(loop->getOperands().drop_back());
   getUsedValuesDefinedAbove(loop.getRegion(), used);
-  if (llvm::all_of(used, isForHost))
+  if (isForHost(initial) && llvm::all_of(used, isForHost))
     return;
 
   Location loc = loop.getLoc();
@@ -121,10 +125,12 @@ static void outline(scf::ForOp loop, SymbolTable &symbols) {
     operands.push_back(value);
     mapping.map(value, body->addArgument(value.getType(), loc));
   }
-  auto type = cast<RankedTensorType>(loop.getResult(0).getType());
-  // As for any kernel, the last argument gives the sizes of the result.
-  body->addArgument(type, loc);
-  func::ReturnOp::create(b, b.clone(*loop, mapping)->getResults());
+  // The loops start from the destination. If they also read the initial tensor,
+  // that is another argument, and the memory plan makes a copy.
+  Type type = initial.getType();
+  auto copy = cast<scf::ForOp>(b.clone(*loop, mapping));
+  copy.getInitArgsMutable().assign(body->addArgument(type, loc));
+  func::ReturnOp::create(b, copy.getResults());
   kernel.setType(b.getFunctionType(body->getArgumentTypes(), type));
   kernel.setPrivate();
   kernel->setAttr(kKernelAttr, b.getUnitAttr());
@@ -132,12 +138,10 @@ static void outline(scf::ForOp loop, SymbolTable &symbols) {
   symbols.insert(kernel);
 
   b.setInsertionPoint(loop);
-  SmallVector<Value> sizes;
-  for (int64_t axis : llvm::seq(type.getRank()))
-    if (type.isDynamicDim(axis))
-      sizes.push_back(tensor::DimOp::create(b, loop.getInitArgs()[0], axis));
-  operands.push_back(tensor::EmptyOp::create(b, type, sizes));
-  loop->replaceAllUsesWith(func::CallOp::create(b, kernel, operands));
+  operands.push_back(initial);
+  auto call = func::CallOp::create(b, kernel, operands);
+  call->setAttr(kInPlaceAttr, b.getUnitAttr());
+  loop->replaceAllUsesWith(call);
   loop.erase();
 }
 
@@ -146,11 +150,12 @@ struct OutlineUpdatesPass
     : tfimp::impl::OutlineUpdatesPassBase<OutlineUpdatesPass> {
   void runOnOperation() override {
     SmallVector<scf::ForOp> nests;
-    // Take the outermost nests, and none that is in a kernel already.
+    // Take the outermost nests, and none that is in a kernel already. The init
+    // op stays on the host.
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (UpdateNest::match(op))
         nests.push_back(cast<scf::ForOp>(op));
-      else if (!op->hasAttr(kKernelAttr))
+      else if (!op->hasAttr(kKernelAttr) && !op->hasAttr(kInitializerAttr))
         return WalkResult::advance();
       return WalkResult::skip();
     });

@@ -1,8 +1,9 @@
 //===- Updates.cpp - Scatters and scans -----------------------------------===//
 //
-// One launch copies the tensor, and another runs the loops on the copy. A loop
-// whose variable is the index of an axis in every access is spread over
-// threads. The others run in order, so updates of one element do too.
+// The loops update the kernel's destination in place, after a launch that
+// copies their tensor there if they start from another. A loop whose variable
+// is the index of an axis in every access is spread over threads. The others
+// run in order, so updates of one element do too.
 //
 // That alone would leave a long scatter or scan to few threads. So a scatter
 // divides the elements among owners: each runs all the steps, but touches only
@@ -16,6 +17,7 @@
 #include "Schedules.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -39,6 +41,7 @@ public:
   void emitLoops();
 
 private:
+  void copyToDestination();
   Operation *matchScan(unsigned &axis);
   void enterParallelLoops(const Index &number);
   Index getIndex(Value value) {
@@ -96,6 +99,12 @@ UpdateEmitter::UpdateEmitter(Kernel &kernel, const UpdateNest &nest)
       serialSizes.push_back(isInvariant ? getTripCount(loop) : kAssumedSteps);
     }
   }
+}
+
+void UpdateEmitter::copyToDestination() {
+  auto stored = kernel.result.getDefiningOp<bufferization::ToTensorOp>();
+  if (!stored || stored.getBuffer() != kernel.body.destination)
+    emitElementwise(kernel);
 }
 
 Index UpdateEmitter::getTripCount(scf::ForOp loop) {
@@ -172,7 +181,7 @@ void UpdateEmitter::access(Operation *op) {
 }
 
 void UpdateEmitter::emitLoops() {
-  emitElementwise(kernel);
+  copyToDestination();
   if (nest.accesses.empty())
     return;
   // If each step has one place, as in a scatter, several warps can run all the
@@ -242,7 +251,7 @@ LogicalResult UpdateEmitter::tryEmitScan() {
       estimate(parallelSizes) * kWarpThreads > kBusyThreads)
     return failure();
 
-  emitElementwise(kernel);
+  copyToDestination();
   Type type = combiner->getResult(0).getType();
   // The loop skips the first element. If it has no steps, the copy is the
   // result.
@@ -259,8 +268,7 @@ LogicalResult UpdateEmitter::tryEmitScan() {
     auto sweep = [&](Value start, bool writes) {
       return b.repeat(count, start, [&](const Index &step, ValueRange total) {
         position.indices[axis] = first + step;
-        Value next =
-            b.combine(combiner, total[0], kernel.read(kernel.result, position));
+        Value next = b.combine(combiner, total[0], kernel.readBack(position));
         if (writes)
           kernel.write(next, position);
         return Values{next};

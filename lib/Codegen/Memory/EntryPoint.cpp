@@ -14,8 +14,10 @@
 #include "TFImport/Codegen/Analysis/LinalgStage.h"
 
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/InPlace.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/Deferrable.h"
 #include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -34,7 +36,8 @@ public:
   Emitter(func::FuncOp function, Block *body, ModuleSymbols &symbols)
       : function(function), symbols(symbols), ownership(function),
         plan(function, ownership), releases(plan.getReleases()),
-        b(function.getLoc(), body) {}
+        b(function.getLoc(), body),
+        hasDevice(!Machine::of(function).device.empty()) {}
 
   void run();
 
@@ -92,6 +95,7 @@ private:
   /// Those that are still to come.
   ArrayRef<MemoryPlan::Release> releases;
   HostBuilder b;
+  bool hasDevice;
   IRMapping scalars;
   DenseMap<Value, HostTensor> tensors;
   /// The host's and the device's.
@@ -106,7 +110,6 @@ void Emitter::run() {
     if (auto [bytes, largest] = plan.getArenaUse(onDevice); largest)
       arenas[onDevice] = host::ReserveOp::create(
           b, largest->getLoc(), kArenaSlot, bytes, ValueRange(), onDevice);
-  bool hasDevice = !Machine::of(function).device.empty();
   for (BlockArgument input : function.getArguments()) {
     unsigned index = input.getArgNumber();
     setTensor(input,
@@ -184,7 +187,8 @@ Value Emitter::allocate(Place place, const HostTensor &tensor) {
   return host::NextStateOp::create(b,
                                    symbols.stateIndices.at(symbols.table.lookup(
                                        store.getGlobal().getRootReference())),
-                                   getSizesAs(store.getValue().getType()));
+                                   getSizesAs(store.getValue().getType()),
+                                   place.isOnDevice);
 }
 
 /// Releases the slots whose tensors have died before `time`.
@@ -239,10 +243,8 @@ Value Emitter::getMirror(Value source) {
   auto elements =
       cast<ElementsAttr>(source.getDefiningOp<arith::ConstantOp>().getValue());
   LLVM::GlobalOp global = symbols.weights.get(elements, source.getLoc());
-  auto &indices = symbols.deviceWeights;
   return host::DeviceWeightsOp::create(
-      b, indices.try_emplace(global, indices.size()).first->second,
-      LLVM::AddressOfOp::create(b, global),
+      b, global.getSymName(),
       elements.getNumElements() *
           host::getElementBytes(elements.getElementType()));
 }
@@ -473,11 +475,14 @@ void Emitter::emit(func::CallOp op) {
     return;
   }
 
-  // A destination gives only its sizes.
+  // A destination gives only its sizes, unless the kernel updates it.
   SmallVector<Value> operands(op.getOperands().drop_back(op.getNumResults()));
   for (auto [result, destination] : llvm::zip_equal(
            op.getResults(), op.getOperands().take_back(op.getNumResults()))) {
-    define(result, getTensor(destination).getDynamicSizes());
+    if (OpOperand *updated = getUpdatedOperand(op))
+      setTensor(result, take(*updated));
+    else
+      define(result, getTensor(destination).getDynamicSizes());
     operands.push_back(result);
   }
   if (!isKernel)
@@ -520,9 +525,11 @@ static size_t countPlaceholders(StringRef message) {
 
 void Emitter::emit(cf::AssertOp op) {
   // Folding an assertion away leaves its notes behind, so only the last count.
-  host::CheckOp::create(
+  auto check = host::CheckOp::create(
       b, getScalar(op.getArg()), op.getMsg(),
       ArrayRef(notedValues).take_back(countPlaceholders(op.getMsg())));
+  if (hasDevice)
+    copyDeferrable(op, check);
   notedValues.clear();
 }
 
@@ -530,9 +537,10 @@ void Emitter::emit(ml_program::GlobalLoadOp op) {
   Operation *state = symbols.table.lookup(op.getGlobal().getRootReference());
   bool isString = getDeclaredDataType(state->getAttr(kDataTypeAttr),
                                       op.getType()) == "string";
-  Value view = host::ReadStateOp::create(b, symbols.stateIndices.at(state),
-                                         /*sizes_only=*/isString &&
-                                             !ownership.isUsed(op.getResult()));
+  Value view =
+      host::ReadStateOp::create(b, symbols.stateIndices.at(state),
+                                /*sizes_only=*/(isString || hasDevice) &&
+                                    !ownership.isUsed(op.getResult()));
   setTensor(op.getResult(), b.unpackView(op.getType(), view));
 }
 

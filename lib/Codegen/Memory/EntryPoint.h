@@ -16,8 +16,6 @@ struct ModuleSymbols {
   SymbolTable table;
   Globals weights;
   DenseMap<Operation *, int64_t> stateIndices;
-  /// The weights that go to the device, numbered.
-  DenseMap<Operation *, int64_t> deviceWeights;
 };
 
 /// Plans the memory of `function`, and leaves it without tensors: it takes its

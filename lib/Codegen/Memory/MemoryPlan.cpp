@@ -13,6 +13,7 @@
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/InPlace.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
 
@@ -152,6 +153,8 @@ void MemoryPlan::visit(Operation *op) {
     passOn(passed, loop.getResults());
   } else if (auto update = dyn_cast<DestinationStyleOpInterface>(op)) {
     passOn(update.getDpsInitsMutable(), op->getResults());
+  } else if (OpOperand *updated = getUpdatedOperand(op)) {
+    passOn(*updated, op->getResults());
   } else if (isReshape(op)) {
     auto id = storageOfBuffer.find(ownership.getBuffer(op->getOperand(0)));
     if (id != storageOfBuffer.end() && !isa<tensor::CastOp>(op))
@@ -303,12 +306,12 @@ void MemoryPlan::placeState(func::FuncOp function) {
       [&](ml_program::GlobalStoreOp store) { ++counts[store.getGlobal()]; });
   for (auto store : function.getOps<ml_program::GlobalStoreOp>()) {
     Storage *storage = findDeliverable(store.getValue(), function);
-    if (!storage || storage->isOnDevice || counts[store.getGlobal()] > 1 ||
+    if (!storage || counts[store.getGlobal()] > 1 ||
         ownership.isTaken(ownership.getBuffer(store.getValue())) ||
         storesStrings(store))
       continue;
     storage->place = {Place::State, int64_t(stores.size()),
-                      /*isOnDevice=*/false};
+                      storage->isOnDevice};
     stores.push_back(store);
   }
 }

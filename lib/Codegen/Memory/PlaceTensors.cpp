@@ -2,6 +2,8 @@
 //
 // Everything is on the device, except for what only the host can make, and for
 // small tensors that the host needs and can compute without the device's help.
+// The host does not need what only a deferrable check reads. The init op stays
+// on the host, so that creating an instance does not start the GPU's driver.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +14,7 @@
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/Deferrable.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -59,6 +62,24 @@ static Value getLeader(Value tensor) {
   if (auto loop = tensor.getDefiningOp<scf::WhileOp>())
     return loop.getAfterArguments()[cast<OpResult>(tensor).getResultNumber()];
   return tensor;
+}
+
+/// Tells whether `value` serves for nothing but deferrable checks.
+static bool isOnlyChecked(Value value) {
+  SetVector<Operation *> users(value.user_begin(), value.user_end());
+  bool isChecked = false;
+  for (size_t i = 0; i < users.size(); ++i) {
+    Operation *user = users[i];
+    auto call = dyn_cast<func::CallOp>(user);
+    if (user->hasAttr(kDeferrableAttr))
+      isChecked = true;
+    else if (isa<arith::ArithDialect>(user->getDialect()) ||
+             isa<tensor::ExtractOp>(user))
+      users.insert_range(user->getUsers());
+    else if (!call || call.getCallee() != kNoteValueFunction)
+      return false;
+  }
+  return isChecked;
 }
 
 namespace {
@@ -153,10 +174,16 @@ static DenseSet<Value> spread(SmallVector<Value> seeds, const Edges &edges,
 
 Placement::Placement(func::FuncOp function, SymbolTable &symbols)
     : symbols(symbols) {
+  if (function->hasAttr(kInitializerAttr))
+    return;
   SmallVector<Value> readByHost, writtenByHost;
+  SetVector<Value> onlyChecked;
   function.walk([&](Operation *op) {
-    if (isKernelCall(op))
+    if (isKernelCall(op)) {
       sources[op->getResult(0)];
+      if (isOnlyChecked(op->getResult(0)))
+        onlyChecked.insert(op->getResult(0));
+    }
     if (auto insert = dyn_cast<tensor::InsertOp>(op))
       writtenByHost.push_back(insert);
     for (OpOperand &use : op->getOpOperands()) {
@@ -166,7 +193,7 @@ Placement::Placement(func::FuncOp function, SymbolTable &symbols)
       if (Value follower = getFollower(use)) {
         sources[follower].push_back(leader);
         followers[leader].push_back(follower);
-      } else if (needsHost(use) &&
+      } else if (needsHost(use) && !onlyChecked.contains(leader) &&
                  (!isa<func::CallOp>(op) ||
                   getElementTypeOrSelf(leader).isIntOrIndex())) {
         // The floats that go to a runtime function are the model's own work.
@@ -180,6 +207,26 @@ Placement::Placement(func::FuncOp function, SymbolTable &symbols)
     return !isKernelCall(tensor.getDefiningOp());
   });
   DenseSet<Value> wanted = spread(readByHost, sources, isSmall);
+  // The next call would have to wait for a counter that the device advances.
+  DenseSet<Attribute> counters;
+  function.walk([&](ml_program::GlobalLoadOp load) {
+    if (wanted.contains(load) && isSmall(load))
+      counters.insert(load.getGlobal());
+  });
+  function.walk([&](ml_program::GlobalStoreOp store) {
+    if (counters.contains(store.getGlobal()))
+      readByHost.push_back(getLeader(store.getValue()));
+  });
+  wanted = spread(readByHost, sources, isSmall);
+  // The host checks what it has anyway. The caller's inputs may be on the
+  // device.
+  for (Value verdict : onlyChecked)
+    if (llvm::all_of(sources.lookup(verdict), [&](Value source) {
+          return wanted.contains(source) ||
+                 !(isInput(source) || sources.contains(source) ||
+                   source.getDefiningOp<ml_program::GlobalLoadOp>());
+        }))
+      wanted.insert(verdict);
   SmallVector<Value> seeds;
   for (Value tensor : llvm::make_first_range(sources))
     if (!pinned.contains(tensor) &&
@@ -412,6 +459,17 @@ static void reportHostNodes(ModuleOp module, SymbolTable &symbols) {
                         "host needs");
 }
 
+static LogicalResult checkInitializer(ModuleOp module) {
+  WalkResult result = module.walk([](func::CallOp call) -> WalkResult {
+    if (call->hasAttr(kOnDeviceAttr) &&
+        call->getParentOfType<func::FuncOp>()->hasAttr(kInitializerAttr))
+      return call.emitError("the init op runs on the host, but @")
+             << call.getCallee() << " is for the device";
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
 namespace {
 struct PlaceTensorsPass : tfimp::impl::PlaceTensorsPassBase<PlaceTensorsPass> {
   using Base::Base;
@@ -421,6 +479,8 @@ struct PlaceTensorsPass : tfimp::impl::PlaceTensorsPassBase<PlaceTensorsPass> {
     if (failed(checkLinalgStage(module, /*kernelsAreFormed=*/true)))
       return signalPassFailure();
     Kernels kernels(module);
+    if (failed(checkInitializer(module)))
+      return signalPassFailure();
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
       if (function.isPublic())
         Mover(function, kernels).run();

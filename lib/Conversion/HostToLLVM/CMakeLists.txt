@@ -2,6 +2,7 @@ tfimp_passes(Conversion/HostToLLVM HostToLLVM)
 
 add_tfimp_library(TFImportHostToLLVM
   CallLibm.cpp
+  DeviceWeights.cpp
   Functions.cpp
   Launches.cpp
   LowerHost.cpp

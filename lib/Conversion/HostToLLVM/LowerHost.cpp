@@ -12,6 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "DeviceWeights.h"
 #include "Functions.h"
 #include "Launches.h"
 #include "RuntimeBuilder.h"
@@ -48,7 +49,7 @@ public:
       : module(module), symbols(module), layout(module),
         converter(module.getContext(),
                   LowerToLLVMOptions(module.getContext(), layout)),
-        b(symbols, layout), launches(b, converter),
+        b(symbols, layout), launches(b, converter), weights(module, symbols),
         viewSlot(findFreeSlot(module)) {}
 
   void run();
@@ -68,11 +69,13 @@ private:
   Value endStep(StringRef symbol);
 
   // Each returns the op's result, if it has one.
+  Value lower(host::AwaitChecksOp op);
   Value lower(host::CallOp op);
   Value lower(host::CheckOp op);
   Value lower(host::CopyOp op);
   Value lower(host::CountFlopsOp op);
   Value lower(host::DataOp op);
+  Value lower(host::DeferCheckOp op);
   Value lower(host::DeviceStateOp op);
   Value lower(host::DeviceWeightsOp op);
   Value lower(host::InputDataOp op);
@@ -100,6 +103,7 @@ private:
   LLVMTypeConverter converter;
   RuntimeBuilder b;
   LaunchLowering launches;
+  DeviceWeightsTable weights;
   /// The slot for views that are too many for the stack.
   uint64_t viewSlot;
 
@@ -212,9 +216,7 @@ Value HostLowering::lower(host::DeviceStateOp op) {
 }
 
 Value HostLowering::lower(host::DeviceWeightsOp op) {
-  return callForPointer(
-      "tfimpGetWeightsOnDevice",
-      {b.getInt64(op.getIndex()), op.getSource(), b.getInt64(op.getBytes())});
+  return callForPointer("tfimpGetWeightsOnDevice", weights.locate(b, op));
 }
 
 Value HostLowering::lower(host::DataOp op) { return b.loadData(op.getView()); }
@@ -230,8 +232,9 @@ Value HostLowering::lower(host::OutputOp op) {
 }
 
 Value HostLowering::lower(host::NextStateOp op) {
-  return callForPointer("tfimpAllocateState", {b.getInt64(op.getIndex()),
-                                               b.storeShape(op.getShape())});
+  return callForPointer(
+      onSideOf(op, "tfimpAllocateState"),
+      {b.getInt64(op.getIndex()), b.storeShape(op.getShape())});
 }
 
 Value HostLowering::lower(host::WriteStateOp op) {
@@ -499,6 +502,17 @@ Value HostLowering::lower(host::CheckOp op) {
       b.call("tfimpNoteValue", nullptr, value);
     b.call("tfimpFail", nullptr, b.getText(op.getMessage()));
   });
+  return nullptr;
+}
+
+Value HostLowering::lower(host::DeferCheckOp op) {
+  return callForPointer("tfimpDeferCheck",
+                        {b.getInt64(op.getIndex()), b.getText(op.getMessage()),
+                         b.getText(describeNode(op.getLoc()))});
+}
+
+Value HostLowering::lower(host::AwaitChecksOp) {
+  b.require(b.call("tfimpAwaitChecks", b.getI1Type(), {}));
   return nullptr;
 }
 

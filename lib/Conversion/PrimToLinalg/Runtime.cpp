@@ -4,6 +4,7 @@
 #include "Scalars.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/Deferrable.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -139,7 +140,8 @@ static ValueRange lowerCheck(LinalgBuilder &b, CheckOp op, CheckOp::Adaptor in,
   });
   for (Value value : values)
     func::CallOp::create(b, declared.noteValue, value);
-  cf::AssertOp::create(b, in.getCondition(), op.getMessage());
+  copyDeferrable(op,
+                 cf::AssertOp::create(b, in.getCondition(), op.getMessage()));
   return {};
 }
 

@@ -1,5 +1,6 @@
 //===- KernelDialect.cpp - The dialect, and the attributes of kernels -----===//
 
+#include "TFImport/Dialect/Kernel/InPlace.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -73,6 +74,10 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
     return op->emitOpError("expects '") << name << "' to be " << what;
   };
 
+  if (name == kInPlaceAttr)
+    return expect(isa<UnitAttr>(value) && isa<func::CallOp>(op) &&
+                      op->getNumResults() == 1 && op->getNumOperands() > 0,
+                  "a unit attribute on a call with one result");
   if (name == kScratchAttr)
     return expect(isa<ModuleOp>(op) && isa<IntegerAttr>(value),
                   "an integer on a module");

@@ -8,6 +8,7 @@
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/Deferrable.h"
 #include "TFImport/Support/RuntimeFunctions.h"
 #include "TFImport/Support/Spread.h"
 
@@ -154,6 +155,14 @@ static LogicalResult verifyInitializer(const Annotation &a) {
     if (op->hasAttr(kInitializerAttr))
       return a.reject() << "be on only one function of a module";
   return success();
+}
+
+static LogicalResult verifyDeferrable(const Annotation &a) {
+  return a.expect(
+      isa<UnitAttr>(a.value) &&
+          llvm::is_contained({"prim.check", "cf.assert", "host.check"},
+                             a.op->getName().getStringRef()),
+      "be a unit attribute on a check");
 }
 
 static LogicalResult verifyRuntimeFunction(const Annotation &a) {
@@ -335,6 +344,7 @@ static LogicalResult verifyAnnotation(const Annotation &a) {
                      .Case(kCounterAttr, verifyCounter)
                      .Case(kDataTypeAttr, verifyDataType)
                      .Case(kDefaultAttr, verifyDefault)
+                     .Case(kDeferrableAttr, verifyDeferrable)
                      .Case(kDimNamesAttr, verifyDimNames)
                      .Case(kInitializerAttr, verifyInitializer)
                      .Case(kIntermediateAttr, verifyIntermediate)

@@ -1,7 +1,9 @@
 //===- Device.cpp - An instance's tensors on a CUDA device ----------------===//
 
-#include "../Hosted/HostedCall.h"
-#include "Queue.h"
+#include "Checks.h"
+#include "Replicas.h"
+
+#include <cstdio>
 
 using namespace tfimport;
 using namespace tfimport::runtime;
@@ -12,42 +14,36 @@ static bool isAligned(const void *data) {
 
 namespace {
 
-class CUDADevice final : public Device {
+/// What an instance has on the device, from its first run on.
+class OpenDevice {
 public:
-  CUDADevice(Call *call, Program *program)
-      : call(getHosted(call)), error(call->error), program(*program),
-        queue(*program, call->error) {}
+  OpenDevice(HostedCall *call, Program *program)
+      : call(*call), error(call->error), program(*program),
+        queue(*program, error), checks(*call, queue), replicas(*call, queue) {}
 
-  static CUDADevice &of(Call *call) {
-    return *static_cast<CUDADevice *>(getHosted(call).device);
-  }
+  static OpenDevice &of(Call *call);
 
   bool open();
-  void destroy() override;
-  bool begin(const tfimp_tensor *inputs, const tfimp_tensor *outputs,
-             void *stream) override;
-  void finish() override;
-  void *reserveOutput(int64_t index, int64_t bytes) override;
+  void destroy();
+  bool begin(const tfimp_tensor *inputs, const tfimp_tensor *outputs);
+  void finish();
+  /// Waits for earlier calls. With `releases`, then frees the working memory.
+  bool settle(bool releases);
+  void *reserveOutput(int64_t index, int64_t bytes);
   void *routeOutput(int64_t index, void *destination, int64_t bytes,
-                    bool isComputedOnDevice) override;
-  void dropWrite(int64_t index) override {
-    if (index < variables.size())
-      variables[index].written = nullptr;
-  }
-
+                    bool isComputedOnDevice);
   const void *getInput(int64_t index, bool onDevice);
-  const void *getState(int64_t index);
-  bool writeState(int64_t index, const TensorView &value);
 
   HostedCall &call;
   Error &error;
   Program &program;
   Queue queue;
+  DeferredChecks checks;
+  Replicas replicas;
   Array<DeviceBuffer> slots;
   DeviceBuffer workspace;
-  /// Such memory may be page-locked. An upload reads it later then, when the
-  /// host may have written it anew.
-  bool computesInCallersMemory = false;
+  /// The program's, which takes a lock to ask for.
+  const char *weights = nullptr;
 
 private:
   /// Memory on both sides, for a tensor that is not where it is needed.
@@ -65,35 +61,85 @@ private:
     bool isComputedOnDevice;
   };
 
-  /// A value of a variable on the device. While it is referred to, the value on
-  /// the host cannot change.
-  struct Mirror {
-    Shared<Value> value;
-    DeviceBuffer buffer;
-  };
-
-  struct Variable {
-    Mirror current, next;
-    /// The staged value that is to receive `next` when the call ends.
-    Value *written;
-  };
-
   void *reserve(Staging &staging, int64_t bytes, bool onDevice) {
     return onDevice ? queue.reserve(staging.device, bytes)
                     : staging.host.reserve(bytes, error);
   }
+  /// Makes the context current and starts the queue. `leave` undoes that.
+  bool enter(const tfimp_run_options &options);
+  void leave();
+  void releaseMemory();
   void deliverOutputs();
 
   const tfimp_tensor *sources = nullptr;
   const tfimp_tensor *destinations = nullptr;
   Array<Staging> inputs;
   Array<Output> outputs;
-  Array<Variable> variables;
+};
+
+/// Opens the device only for a run. A process that has started the driver
+/// cannot use it after a fork, so creating an instance must not.
+class CUDADevice final : public Device {
+public:
+  CUDADevice(Call *call, const DeviceCode *code, int32_t ordinal)
+      : call(getHosted(call)), code(*code), ordinal(ordinal) {}
+
+  void destroy() override {
+    if (opened)
+      opened->destroy();
+    destroyObject(this);
+  }
+  bool begin(const tfimp_tensor *inputs, const tfimp_tensor *outputs) override {
+    return (opened || open()) && opened->begin(inputs, outputs);
+  }
+  void finish() override { opened->finish(); }
+  bool wait() override { return !opened || opened->settle(/*releases=*/false); }
+  bool releaseMemory() override {
+    return !opened || opened->settle(/*releases=*/true);
+  }
+  void *reserveOutput(int64_t index, int64_t bytes) override {
+    return opened->reserveOutput(index, bytes);
+  }
+  void *routeOutput(int64_t index, void *destination, int64_t bytes,
+                    bool isComputedOnDevice) override {
+    return opened->routeOutput(index, destination, bytes, isComputedOnDevice);
+  }
+
+  OpenDevice *opened = nullptr;
+
+private:
+  bool open();
+
+  HostedCall &call;
+  const DeviceCode &code;
+  int32_t ordinal;
 };
 
 } // namespace
 
 bool CUDADevice::open() {
+  Program *program = Program::acquire(code, ordinal, call.error);
+  if (!program)
+    return false;
+  auto *device = createObject<OpenDevice>(&call, program);
+  if (!device) {
+    program->release();
+    return reportOutOfMemory(call.error, sizeof(OpenDevice));
+  }
+  if (device->open())
+    return (opened = device);
+  // Destroying it clears the error.
+  Error cause = call.error;
+  device->destroy();
+  call.error = cause;
+  return false;
+}
+
+OpenDevice &OpenDevice::of(Call *call) {
+  return *static_cast<CUDADevice *>(getHosted(call).device)->opened;
+}
+
+bool OpenDevice::open() {
   if (!program.enter(error))
     return false;
   bool isOpen = queue.open();
@@ -101,7 +147,12 @@ bool CUDADevice::open() {
   return isOpen;
 }
 
-void CUDADevice::destroy() {
+void OpenDevice::destroy() {
+  error.clear();
+  // Nobody is left to ask for this failure, and it must not go unnoticed.
+  if (checks.areOpen() && !settle(/*releases=*/false))
+    fprintf(stderr, "tfimp: %s\n", error.getMessage());
+  replicas.close();
   if (program.enter(error)) {
     queue.close();
     program.leave();
@@ -110,38 +161,84 @@ void CUDADevice::destroy() {
   destroyObject(this);
 }
 
-bool CUDADevice::begin(const tfimp_tensor *newSources,
-                       const tfimp_tensor *newDestinations, void *stream) {
-  sources = newSources;
-  destinations = newDestinations;
-  computesInCallersMemory = false;
+bool OpenDevice::enter(const tfimp_run_options &options) {
   if (!program.enter(error))
     return false;
-  if (queue.begin(stream))
+  checks.beginCall();
+  if (queue.begin(options))
     return true;
   program.leave();
   return false;
 }
 
-void CUDADevice::finish() {
-  deliverOutputs();
-  for (Variable &variable : variables)
-    if (Value *value = variable.written)
-      queue.download(value->getView().data, variable.next.buffer.data,
-                     getByteSize(value->getView(), StringForm::Bytes));
-  queue.finish();
-  for (Variable &variable : variables)
-    if (Value *value = std::exchange(variable.written, nullptr);
-        value && error.getStatus() == TFIMP_OK)
-      variable.next.value = Shared<Value>(value);
+void OpenDevice::leave() {
+  if (error.getStatus() != TFIMP_OK) {
+    checks.explainFailure();
+    queue.abandon();
+  }
   program.leave();
+}
+
+bool OpenDevice::begin(const tfimp_tensor *newSources,
+                       const tfimp_tensor *newDestinations) {
+  sources = newSources;
+  destinations = newDestinations;
+  if (!enter(call.options))
+    return false;
+  if (!checks.isAlarmed() || checks.wait())
+    return true;
+  leave();
+  return false;
+}
+
+void OpenDevice::finish() {
+  deliverOutputs();
+  if (error.getStatus() == TFIMP_OK && replicas.writeRows()) {
+    // A call that fails must leave the variables as they were.
+    if (queue.mayLeaveRunning() &&
+        !(checks.areOpenInCall() && call.state.hasWrites()))
+      checks.leaveRunning();
+    else
+      checks.wait();
+  }
+  leave();
+}
+
+bool OpenDevice::settle(bool releases) {
+  // In a forked child, the work and the memory are the parent's.
+  if (Program::isInherited() ||
+      !(releases || queue.isRunning() || checks.areOpen()))
+    return true;
+  if (!enter({}))
+    return false;
+  if (checks.wait() && releases)
+    releaseMemory();
+  leave();
+  return error.getStatus() == TFIMP_OK;
+}
+
+void OpenDevice::releaseMemory() {
+  auto release = [&](Staging &staging) {
+    staging.host.release();
+    queue.release(staging.device);
+  };
+  for (Staging &input : inputs)
+    release(input);
+  for (Output &output : outputs) {
+    release(output);
+    queue.release(output.owned);
+    queue.release(output.spare);
+  }
+  for (DeviceBuffer &slot : slots)
+    queue.release(slot);
+  queue.release(workspace);
 }
 
 //===----------------------------------------------------------------------===//
 // Inputs and outputs
 //===----------------------------------------------------------------------===//
 
-const void *CUDADevice::getInput(int64_t index, bool onDevice) {
+const void *OpenDevice::getInput(int64_t index, bool onDevice) {
   const TensorView &input = call.getInput(index);
   int64_t bytes = getByteSize(input, StringForm::Handles);
   bool isThere = isOnDevice(sources[index]) == onDevice;
@@ -154,12 +251,12 @@ const void *CUDADevice::getInput(int64_t index, bool onDevice) {
   if (!copy || bytes == 0)
     return copy;
   bool isCopied = isThere    ? queue.copy(copy, input.data, bytes)
-                  : onDevice ? queue.upload(copy, input.data, bytes)
+                  : onDevice ? queue.uploadLasting(copy, input.data, bytes)
                              : tfimpDownload(&call, copy, input.data, bytes);
   return isCopied ? copy : nullptr;
 }
 
-void *CUDADevice::reserveOutput(int64_t index, int64_t bytes) {
+void *OpenDevice::reserveOutput(int64_t index, int64_t bytes) {
   if (!outputs.growTo(index + 1, error))
     return nullptr;
   Output &output = outputs[index];
@@ -168,13 +265,11 @@ void *CUDADevice::reserveOutput(int64_t index, int64_t bytes) {
   return queue.reserve(output.owned, bytes);
 }
 
-void *CUDADevice::routeOutput(int64_t index, void *destination, int64_t bytes,
+void *OpenDevice::routeOutput(int64_t index, void *destination, int64_t bytes,
                               bool isComputedOnDevice) {
   if (isOnDevice(destinations[index]) == isComputedOnDevice &&
-      (!isComputedOnDevice || isAligned(destination))) {
-    computesInCallersMemory |= !isComputedOnDevice;
+      (!isComputedOnDevice || isAligned(destination)))
     return destination;
-  }
   if (!outputs.growTo(index + 1, error))
     return nullptr;
   Output &output = outputs[index];
@@ -184,14 +279,14 @@ void *CUDADevice::routeOutput(int64_t index, void *destination, int64_t bytes,
   return reserve(output, bytes, isComputedOnDevice);
 }
 
-void CUDADevice::deliverOutputs() {
+void OpenDevice::deliverOutputs() {
   for (int64_t index = 0; index < outputs.size(); ++index) {
     Output &output = outputs[index];
     void *destination = std::exchange(output.destination, nullptr);
     if (!destination)
       continue;
     if (!output.isComputedOnDevice)
-      queue.upload(destination, output.host.getData(), output.bytes);
+      queue.uploadLasting(destination, output.host.getData(), output.bytes);
     else if (isOnDevice(destinations[index]))
       queue.copy(destination, output.device.data, output.bytes);
     else
@@ -200,70 +295,16 @@ void CUDADevice::deliverOutputs() {
 }
 
 //===----------------------------------------------------------------------===//
-// State. The host has the true value, which other models may share.
-//===----------------------------------------------------------------------===//
-
-const void *CUDADevice::getState(int64_t index) {
-  const TensorView *view = call.readState(index);
-  if (!view || !variables.growTo(index + 1, error))
-    return nullptr;
-  Variable &variable = variables[index];
-  const Shared<Value> &value = call.state.getSeen(index);
-  if (variable.next.value.get() == value.get())
-    std::swap(variable.current, variable.next);
-  Mirror &mirror = variable.current;
-  if (mirror.value.get() == value.get())
-    return mirror.buffer.data;
-
-  mirror.value = {};
-  int64_t bytes = getByteSize(*view, StringForm::Handles);
-  void *data = queue.reserve(mirror.buffer, bytes);
-  if (!data || !queue.upload(data, view->data, bytes))
-    return nullptr;
-  // The handles of strings hold for one call only.
-  if (view->type != DataType::String)
-    mirror.value = value;
-  return data;
-}
-
-bool CUDADevice::writeState(int64_t index, const TensorView &value) {
-  if (!variables.growTo(index + 1, error))
-    return false;
-  Variable &variable = variables[index];
-  // Letting go of the older value first allows its memory to be reused.
-  variable.next.value = {};
-  Tensor *staged = call.state.stage(index);
-  if (!staged || !staged->allocate(value, StringForm::Bytes, error))
-    return false;
-  variable.written = static_cast<Value *>(staged);
-  int64_t bytes = getByteSize(value, StringForm::Bytes);
-  void *data = queue.reserve(variable.next.buffer, bytes);
-  return data && queue.copy(data, value.data, bytes);
-}
-
-//===----------------------------------------------------------------------===//
 // What generated code calls
 //===----------------------------------------------------------------------===//
 
 Device *runtime::tfimpOpenCUDADevice(Call *call, const DeviceCode *code,
                                      int32_t ordinal) {
-  Program *program = Program::acquire(*code, ordinal, call->error);
-  if (!program)
-    return nullptr;
-  auto *device = createObject<CUDADevice>(call, program);
-  if (!device) {
-    program->release();
-    reportOutOfMemory(call->error, sizeof(CUDADevice));
-    return nullptr;
-  }
-  if (device->open())
-    return device;
-  device->destroy();
-  return nullptr;
+  return createObject<CUDADevice>(call, code, ordinal);
 }
 
 void *runtime::tfimpReserveOnDevice(Call *call, int64_t slot, int64_t bytes) {
-  CUDADevice &device = CUDADevice::of(call);
+  OpenDevice &device = OpenDevice::of(call);
   if (!device.slots.growTo(slot + 1, call->error))
     return nullptr;
   return device.queue.reserve(device.slots[slot], bytes);
@@ -271,7 +312,7 @@ void *runtime::tfimpReserveOnDevice(Call *call, int64_t slot, int64_t bytes) {
 
 void runtime::tfimpSwapSlotsOnDevice(Call *call, int64_t first,
                                      int64_t second) {
-  Array<DeviceBuffer> &slots = CUDADevice::of(call).slots;
+  Array<DeviceBuffer> &slots = OpenDevice::of(call).slots;
   if (slots.growTo((first > second ? first : second) + 1, call->error))
     std::swap(slots[first], slots[second]);
 }
@@ -282,55 +323,75 @@ void *runtime::tfimpAllocateOutputOnDevice(Call *call, int64_t index,
                                         /*isComputedOnDevice=*/true);
 }
 
+void *runtime::tfimpAllocateStateOnDevice(Call *call, int64_t index,
+                                          const int64_t *shape) {
+  return OpenDevice::of(call).replicas.stage(index, shape);
+}
+
 bool runtime::tfimpWriteStateOnDevice(Call *call, int64_t index,
                                       const TensorView *value) {
-  return CUDADevice::of(call).writeState(index, *value);
+  OpenDevice &device = OpenDevice::of(call);
+  void *next = device.replicas.stage(index, value->shape);
+  return next && device.queue.copy(next, value->data,
+                                   getByteSize(*value, StringForm::Bytes));
 }
 
 const void *runtime::tfimpGetInputOnHost(Call *call, int64_t index) {
-  return CUDADevice::of(call).getInput(index, /*onDevice=*/false);
+  return OpenDevice::of(call).getInput(index, /*onDevice=*/false);
 }
 
 const void *runtime::tfimpGetInputOnDevice(Call *call, int64_t index) {
-  return CUDADevice::of(call).getInput(index, /*onDevice=*/true);
+  return OpenDevice::of(call).getInput(index, /*onDevice=*/true);
 }
 
 const void *runtime::tfimpGetStateOnDevice(Call *call, int64_t index) {
-  return CUDADevice::of(call).getState(index);
+  return OpenDevice::of(call).replicas.read(index);
 }
 
-const void *runtime::tfimpGetWeightsOnDevice(Call *call, int64_t index,
-                                             const void *data, int64_t bytes) {
-  CUDADevice &device = CUDADevice::of(call);
-  return device.program.getWeights(index, data, bytes, device.queue.getStream(),
-                                   call->error);
+const void *runtime::tfimpGetWeightsOnDevice(Call *call,
+                                             const DeviceWeights *all,
+                                             int64_t count, int64_t index) {
+  OpenDevice &device = OpenDevice::of(call);
+  if (!device.weights && call->error.getStatus() == TFIMP_OK)
+    device.weights = device.program.getWeights(
+        {all, size_t(count)}, device.queue.getStream(), call->error);
+  return device.weights ? device.weights + all[index].offset : nullptr;
+}
+
+void *runtime::tfimpDeferCheck(Call *call, int64_t index, const char *message,
+                               const char *node) {
+  return OpenDevice::of(call).checks.add(index, message, node);
+}
+
+bool runtime::tfimpAwaitChecks(Call *call) {
+  DeferredChecks &checks = OpenDevice::of(call).checks;
+  return !checks.areOpenInCall() || checks.wait();
 }
 
 bool runtime::tfimpUpload(Call *call, void *target, const void *source,
                           int64_t bytes) {
-  CUDADevice &device = CUDADevice::of(call);
-  return device.queue.upload(target, source, bytes) &&
-         (!device.computesInCallersMemory || device.queue.wait());
+  return OpenDevice::of(call).queue.upload(target, source, bytes);
 }
 
 bool runtime::tfimpDownload(Call *call, void *target, const void *source,
                             int64_t bytes) {
-  Queue &queue = CUDADevice::of(call).queue;
-  return queue.download(target, source, bytes) && queue.wait();
+  OpenDevice &device = OpenDevice::of(call);
+  return device.queue.download(target, source, bytes) && device.checks.wait();
 }
 
 bool runtime::tfimpCopyOnDevice(Call *call, void *target, const void *source,
                                 int64_t bytes) {
-  return CUDADevice::of(call).queue.copy(target, source, bytes);
+  return OpenDevice::of(call).queue.copy(target, source, bytes);
 }
 
 void *runtime::tfimpReserveWorkspace(Call *call, int64_t bytes) {
-  CUDADevice &device = CUDADevice::of(call);
+  OpenDevice &device = OpenDevice::of(call);
   return device.queue.reserve(device.workspace, bytes);
 }
 
 void runtime::tfimpLaunch(Call *call, int64_t index, const char *name,
                           const LaunchSizes *sizes, const Parameter *parameters,
                           int64_t count) {
-  CUDADevice::of(call).queue.launch(index, name, *sizes, parameters, count);
+  OpenDevice::of(call).queue.launch(kFirstModelKernelIndex + index, name,
+                                    *sizes, parameters, count);
 }

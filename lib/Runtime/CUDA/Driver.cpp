@@ -13,11 +13,9 @@ static Driver driver;
 static char failure[512];
 
 template <typename T>
-static void bind(void *library, T *&function, const char *symbol) {
+static bool bind(void *library, T *&function, const char *symbol) {
   function = reinterpret_cast<T *>(dlsym(library, symbol));
-  if (!function)
-    snprintf(failure, sizeof failure,
-             "the NVIDIA driver is too old: it has no %s", symbol);
+  return function;
 }
 
 static void load() {
@@ -30,10 +28,19 @@ static void load() {
              dlerror());
     return;
   }
+#define TFIMP_REQUIRE(name, driverName, suffix, parameters)                    \
+  if (!bind(library, driver.name, #driverName suffix))                         \
+    snprintf(failure, sizeof failure,                                          \
+             "the NVIDIA driver is too old: it has no " #driverName suffix);
+  TFIMP_CUDA_REQUIRED_FUNCTIONS(TFIMP_REQUIRE)
+#undef TFIMP_REQUIRE
 #define TFIMP_BIND(name, driverName, suffix, parameters)                       \
   bind(library, driver.name, #driverName suffix);
-  TFIMP_CUDA_FUNCTIONS(TFIMP_BIND)
+  TFIMP_CUDA_OPTIONAL_FUNCTIONS(TFIMP_BIND)
 #undef TFIMP_BIND
+  // Its name before CUDA 12.
+  if (!driver.addKernelNode)
+    bind(library, driver.addKernelNode, "cuGraphAddKernelNode");
 }
 
 const Driver *cuda::tfimpLoadCUDADriver(const char **problem) {

@@ -3,6 +3,7 @@
 #include "Program.h"
 #include "../Hosted/Lock.h"
 
+#include <atomic>
 #include <cinttypes>
 
 using namespace tfimport;
@@ -14,6 +15,21 @@ static constexpr int kMinCapabilityMajor = 8;
 /// The programs that are loaded. The mutex also guards their counts of users.
 static Program *programs;
 static Mutex programsMutex;
+
+/// The process in which this model has started the driver, or 0.
+static constinit std::atomic<int> driversProcess = 0;
+
+bool Program::isInherited() {
+  int process = driversProcess;
+  return process && process != system::getProcessId();
+}
+
+static bool refuseFork(Error &error) {
+  return error.set(TFIMP_DEVICE_ERROR,
+                   "cannot use CUDA in a process that was forked from one that "
+                   "had used it; fork before the first run on a GPU, or spawn "
+                   "a new process instead");
+}
 
 bool Program::check(cuda::Result result, Error &error, const char *action,
                     ...) const {
@@ -33,6 +49,11 @@ bool Program::check(cuda::Result result, Error &error, const char *action,
 
 Program *Program::acquire(const DeviceCode &code, int32_t ordinal,
                           Error &error) {
+  // A thread of the parent may have held the lock.
+  if (isInherited()) {
+    refuseFork(error);
+    return nullptr;
+  }
   Lock lock(programsMutex);
   Program *program = programs;
   while (program && (&program->code != &code || program->ordinal != ordinal))
@@ -63,6 +84,8 @@ Program *Program::acquire(const DeviceCode &code, int32_t ordinal,
 }
 
 void Program::release() {
+  if (isInherited())
+    return;
   Lock lock(programsMutex);
   if (--users > 0)
     return;
@@ -75,8 +98,14 @@ void Program::release() {
 
 bool Program::openContext(Error &error) {
   int count, major, minor;
-  if (!check(driver.init(0), error, "start the NVIDIA driver") ||
-      !check(driver.countDevices(&count), error, "count the CUDA devices"))
+  // This is how a fork shows if other code of the parent has used the driver.
+  cuda::Result start = driver.init(0);
+  if (start == cuda::kNotInitialized)
+    return refuseFork(error) || error.append(" (CUDA_ERROR_NOT_INITIALIZED)");
+  if (!check(start, error, "start the NVIDIA driver"))
+    return false;
+  driversProcess = system::getProcessId();
+  if (!check(driver.countDevices(&count), error, "count the CUDA devices"))
     return false;
   if (ordinal < 0 || ordinal >= count)
     return error.set(TFIMP_DEVICE_ERROR,
@@ -125,9 +154,8 @@ Program::~Program() {
   if (!context)
     return;
   if (driver.pushContext(context) == cuda::kSuccess) {
-    for (void *data : weights)
-      if (data)
-        driver.deallocate(cuda::toAddress(data));
+    if (weights)
+      driver.deallocate(cuda::toAddress(weights));
     if (module)
       driver.unloadModule(module);
     leave();
@@ -136,6 +164,8 @@ Program::~Program() {
 }
 
 bool Program::enter(Error &error) const {
+  if (isInherited())
+    return refuseFork(error);
   return check(driver.pushContext(context), error, "use CUDA device %d",
                ordinal);
 }
@@ -176,24 +206,29 @@ void *Program::allocate(int64_t bytes, Error &error) const {
   return reinterpret_cast<void *>(address);
 }
 
-const void *Program::getWeights(int64_t index, const void *data, int64_t bytes,
+const char *Program::getWeights(std::span<const DeviceWeights> all,
                                 cuda::Stream *stream, Error &error) {
   Lock lock(mutex);
-  if (!weights.growTo(index + 1, error))
-    return nullptr;
-  if (weights[index])
-    return weights[index];
-  void *copy = allocate(bytes, error);
+  if (weights)
+    return weights;
+  auto *copy = static_cast<char *>(
+      allocate(all.back().offset + all.back().bytes, error));
   if (!copy)
     return nullptr;
-  // Other instances, on other streams, take the copy to be complete.
   auto uploads = [&](cuda::Result result) {
     return check(result, error, "copy the weights to the device");
   };
-  if (bytes == 0 ||
-      (uploads(driver.upload(cuda::toAddress(copy), data, bytes, stream)) &&
-       uploads(driver.synchronizeStream(stream))))
-    return weights[index] = copy;
+  // The model's bytes never change, so the driver may read them at any time.
+  bool areQueued = true;
+  for (const DeviceWeights &each : all)
+    areQueued =
+        areQueued && (each.bytes == 0 ||
+                      uploads(driver.upload(cuda::toAddress(copy + each.offset),
+                                            each.data, each.bytes, stream)));
+  // Other instances, on other streams, take the copy to be complete.
+  if (areQueued && uploads(driver.synchronizeStream(stream)))
+    return weights = copy;
+  driver.synchronizeStream(stream);
   driver.deallocate(cuda::toAddress(copy));
   return nullptr;
 }

@@ -9,6 +9,8 @@
 #include "TFImport/Runtime/CUDADriver.h"
 #include "TFImport/Runtime/DeviceABI.h"
 
+#include <span>
+
 namespace tfimport::runtime {
 
 /// A model's kernels and weights on one device. Any thread may use it. The
@@ -24,17 +26,23 @@ public:
                           Error &error);
   void release();
 
+  /// Tells whether this process is a fork of one that had used the driver. It
+  /// must then leave the driver alone.
+  static bool isInherited();
+
   /// Makes the device's primary context current until `leave`. The functions
   /// below need that.
   bool enter(Error &error) const;
   void leave() const;
+  cuda::Context *getContext() const { return context; }
 
   /// Returns a kernel that may be launched with `sharedBytes`.
   cuda::Function *getKernel(int64_t index, const char *name,
                             int64_t sharedBytes, Error &error);
 
-  /// Returns a copy of `data`, which the first caller makes on its `stream`.
-  const void *getWeights(int64_t index, const void *data, int64_t bytes,
+  /// Returns a copy of all the weights, which the first caller makes on its
+  /// `stream`.
+  const char *getWeights(std::span<const DeviceWeights> all,
                          cuda::Stream *stream, Error &error);
 
   void *allocate(int64_t bytes, Error &error) const;
@@ -65,7 +73,7 @@ private:
 
   Mutex mutex;
   Array<Kernel> kernels;
-  Array<void *> weights;
+  char *weights = nullptr;
 };
 
 } // namespace tfimport::runtime

@@ -12,30 +12,20 @@ using cuda::toAddress;
 /// The device starts on a long loop before the host has come to its end.
 static constexpr int64_t kMaxCommandsInBatch = 4096;
 
-/// A launch or, with no function, a copy from its second parameter to its
-/// first.
-struct Queue::Command {
-  cuda::Function *function;
-  const char *name;
-  uint32_t grid[3];
-  uint32_t block[3];
-  uint32_t sharedBytes;
-  uint32_t parameterCount;
-
-  static constexpr int64_t kCells = 3;
-};
+/// Pinned memory is scarce. A larger copy goes straight to the driver, which
+/// stages it in parts.
+static constexpr int64_t kMaxStagingBytes = 16 << 20;
+static constexpr int64_t kMinStagingBytes = 64 << 10;
 
 bool Queue::open() {
   auto creates = [&](cuda::Result result) {
     return program.check(result, error, "create a stream");
   };
   // The queue's own work follows what callers have put on the default stream.
-  // A capture must not.
   return creates(driver.createStream(&ownStream, cuda::kStreamDefault)) &&
          creates(
-             driver.createStream(&captureStream, cuda::kStreamNonBlocking)) &&
-         creates(
-             driver.createEvent(&unfinishedWork, cuda::kEventDisableTiming));
+             driver.createEvent(&unfinishedWork, cuda::kEventDisableTiming)) &&
+         creates(driver.createEvent(&othersWork, cuda::kEventDisableTiming));
 }
 
 void Queue::close() {
@@ -43,47 +33,64 @@ void Queue::close() {
     driver.waitForEvent(ownStream, unfinishedWork, 0);
     driver.synchronizeStream(ownStream);
   }
-  for (Batch &batch : remembered)
-    forget(batch);
+  for (RememberedBatch &remembered : recent)
+    forget(remembered);
   for (void *data : allocations)
     if (data)
       driver.deallocate(toAddress(data));
-  if (unfinishedWork)
-    driver.destroyEvent(unfinishedWork);
-  for (cuda::Stream *owned : {ownStream, captureStream})
-    if (owned)
-      driver.destroyStream(owned);
+  releaseStaging();
+  if (pinnedWord)
+    driver.deallocatePinned(pinnedWord);
+  for (cuda::Event *event : {unfinishedWork, othersWork})
+    if (event)
+      driver.destroyEvent(event);
+  if (ownStream)
+    driver.destroyStream(ownStream);
 }
 
-bool Queue::begin(void *callersStream) {
+bool Queue::begin(const tfimp_run_options &options) {
   stream =
-      callersStream ? static_cast<cuda::Stream *>(callersStream) : ownStream;
-  touchesHost = false;
+      options.stream ? static_cast<cuda::Stream *>(options.stream) : ownStream;
+  otherStreams = options.other_streams;
+  needsWait = false;
+  for (void *const *other = otherStreams; other && *other; ++other)
+    if (!useStream(driver.recordEvent(othersWork,
+                                      static_cast<cuda::Stream *>(*other))) ||
+        !useStream(driver.waitForEvent(stream, othersWork, 0)))
+      return false;
   // The last call may still be using the buffers, on another stream.
   return !hasUnfinishedWork ||
-         program.check(driver.waitForEvent(stream, unfinishedWork, 0), error,
-                       "use the stream");
+         useStream(driver.waitForEvent(stream, unfinishedWork, 0));
 }
 
-void Queue::finish() {
-  if (submit() && stream != ownStream && !touchesHost &&
-      program.check(driver.recordEvent(unfinishedWork, stream), error,
-                    "use the stream")) {
-    hasUnfinishedWork = true;
-  } else if (hasFailed()) {
-    // What was submitted may still use the caller's memory.
-    driver.synchronizeStream(stream);
-  } else {
-    wait();
-  }
+bool Queue::leaveRunning() {
+  if (!submit() || !useStream(driver.recordEvent(unfinishedWork, stream)))
+    return false;
+  hasUnfinishedWork = true;
+  for (void *const *other = otherStreams; other && *other; ++other)
+    if (!useStream(driver.waitForEvent(static_cast<cuda::Stream *>(*other),
+                                       unfinishedWork, 0)))
+      return false;
+  return true;
 }
 
 bool Queue::wait() {
   if (!submit() || !program.check(driver.synchronizeStream(stream), error,
                                   "run the model on the device"))
     return false;
+  for (const Delivery &delivery :
+       std::span(deliveries.begin(), std::exchange(deliveryCount, 0)))
+    memcpy(delivery.target, delivery.source, delivery.bytes);
+  stagedBytes = 0;
   hasUnfinishedWork = false;
   return true;
+}
+
+void Queue::abandon() {
+  pending.clear();
+  deliveryCount = 0;
+  // What was submitted may still use the caller's memory.
+  driver.synchronizeStream(stream);
 }
 
 //===----------------------------------------------------------------------===//
@@ -100,20 +107,13 @@ void *Queue::reserve(DeviceBuffer &buffer, int64_t bytes) {
   if (buffer.data && bytes <= buffer.capacity)
     return buffer.data;
 
-  int64_t index =
-      std::find(allocations.begin(), allocations.end(), buffer.data) -
-      allocations.begin();
-  if (!allocations.growTo(index + 1, error))
-    return nullptr;
-  if (buffer.data) {
-    if (!wait())
-      return nullptr;
-    for (Batch &batch : remembered)
-      forget(batch);
-    driver.deallocate(toAddress(buffer.data));
-  }
   // The slack keeps a tensor that grows in a loop from allocating each time.
   int64_t wanted = std::max(bytes, buffer.capacity + buffer.capacity / 2);
+  if (!release(buffer))
+    return nullptr;
+  int64_t index = std::ranges::find(allocations, nullptr) - allocations.begin();
+  if (!allocations.growTo(index + 1, error))
+    return nullptr;
   void *data = program.allocate(wanted, error);
   if (!data && wanted > bytes) {
     error.clear();
@@ -125,30 +125,141 @@ void *Queue::reserve(DeviceBuffer &buffer, int64_t bytes) {
   return data;
 }
 
-bool Queue::copy(void *target, const void *source, int64_t bytes) {
-  Parameter parameters[] = {{toAddress(target), uint64_t(bytes)},
-                            {toAddress(source), uint64_t(bytes)}};
-  return !hasFailed() &&
-         (bytes == 0 || append({.parameterCount = 2}, parameters));
+bool Queue::release(DeviceBuffer &buffer) {
+  if (!buffer.data)
+    return true;
+  if (!wait())
+    return false;
+  for (RememberedBatch &remembered : recent)
+    forget(remembered);
+  driver.deallocate(toAddress(buffer.data));
+  *std::ranges::find(allocations, buffer.data) = nullptr;
+  buffer = {};
+  return true;
 }
 
-bool Queue::upload(void *target, const void *source, int64_t bytes) {
-  touchesHost = true;
-  if (bytes == 0)
-    return !hasFailed();
+void *Queue::allocatePinned(int64_t bytes) const {
+  void *data;
+  return driver.allocatePinned && driver.deallocatePinned &&
+                 driver.allocatePinned(&data, bytes, 0) == cuda::kSuccess
+             ? data
+             : nullptr;
+}
+
+volatile int64_t *Queue::getPinnedWord() {
+  if (!pinnedWord &&
+      (pinnedWord = static_cast<int64_t *>(allocatePinned(sizeof(int64_t)))))
+    *pinnedWord = 0;
+  return pinnedWord;
+}
+
+void Queue::releaseStaging() {
+  if (staging != pageable.getData())
+    driver.deallocatePinned(staging);
+  pageable.release();
+  staging = nullptr;
+  stagingCapacity = 0;
+}
+
+char *Queue::stage(int64_t bytes) {
+  bytes += -bytes & (kDeviceAlignment - 1);
+  if (int64_t needed = stagedBytes + bytes; needed > stagingCapacity) {
+    if (stagedBytes > 0 && !wait())
+      return nullptr;
+    // The next call like this one finds room for all its copies.
+    if (stagingCapacity < kMaxStagingBytes) {
+      releaseStaging();
+      int64_t wanted =
+          std::clamp(2 * needed, kMinStagingBytes, kMaxStagingBytes);
+      void *data = allocatePinned(wanted);
+      if (!data && !(data = pageable.reserve(wanted, error)))
+        return nullptr;
+      staging = static_cast<char *>(data);
+      stagingCapacity = wanted;
+    }
+  }
+  return staging + std::exchange(stagedBytes, stagedBytes + bytes);
+}
+
+//===----------------------------------------------------------------------===//
+// Copies
+//===----------------------------------------------------------------------===//
+
+bool Queue::appendCopy(Command::Kind kind, cuda::Address target,
+                       const void *source, int64_t bytes) {
+  Parameter parameters[] = {{target, uint64_t(bytes)},
+                            {toAddress(source), uint64_t(bytes)}};
+  return !hasFailed() &&
+         (bytes == 0 ||
+          append({.parameterCount = 2, .kind = kind}, parameters));
+}
+
+bool Queue::copy(void *target, const void *source, int64_t bytes) {
+  return appendCopy(Command::Kind::Copy, toAddress(target), source, bytes);
+}
+
+bool Queue::downloadToPinnedWord(const void *source) {
+  return appendCopy(Command::Kind::DownloadToPinned, toAddress(pinnedWord),
+                    source, sizeof *pinnedWord);
+}
+
+bool Queue::queueUpload(void *target, const void *source, int64_t bytes) {
   return submit() &&
          program.check(driver.upload(toAddress(target), source, bytes, stream),
                        error, "copy %" PRId64 " bytes to the device", bytes);
 }
 
-bool Queue::download(void *target, const void *source, int64_t bytes) {
-  touchesHost = true;
-  if (bytes == 0)
+bool Queue::upload(void *target, const void *source, int64_t bytes) {
+  if (hasFailed() || bytes == 0)
     return !hasFailed();
+  if (bytes > kMaxStagingBytes)
+    return queueUpload(target, source, bytes) && wait();
+  char *staged = stage(bytes);
+  return staged && queueUpload(target, memcpy(staged, source, bytes), bytes);
+}
+
+bool Queue::uploadLasting(void *target, const void *source, int64_t bytes) {
+  needsWait = true;
+  // The wait for a full staging buffer would cost more than staging saves.
+  return stagedBytes + bytes > kMaxStagingBytes
+             ? queueUpload(target, source, bytes)
+             : upload(target, source, bytes);
+}
+
+bool Queue::download(void *target, const void *source, int64_t bytes) {
+  needsWait = true;
+  if (hasFailed() || bytes == 0)
+    return !hasFailed();
+  if (stagedBytes + bytes <= kMaxStagingBytes) {
+    char *staged = stage(bytes);
+    if (!staged || !deliveries.growTo(deliveryCount + 1, error))
+      return false;
+    deliveries[deliveryCount++] = {target, staged, bytes};
+    target = staged;
+  }
   return submit() &&
          program.check(
              driver.download(target, toAddress(source), bytes, stream), error,
              "copy %" PRId64 " bytes from the device", bytes);
+}
+
+bool Queue::fetch(void *target, const void *source, int64_t bytes,
+                  Error &fetchError) const {
+  if (bytes == 0)
+    return true;
+  if (!program.enter(fetchError))
+    return false;
+  auto copies = [&](cuda::Result result) {
+    return program.check(result, fetchError, "copy a variable from the device");
+  };
+  bool isCopied =
+      copies(driver.waitForEvent(ownStream, unfinishedWork, 0)) &&
+      copies(driver.download(target, toAddress(source), bytes, ownStream)) &&
+      copies(driver.synchronizeStream(ownStream));
+  if (!isCopied)
+    driver.synchronizeStream(ownStream);
+  program.leave();
+  return isCopied;
 }
 
 //===----------------------------------------------------------------------===//
@@ -181,101 +292,48 @@ bool Queue::launch(int64_t index, const char *name, const LaunchSizes &sizes,
 }
 
 bool Queue::append(const Command &command, const Parameter *parameters) {
-  static_assert(sizeof command == Command::kCells * sizeof(Parameter) &&
-                    std::has_unique_object_representations_v<Command>,
-                "batches are compared as bytes");
-  int64_t end = pending.size + Command::kCells + command.parameterCount;
-  if (!pending.cells.growTo(end, error) ||
-      !parameterAddresses.growTo(command.parameterCount, error))
-    return false;
-  Parameter *cells = pending.cells.begin() + std::exchange(pending.size, end);
-  memcpy(cells, &command, sizeof command);
-  std::copy_n(parameters, command.parameterCount, cells + Command::kCells);
-  return ++pending.commandCount < kMaxCommandsInBatch || submit();
+  return pending.append(command, parameters, error) &&
+         (pending.getCommandCount() < kMaxCommandsInBatch || submit());
 }
 
 bool Queue::submit() {
-  bool succeeded = !hasFailed() && (pending.commandCount > 1 ? submitOrReplay()
-                                                             : issue(stream));
-  pending.size = pending.commandCount = 0;
+  if (hasFailed())
+    return false;
+  bool succeeded = pending.getCommandCount() > 1
+                       ? submitOrReplay()
+                       : pending.issue(program, stream, error);
+  pending.clear();
   return succeeded;
 }
 
 bool Queue::submitOrReplay() {
-  Batch *oldest = remembered;
-  for (Batch &batch : remembered) {
-    if (batch.size == pending.size &&
-        memcmp(batch.cells.begin(), pending.cells.begin(),
-               pending.size * sizeof(Parameter)) == 0) {
-      batch.lastUse = ++batchCount;
-      return (batch.graph || capture(batch)) &&
-             program.check(driver.launchGraph(batch.graph, stream), error,
-                           "launch a CUDA graph");
+  RememberedBatch *oldest = recent;
+  for (RememberedBatch &remembered : recent) {
+    if (remembered.batch == pending) {
+      remembered.lastUse = ++batchCount;
+      if (!std::exchange(remembered.isTried, true))
+        remembered.graph = pending.makeGraph(program);
+      return remembered.graph
+                 ? program.check(driver.launchGraph(remembered.graph, stream),
+                                 error, "launch a CUDA graph")
+                 : pending.issue(program, stream, error);
     }
-    if (batch.lastUse < oldest->lastUse)
-      oldest = &batch;
+    if (remembered.lastUse < oldest->lastUse)
+      oldest = &remembered;
   }
 
   // Making a graph costs more than one run saves, so it waits for the second.
   forget(*oldest);
-  if (!oldest->cells.growTo(pending.size, error))
-    return false;
-  std::copy_n(pending.cells.begin(), pending.size, oldest->cells.begin());
-  oldest->size = pending.size;
   oldest->lastUse = ++batchCount;
-  return issue(stream);
+  return oldest->batch.assign(pending, error) &&
+         pending.issue(program, stream, error);
 }
 
-/// Gives the pending commands to the driver one by one.
-bool Queue::issue(cuda::Stream *target) {
-  for (int64_t at = 0; at < pending.size;) {
-    Command command;
-    memcpy(&command, &pending.cells[at], sizeof command);
-    Parameter *parameters = pending.cells.begin() + at + Command::kCells;
-    at += Command::kCells + command.parameterCount;
-
-    if (!command.function) {
-      if (!program.check(driver.copy(parameters[0].address,
-                                     parameters[1].address, parameters[0].bytes,
-                                     target),
-                         error, "copy within the device"))
-        return false;
-      continue;
-    }
-    for (uint32_t i = 0; i < command.parameterCount; ++i)
-      parameterAddresses[i] = &parameters[i];
-    const auto &grid = command.grid, &block = command.block;
-    if (!program.check(driver.launchKernel(
-                           command.function, grid[0], grid[1], grid[2],
-                           block[0], block[1], block[2], command.sharedBytes,
-                           target, parameterAddresses.begin(), nullptr),
-                       error, "launch kernel '%s'", command.name))
-      return false;
-  }
-  return true;
-}
-
-/// Makes the graph of `batch`, which equals the pending one.
-bool Queue::capture(Batch &batch) {
-  auto captures = [&](cuda::Result result) {
-    return program.check(result, error, "make a CUDA graph");
-  };
-  if (!captures(driver.beginCapture(captureStream, cuda::kCaptureThreadLocal)))
-    return false;
-  bool isIssued = issue(captureStream);
-  cuda::Graph *graph = nullptr;
-  cuda::Result ending = driver.endCapture(captureStream, &graph);
-  cuda::GraphExec *executable;
-  if (isIssued && captures(ending) &&
-      captures(driver.instantiateGraph(&executable, graph, 0)))
-    batch.graph = executable;
-  if (graph)
-    driver.destroyGraph(graph);
-  return batch.graph;
-}
-
-void Queue::forget(Batch &batch) {
-  if (batch.graph)
-    driver.destroyGraphExec(std::exchange(batch.graph, nullptr));
-  batch.size = batch.lastUse = 0;
+void Queue::forget(RememberedBatch &remembered) {
+  // The driver frees a graph that is still running once it has finished.
+  if (remembered.graph)
+    driver.destroyGraphExec(std::exchange(remembered.graph, nullptr));
+  remembered.batch.clear();
+  remembered.isTried = false;
+  remembered.lastUse = 0;
 }

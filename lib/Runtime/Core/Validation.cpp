@@ -321,7 +321,7 @@ bool runtime::readOptions(const tfimp_run_options *given,
                           tfimp_run_options &options, bool hasDevice,
                           Error &error) {
   return copyOptions(given, options, error) &&
-         (hasDevice || !options.stream ||
+         (hasDevice || (!options.stream && !options.other_streams) ||
           error.set(TFIMP_INVALID_ARGUMENT,
                     "a model that is compiled for the CPU takes no stream"));
 }

@@ -1,7 +1,9 @@
 //===- Driver.cpp - The driver API, on the host ---------------------------===//
 //
 // It is as strict as the API allows. A stream does nothing until it is waited
-// for, and a device address faults if the host uses it.
+// for, and only then reads the source of an upload. The nodes of a graph run in
+// the reverse of their order, as far as their dependencies let them. A device
+// address faults if the host uses it, and a forked child is refused.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +15,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdlib>
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -31,16 +34,21 @@ static constexpr int kDefaultSharedBytes = 48 << 10;
 
 namespace {
 
-/// A launch or, with no kernel, a copy.
+/// The moment when so much of a stream's work has been done.
+struct Mark {
+  Stream *stream = nullptr;
+  size_t count = 0;
+};
+
 struct Work {
+  enum Kind { Kernel, Upload, Download, Copy, Wait };
+
+  Kind kind;
   Launch launch = {};
   std::vector<Parameter> parameters;
-
   Address target = 0, source = 0;
   size_t bytes = 0;
-  bool isDownload = false;
-  /// What an upload read when it was asked for.
-  std::vector<char> uploaded;
+  Mark awaited;
 };
 
 struct Allocation {
@@ -59,21 +67,31 @@ struct cuda::Module {
   std::vector<Function> functions;
 };
 
+struct cuda::GraphNode {
+  Work work;
+  /// The length of the longest chain of dependencies that leads to it.
+  size_t depth = 0;
+};
+
 struct cuda::Graph {
+  std::deque<GraphNode> nodes;
+};
+
+struct cuda::GraphExec {
   std::vector<Work> work;
 };
 
-struct cuda::GraphExec : Graph {};
-
 struct cuda::Stream {
-  std::vector<Work> work;
-  Graph *capture = nullptr;
-  /// The failure of work that ran for the sake of another stream.
-  Result result = kSuccess;
+  Mark getEnd() { return {this, doneCount + work.size()}; }
+
+  std::deque<Work> work;
+  size_t doneCount = 0;
+  /// Whether it and the default stream wait for each other.
+  bool isBlocking = false;
 };
 
 struct cuda::Event {
-  Stream *stream = nullptr;
+  Mark mark;
 };
 
 /// The one device.
@@ -83,14 +101,20 @@ struct cuda::Context {
   /// In the order of their addresses.
   std::vector<Allocation> allocations;
   size_t allocatedBytes = 0;
-  Stream defaultStream;
-  std::vector<Event *> events;
+  std::vector<Allocation> pinned;
+  /// The first two are the default stream and the per-thread one.
+  std::vector<Stream *> streams;
+  /// Marks may still point to these.
+  std::vector<Stream *> destroyedStreams;
   int users = 0;
 };
 
 [[clang::no_destroy]] static constinit Context context;
 static runtime::Mutex mutex;
 static constinit runtime::Error lastError;
+/// The process that has called `init`, or 0.
+static int startingProcess;
+static EmulatedDriver &getDriver();
 
 [[gnu::format(printf, 2, 3)]] static Result fail(Result result,
                                                  const char *format, ...) {
@@ -142,11 +166,8 @@ static Result runKernel(Work &work) {
 }
 
 static Result runCopy(Work &work) {
-  bool isUpload = !work.uploaded.empty();
-  if (isUpload)
-    work.source = toAddress(work.uploaded.data());
-  if ((!isUpload && !translate(work.source, work.bytes)) ||
-      (!work.isDownload && !translate(work.target, work.bytes)))
+  if ((work.kind != Work::Upload && !translate(work.source, work.bytes)) ||
+      (work.kind != Work::Download && !translate(work.target, work.bytes)))
     return fail(kIllegalAddress, "a copy of %zu bytes leaves device memory",
                 work.bytes);
   if (work.target < work.source + work.bytes &&
@@ -157,21 +178,125 @@ static Result runCopy(Work &work) {
   return kSuccess;
 }
 
-static void drain(Stream &stream) {
-  for (Work &work : std::exchange(stream.work, {}))
-    if (stream.result == kSuccess)
-      stream.result = work.launch.kernel ? runKernel(work) : runCopy(work);
+/// Runs what comes before `end`, and drops all of that after a failure.
+static Result drain(const Mark &end) {
+  Result result = kSuccess;
+  // Streams may wait for each other in a chain of any length.
+  std::vector<Mark> goals = {end};
+  auto isReached = [](const Mark &mark) {
+    return !mark.stream || mark.stream->doneCount >= mark.count;
+  };
+  while (!goals.empty()) {
+    if (isReached(goals.back())) {
+      goals.pop_back();
+      continue;
+    }
+    Stream &stream = *goals.back().stream;
+    Work &work = stream.work.front();
+    if (!isReached(work.awaited)) {
+      goals.push_back(work.awaited);
+      continue;
+    }
+    if (result == kSuccess && work.kind != Work::Wait)
+      result = work.kind == Work::Kernel ? runKernel(work) : runCopy(work);
+    stream.work.pop_front();
+    ++stream.doneCount;
+  }
+  return result;
 }
 
-/// The default stream has three names: null, and 1 and 2 for its two kinds.
-static Stream &resolve(Stream *stream) {
-  return toAddress(stream) <= 2 ? context.defaultStream : *stream;
+static Stream *addStream(bool isBlocking) {
+  return context.streams.emplace_back(new Stream{.isBlocking = isBlocking});
 }
 
-static Result enqueue(Stream *handle, Work work) {
-  Stream &stream = resolve(handle);
-  (stream.capture ? stream.capture->work : stream.work)
-      .push_back(std::move(work));
+/// Null and 1 name the default stream, and 2 the per-thread one. Returns null
+/// for a handle of no stream.
+static Stream *resolve(Stream *handle) {
+  while (context.streams.size() < 2)
+    addStream(/*isBlocking=*/!context.streams.empty());
+  if (toAddress(handle) <= 2)
+    return context.streams[toAddress(handle) / 2];
+  return std::ranges::count(context.streams, handle) ? handle : nullptr;
+}
+
+/// Returns a stream that is about to be used, after the waits which that
+/// implies.
+static Stream *use(Stream *handle) {
+  Stream *stream = resolve(handle), *defaultStream = context.streams[0];
+  if (!stream) {
+    fail(kInvalidHandle, "there is no such stream");
+    return nullptr;
+  }
+  for (Stream *other : context.streams)
+    if (!other->work.empty() &&
+        (stream == defaultStream
+             ? other->isBlocking
+             : stream->isBlocking && other == defaultStream))
+      stream->work.push_back({.kind = Work::Wait, .awaited = other->getEnd()});
+  return stream;
+}
+
+static Result enqueue(Stream *handle, std::span<const Work> all) {
+  Stream *stream = use(handle);
+  if (!stream)
+    return kInvalidHandle;
+  EmulatedDriver &driver = getDriver();
+  for (const Work &work : all) {
+    const auto &grid = work.launch.grid, &block = work.launch.block;
+    driver.threads +=
+        size_t(grid[0]) * grid[1] * grid[2] * block[0] * block[1] * block[2];
+    (work.kind == Work::Upload     ? driver.uploadedBytes
+     : work.kind == Work::Download ? driver.downloadedBytes
+                                   : driver.copiedBytes) += work.bytes;
+    stream->work.push_back(work);
+  }
+  return kSuccess;
+}
+
+static Result enqueue(Stream *handle, const Work &work) {
+  return enqueue(handle, {&work, 1});
+}
+
+static Result describeLaunch(const KernelNode &node, Work &work) {
+  const Kernel &kernel = *node.function->kernel;
+  work = {Work::Kernel,
+          {&kernel, std::to_array(node.grid), std::to_array(node.block),
+           node.sharedBytes}};
+  for (int axis = 0; axis < 3; ++axis) {
+    uint32_t blocks = node.grid[axis], threads = node.block[axis];
+    if (blocks == 0 || blocks > kMaxGrid[axis])
+      return fail(kInvalidValue,
+                  "the grid has %u blocks along %c, but may have 1 to %u",
+                  blocks, 'x' + axis, kMaxGrid[axis]);
+    if (threads == 0 || threads > kMaxBlock[axis])
+      return fail(kInvalidValue,
+                  "a block has %u threads along %c, but may have 1 to %u",
+                  threads, 'x' + axis, kMaxBlock[axis]);
+  }
+  unsigned threads = node.block[0] * node.block[1] * node.block[2];
+  if (threads > unsigned(kernel.maxThreads))
+    return fail(kInvalidValue, "a block has %u threads, but may have %d",
+                threads, kernel.maxThreads);
+  if (node.sharedBytes > unsigned(node.function->sharedBytes))
+    return fail(kInvalidValue,
+                "a block has %u bytes of shared memory, but may have %d",
+                node.sharedBytes, node.function->sharedBytes);
+  for (size_t i = 0; kernel.parameters[i]; ++i)
+    work.parameters.push_back(*static_cast<Parameter *>(node.parameters[i]));
+  return kSuccess;
+}
+
+static bool contains(Allocation allocation, Address address, size_t bytes) {
+  Address offset = address - allocation.begin;
+  return offset < allocation.bytes && bytes <= allocation.bytes - offset;
+}
+
+static Result addNode(GraphNode **node, Graph *graph,
+                      std::span<GraphNode *const> dependencies, Work work) {
+  size_t depth = 0;
+  for (GraphNode *dependency : dependencies)
+    depth = std::max(depth, dependency->depth + 1);
+  *node = &graph->nodes.emplace_back(GraphNode{std::move(work), depth});
   return kSuccess;
 }
 
@@ -194,7 +319,10 @@ Result destroy(T *handle) {
   return kSuccess;
 }
 
-Result init(unsigned) { return kSuccess; }
+Result init(unsigned) {
+  startingProcess = runtime::system::getProcessId();
+  return kSuccess;
+}
 
 Result getErrorName(Result result, const char **text) {
   switch (result) {
@@ -241,6 +369,10 @@ Result releaseContext(int) {
     return kSuccess;
   for (Allocation allocation : context.allocations)
     free(reinterpret_cast<void *>(allocation.begin & ~kDeviceBit));
+  for (Allocation allocation : context.pinned)
+    free(reinterpret_cast<void *>(allocation.begin));
+  std::ranges::for_each(context.streams, destroy<Stream>);
+  std::ranges::for_each(context.destroyedStreams, destroy<Stream>);
   context = Context();
   return kSuccess;
 }
@@ -289,30 +421,14 @@ Result launchKernel(Function *function, unsigned gridX, unsigned gridY,
                     unsigned gridZ, unsigned blockX, unsigned blockY,
                     unsigned blockZ, unsigned sharedBytes, Stream *stream,
                     void **parameters, void **) {
-  const Kernel &kernel = *function->kernel;
-  Work work = {
-      {&kernel, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes}};
-  for (int axis = 0; axis < 3; ++axis) {
-    uint32_t blocks = work.launch.grid[axis], threads = work.launch.block[axis];
-    if (blocks == 0 || blocks > kMaxGrid[axis])
-      return fail(kInvalidValue,
-                  "the grid has %u blocks along %c, but may have 1 to %u",
-                  blocks, 'x' + axis, kMaxGrid[axis]);
-    if (threads == 0 || threads > kMaxBlock[axis])
-      return fail(kInvalidValue,
-                  "a block has %u threads along %c, but may have 1 to %u",
-                  threads, 'x' + axis, kMaxBlock[axis]);
-  }
-  if (blockX * blockY * blockZ > unsigned(kernel.maxThreads))
-    return fail(kInvalidValue, "a block has %u threads, but may have %d",
-                blockX * blockY * blockZ, kernel.maxThreads);
-  if (sharedBytes > unsigned(function->sharedBytes))
-    return fail(kInvalidValue,
-                "a block has %u bytes of shared memory, but may have %d",
-                sharedBytes, function->sharedBytes);
-  for (size_t i = 0; kernel.parameters[i]; ++i)
-    work.parameters.push_back(*static_cast<Parameter *>(parameters[i]));
-  return enqueue(stream, std::move(work));
+  Work work;
+  Result result = describeLaunch({function,
+                                  {gridX, gridY, gridZ},
+                                  {blockX, blockY, blockZ},
+                                  sharedBytes,
+                                  parameters},
+                                 work);
+  return result == kSuccess ? enqueue(stream, work) : result;
 }
 
 Result allocate(Address *address, size_t bytes) {
@@ -339,110 +455,172 @@ Result deallocate(Address address) {
   return kSuccess;
 }
 
+Result allocatePinned(void **data, size_t bytes, unsigned) {
+  if (bytes == 0 || !(*data = malloc(bytes)))
+    return fail(kOutOfMemory, "out of memory");
+  memset(*data, kPoison, bytes);
+  context.pinned.push_back({toAddress(*data), bytes});
+  return kSuccess;
+}
+
+Result deallocatePinned(void *data) {
+  auto found =
+      std::ranges::find(context.pinned, toAddress(data), &Allocation::begin);
+  if (found == context.pinned.end())
+    return fail(kInvalidValue, "the address was not pinned");
+  for (Stream *stream : context.streams)
+    for (const Work &work : stream->work)
+      if (contains(*found, work.source, 1) || contains(*found, work.target, 1))
+        return fail(kInvalidValue, "a stream has yet to use the memory");
+  context.pinned.erase(found);
+  free(data);
+  return kSuccess;
+}
+
 Result upload(Address target, const void *source, size_t bytes,
               Stream *stream) {
   if (toAddress(source) & kDeviceBit)
     return fail(kInvalidValue, "the source is in device memory");
-  const auto *begin = static_cast<const char *>(source);
-  return enqueue(
-      stream,
-      {.target = target, .bytes = bytes, .uploaded = {begin, begin + bytes}});
+  return enqueue(stream, Work{.kind = Work::Upload,
+                              .target = target,
+                              .source = toAddress(source),
+                              .bytes = bytes});
 }
 
 Result download(void *target, Address source, size_t bytes, Stream *stream) {
   if (toAddress(target) & kDeviceBit)
     return fail(kInvalidValue, "the target is in device memory");
-  return enqueue(stream, {.target = toAddress(target),
-                          .source = source,
-                          .bytes = bytes,
-                          .isDownload = true});
+  return enqueue(stream, Work{.kind = Work::Download,
+                              .target = toAddress(target),
+                              .source = source,
+                              .bytes = bytes});
 }
 
 Result copy(Address target, Address source, size_t bytes, Stream *stream) {
-  return enqueue(stream, {.target = target, .source = source, .bytes = bytes});
+  return enqueue(stream, Work{.kind = Work::Copy,
+                              .target = target,
+                              .source = source,
+                              .bytes = bytes});
 }
 
-Result createStream(Stream **stream, unsigned) { return create(stream); }
+Result createStream(Stream **stream, unsigned flags) {
+  resolve(nullptr);
+  *stream = addStream(/*isBlocking=*/flags != kStreamNonBlocking);
+  return kSuccess;
+}
 
 Result destroyStream(Stream *stream) {
-  drain(*stream);
-  for (Event *event : context.events)
-    if (event->stream == stream)
-      event->stream = nullptr;
-  return destroy(stream);
+  if (resolve(stream) != stream)
+    return fail(kInvalidHandle, "there is no such stream");
+  drain(stream->getEnd());
+  std::erase(context.streams, stream);
+  context.destroyedStreams.push_back(stream);
+  return kSuccess;
 }
 
 Result synchronizeStream(Stream *handle) {
-  Stream &stream = resolve(handle);
-  if (stream.capture)
-    return fail(kIllegalState, "the stream is being captured");
-  drain(stream);
-  return std::exchange(stream.result, kSuccess);
+  Stream *stream = use(handle);
+  return stream ? drain(stream->getEnd()) : kInvalidHandle;
 }
 
 Result waitForEvent(Stream *stream, Event *event, unsigned) {
-  if (event->stream && event->stream != &resolve(stream))
-    drain(*event->stream);
+  return enqueue(stream, Work{.kind = Work::Wait, .awaited = event->mark});
+}
+
+Result createEvent(Event **event, unsigned) { return create(event); }
+
+Result destroyEvent(Event *event) { return destroy(event); }
+
+Result recordEvent(Event *event, Stream *handle) {
+  Stream *stream = use(handle);
+  if (!stream)
+    return kInvalidHandle;
+  event->mark = stream->getEnd();
   return kSuccess;
 }
 
-Result createEvent(Event **event, unsigned) {
-  create(event);
-  context.events.push_back(*event);
-  return kSuccess;
+Result createGraph(Graph **graph, unsigned) { return create(graph); }
+
+Result addKernelNode(GraphNode **node, Graph *graph,
+                     GraphNode *const *dependencies, size_t count,
+                     const KernelNode *kernel) {
+  Work work;
+  Result result = describeLaunch(*kernel, work);
+  return result == kSuccess
+             ? addNode(node, graph, {dependencies, count}, std::move(work))
+             : result;
 }
 
-Result destroyEvent(Event *event) {
-  std::erase(context.events, event);
-  return destroy(event);
-}
-
-Result recordEvent(Event *event, Stream *stream) {
-  event->stream = &resolve(stream);
-  return kSuccess;
-}
-
-Result beginCapture(Stream *handle, int) {
-  Stream &stream = resolve(handle);
-  if (stream.capture || &stream == &context.defaultStream)
-    return fail(kIllegalState, "the stream cannot be captured");
-  return create(&stream.capture);
-}
-
-Result endCapture(Stream *stream, Graph **graph) {
-  *graph = std::exchange(resolve(stream).capture, nullptr);
-  return *graph ? kSuccess
-                : fail(kIllegalState, "the stream is not being captured");
+Result addCopyNode(GraphNode **node, Graph *graph,
+                   GraphNode *const *dependencies, size_t count,
+                   const CopyNode *copy, Context *) {
+  const CopyNode::Side &source = copy->source, &target = copy->target;
+  if (copy->height != 1 || copy->depth != 1 ||
+      source.memoryType != kDeviceMemory)
+    return fail(kInvalidValue, "the copy is not modelled");
+  Work work = {.kind = Work::Copy,
+               .target = target.device,
+               .source = source.device,
+               .bytes = copy->width};
+  if (target.memoryType == kHostMemory) {
+    work.kind = Work::Download;
+    work.target = toAddress(target.host);
+    if (std::ranges::none_of(context.pinned, [&](Allocation allocation) {
+          return contains(allocation, work.target, work.bytes);
+        }))
+      return fail(kInvalidValue, "the target is not in pinned memory");
+  }
+  return addNode(node, graph, {dependencies, count}, std::move(work));
 }
 
 Result destroyGraph(Graph *graph) { return destroy(graph); }
 
 Result instantiateGraph(GraphExec **executable, Graph *graph,
                         unsigned long long) {
-  *executable = new GraphExec{*graph};
+  create(executable);
+  std::vector<std::pair<size_t, GraphNode *>> order;
+  for (GraphNode &node : graph->nodes)
+    order.emplace_back(order.size(), &node);
+  std::ranges::sort(order, [](const auto &a, const auto &b) {
+    return std::pair(a.second->depth, b.first) <
+           std::pair(b.second->depth, a.first);
+  });
+  for (auto [number, node] : order)
+    (*executable)->work.push_back(node->work);
   return kSuccess;
 }
 
 Result launchGraph(GraphExec *graph, Stream *stream) {
-  for (const Work &work : graph->work)
-    enqueue(stream, work);
-  return kSuccess;
+  return enqueue(stream, graph->work);
 }
 
 Result destroyGraphExec(GraphExec *graph) { return destroy(graph); }
 
 } // namespace api
 
-/// Tells whether a function of the driver works with no current context.
-constexpr bool needsNoContext(std::string_view name) {
-  return name == "cuInit" || name == "cuCtxPushCurrent" ||
-         name.starts_with("cuDevice") || name.starts_with("cuGetError");
+/// What must have happened before a function of the driver is called.
+enum class Need { Nothing, SameProcess, Start, CurrentContext };
+
+constexpr Need getNeed(std::string_view name) {
+  if (name.starts_with("cuGetError"))
+    return Need::Nothing;
+  if (name == "cuInit")
+    return Need::SameProcess;
+  return name == "cuCtxPushCurrent" || name.starts_with("cuDevice")
+             ? Need::Start
+             : Need::CurrentContext;
 }
 
-template <auto function, bool isExempt, typename... Arguments>
+template <auto function, auto count, Need need, typename... Arguments>
 Result guard(Arguments... arguments) {
   runtime::Lock lock(mutex);
-  if (!isExempt &&
+  ++(getDriver().*count);
+  if (need >= Need::SameProcess && startingProcess &&
+      startingProcess != runtime::system::getProcessId())
+    return fail(kNotInitialized, "the driver was started before a fork");
+  if (need >= Need::Start && !startingProcess)
+    return fail(kNotInitialized, "the driver has not been started");
+  if (need >= Need::CurrentContext &&
       std::ranges::count(context.threads, runtime::system::getThreadId()) == 0)
     return fail(kInvalidContext, "the thread has no current context");
   return function(arguments...);
@@ -450,12 +628,16 @@ Result guard(Arguments... arguments) {
 
 } // namespace
 
-const Driver *cuda::tfimpLoadEmulatedDriver(const char **) {
-  static constexpr Driver kDriver = {
+static EmulatedDriver &getDriver() {
+  static constinit EmulatedDriver driver = {{
 #define TFIMP_GUARD(name, driverName, suffix, parameters)                      \
-  guard<api::name, needsNoContext(#driverName)>,
+  guard<api::name, &EmulatedDriver::name##Calls, getNeed(#driverName)>,
       TFIMP_CUDA_FUNCTIONS(TFIMP_GUARD)
 #undef TFIMP_GUARD
-  };
-  return &kDriver;
+  }};
+  return driver;
+}
+
+const Driver *cuda::tfimpLoadEmulatedDriver(const char **) {
+  return &getDriver();
 }

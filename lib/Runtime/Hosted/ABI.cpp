@@ -36,7 +36,7 @@ const TensorView *runtime::tfimpReadState(Call *call, int64_t index) {
 }
 
 const TensorView *runtime::tfimpReadStateSizes(Call *call, int64_t index) {
-  return getHosted(call).state.read(index);
+  return getHosted(call).state.readSizes(index);
 }
 
 bool runtime::tfimpWriteState(Call *call, int64_t index,

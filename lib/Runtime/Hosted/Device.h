@@ -19,19 +19,20 @@ public:
   virtual void destroy() = 0;
 
   /// Starts a call. If that succeeds, `finish` must follow.
-  virtual bool begin(const tfimp_tensor *inputs, const tfimp_tensor *outputs,
-                     void *stream) = 0;
+  virtual bool begin(const tfimp_tensor *inputs,
+                     const tfimp_tensor *outputs) = 0;
   /// Completes the outputs and the variables if the call has not failed.
   virtual void finish() = 0;
+
+  /// These are for between calls, and do what their namesakes in tfimp.h say.
+  virtual bool wait() = 0;
+  virtual bool releaseMemory() = 0;
 
   /// Returns the instance's own memory on the device for an output.
   virtual void *reserveOutput(int64_t index, int64_t bytes) = 0;
   /// Returns where to compute an output that must end up at `destination`.
   virtual void *routeOutput(int64_t index, void *destination, int64_t bytes,
                             bool isComputedOnDevice) = 0;
-
-  /// Forgets what the device has written to a variable in this call.
-  virtual void dropWrite(int64_t index) = 0;
 
 protected:
   ~Device() = default;

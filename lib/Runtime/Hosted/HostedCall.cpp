@@ -92,11 +92,13 @@ bool HostedCall::compute(EntryPoint function, const tfimp_tensor *sources) {
   if (!bindOutputs() || !tfimpPoll(this))
     return false;
 
-  if (device && !device->begin(sources, destinations, options.stream))
+  // The init op runs on the host, so that a new instance leaves a GPU alone.
+  bool usesDevice = device && entry != model.initializer;
+  if (usesDevice && !device->begin(sources, destinations))
     return false;
   if (!function(this, inputViews.begin()) && error.getStatus() == TFIMP_OK)
     error.set(TFIMP_MODEL_ERROR, "the model failed with no reason");
-  if (device)
+  if (usesDevice)
     device->finish();
   return error.getStatus() == TFIMP_OK && deliverOutputs();
 }
@@ -256,8 +258,6 @@ void *HostedCall::allocateState(int64_t index, const int64_t *shape) {
 bool HostedCall::writeState(int64_t index, const TensorView &value) {
   if (index >= state.size())
     return derived.get(index).copy(value, error);
-  if (device)
-    device->dropWrite(index);
   if (!budget.charge(value.type == DataType::String
                          ? countBytes(value, strings)
                          : getByteSize(value, StringForm::Bytes)))

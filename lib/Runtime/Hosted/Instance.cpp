@@ -56,8 +56,9 @@ public:
   }
   bool releaseMemory() {
     call.releaseMemory();
-    return true;
+    return !call.device || call.device->releaseMemory();
   }
+  bool wait() { return !call.device || call.device->wait(); }
   bool setOpHandler(tfimp_op_function handler, void *data) {
     call.opHandler = handler;
     call.opHandlerData = data;
@@ -109,8 +110,8 @@ bool Instance::initialize(const tfimp_options *given) {
     setThreadPool(nullptr);
     if (options.memory_limit && options.memory_limit < Budget::kNoLimit)
       call.budget.limit = options.memory_limit;
-    if (code)
-      call.device = code->openDevice(&call, code, options.device);
+    if (code && !(call.device = code->openDevice(&call, code, options.device)))
+      return false;
   }
   setupError = call.error;
   call.error.clear();
@@ -273,4 +274,5 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
     .set_thread_pool = Instance::transact<&Instance::setThreadPool>,
     .pair_variables = Instance::transact<&Instance::pairVariables>,
     .release_memory = Instance::transact<&Instance::releaseMemory>,
+    .wait = Instance::transact<&Instance::wait>,
 };

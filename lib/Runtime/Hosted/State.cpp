@@ -60,18 +60,29 @@ State::Slot &State::touch(int64_t index) {
 
 bool State::hasValue(int64_t index) {
   Slot &slot = touch(index);
-  if (!slot.seen)
-    slot.seen = slot.variable->load();
-  return bool(slot.seen);
+  // A value that cannot be fetched is there all the same, and `read` fails.
+  return slot.seen || !slot.variable->load(slot.seen, slot.replica, error) ||
+         slot.seen;
 }
 
 const TensorView *State::read(int64_t index) {
+  const TensorView *view = readSizes(index);
+  Slot &slot = slots[index];
+  return view && (!slot.replica ||
+                  slot.variable->fetch(slot.seen, *slot.replica, error))
+             ? view
+             : nullptr;
+}
+
+const TensorView *State::readSizes(int64_t index) {
   Slot &slot = slots[index];
   const tfimp_tensor_info &info = *model.variables[index];
   if (!hasValue(index)) {
     reportUninitialized(info, error);
     return nullptr;
   }
+  if (!slot.seen)
+    return nullptr;
   // A model that shares the variable may allow it other shapes.
   const TensorView &view = slot.seen->getView();
   return checkType({"variable", info}, view, error) ? &view : nullptr;
@@ -82,6 +93,7 @@ Tensor *State::stage(int64_t index) {
   if (!slot.next.isUnique())
     slot.next = Shared<Value>::create(error);
   slot.isStaged = true;
+  slot.isReplicated = false;
   return slot.next.get();
 }
 
@@ -186,13 +198,17 @@ bool State::stageSequencesAfterFork() {
 
 void State::commitValue(Slot &slot) {
   Column::Room room = {};
+  Replica *writer = slot.isReplicated ? slot.replica : nullptr;
   if (slot.hasRows) {
-    if (slot.variable->changeInPlace(slot.seen, slot.change))
+    bool isInPlace = slot.variable->changeInPlace(slot.seen, slot.change);
+    if (writer)
+      std::exchange(writer, nullptr)->adopt(isInPlace ? slot.seen : slot.next);
+    if (isInPlace)
       return;
     room =
         Column::fillCopy(slot.seen->getView(), slot.change, *slot.next.get());
   }
-  slot.variable->exchange(slot.next, room);
+  slot.variable->exchange(slot.next, room, writer);
   // No call will write into the old value.
   if (model.getVariable(&slot - slots.begin()).flags & kIsReadOnly)
     slot.next = {};
@@ -206,6 +222,19 @@ void State::finish(bool commit) {
     slot.isTouched = slot.isStaged = slot.hasRows = false;
     slot.seen = {};
   }
+}
+
+bool State::hasWrites() const {
+  for (const Slot *slot = touched; slot; slot = slot->nextTouched)
+    if (slot->isStaged)
+      return true;
+  return false;
+}
+
+void State::setReplica(int64_t index, Replica *replica) {
+  Slot &slot = slots[index];
+  if (Replica *old = std::exchange(slot.replica, replica))
+    slot.variable->recall(*old);
 }
 
 /// Whether some value fits both declarations.
@@ -245,8 +274,10 @@ static int64_t findSameVariable(const CompiledVariable &own,
 }
 
 bool State::isSameSequence(int64_t index, Variable &other) const {
-  Shared<Value> own = slots[index].variable->load(), theirs = other.load();
-  return own && theirs && getNumElements(theirs->getView()) == 2 &&
+  Shared<Value> own, theirs;
+  return slots[index].variable->load(own, nullptr, error) &&
+         other.load(theirs, nullptr, error) && own && theirs &&
+         getNumElements(theirs->getView()) == 2 &&
          getElements<uint64_t>(own->getView())[1] ==
              getElements<uint64_t>(theirs->getView())[1];
 }
@@ -307,8 +338,13 @@ bool State::share(tfimp_instance &source, const State *sibling,
         isSameSequence(index, *variable))
       shared[index] = Shared<Variable>(variable);
   }
-  for (int64_t index = 0; index < slots.size(); ++index)
-    if (shared[index])
-      slots[index].variable = shared[index];
+  for (int64_t index = 0; index < slots.size(); ++index) {
+    Slot &slot = slots[index];
+    if (!shared[index] || shared[index].get() == slot.variable.get())
+      continue;
+    if (slot.replica)
+      slot.variable->recall(*slot.replica);
+    slot.variable = shared[index];
+  }
   return true;
 }

@@ -34,6 +34,8 @@ public:
   /// Returns the value that the variable had when it was first read since
   /// `finish`.
   const TensorView *read(int64_t index);
+  /// Likewise, but its elements may be only in the instance's `Replica`.
+  const TensorView *readSizes(int64_t index);
   /// Returns the value that `read` has found.
   const Shared<Value> &getSeen(int64_t index) const {
     return slots[index].seen;
@@ -65,6 +67,18 @@ public:
   /// Makes the staged values current if `commit`, and else drops them.
   void finish(bool commit);
 
+  /// Tells whether `finish` has anything to commit.
+  bool hasWrites() const;
+  /// Returns the rows that are staged for a variable, or null.
+  const RowChange *getRowChange(int64_t index) const {
+    return slots[index].hasRows ? &slots[index].change : nullptr;
+  }
+  /// Gives a variable its replica, or with null takes that away.
+  void setReplica(int64_t index, Replica *replica);
+  /// Notes that the replica has what is staged. Unless that is a change of
+  /// rows, the host does not have its elements.
+  void markReplicated(int64_t index) { slots[index].isReplicated = true; }
+
   /// `names` may be null, and is as for `tfimp_pair_variables`. `sibling` is
   /// the state of `source` if that is of the same model, and else null.
   bool share(tfimp_instance &source, const State *sibling,
@@ -80,7 +94,9 @@ private:
     Shared<Value> next;
     /// If `hasRows`, what is staged is only this change of `seen`.
     RowChange change;
+    Replica *replica;
     bool hasRows;
+    bool isReplicated;
     bool isStaged;
     bool isTouched;
     Slot *nextTouched;

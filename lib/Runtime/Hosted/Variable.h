@@ -1,7 +1,8 @@
 //===- Variable.h - State that instances can share --------------*- C++ -*-===//
 //
 // Separately compiled models share these objects, and either model may be
-// unloaded first. So they point to nothing but the heap.
+// unloaded first. So they point to nothing but the heap, and to a `Replica`
+// until its instance recalls it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -56,6 +57,20 @@ struct Value : Tensor {
   std::atomic<int64_t> references = 0;
 };
 
+/// An instance's copy of a variable on its GPU. A value that the GPU has
+/// computed has its elements only there, until the host needs them.
+class Replica {
+public:
+  /// Gives `value` its elements, if they are only here. Any thread may call
+  /// this, with the variable's lock held.
+  virtual bool fetch(const Value *value, Error &error) = 0;
+  /// Notes that what the call has written on the GPU has become `value`.
+  virtual void adopt(const Shared<Value> &value) = 0;
+
+protected:
+  ~Replica() = default;
+};
+
 class Variable {
 public:
   /// Changes whenever the layout of this class or of `Value` does. The first
@@ -67,7 +82,8 @@ public:
   int64_t layout = kLayout;
   std::atomic<int64_t> references = 0;
 
-  /// Returns the value, which is null if there is none.
+  /// Returns the value, which is null if there is none. It may lack its
+  /// elements.
   Shared<Value> load() {
     lock();
     Shared<Value> result = value;
@@ -75,12 +91,51 @@ public:
     return result;
   }
 
-  /// `room` describes the new value.
-  void exchange(Shared<Value> &other, Column::Room room = {}) {
+  /// Likewise sets `result`, which has its elements unless `own` has them.
+  bool load(Shared<Value> &result, const Replica *own, Error &error) {
+    lock();
+    bool isLoaded = getHolder() == own || fetchFromHolder(error);
+    if (isLoaded)
+      result = value;
+    locked.clear();
+    return isLoaded;
+  }
+
+  /// Gives its elements to the value `seen`, which was loaded with `own`.
+  bool fetch(const Shared<Value> &seen, Replica &own, Error &error) {
+    lock();
+    bool isFetched = getHolder() == &own && value.get() == seen.get()
+                         ? fetchFromHolder(error)
+                         : own.fetch(seen.get(), error);
+    locked.clear();
+    return isFetched;
+  }
+
+  /// Ends the use of `own`. Whoever shares the variable keeps its value.
+  void recall(Replica &own) {
+    lock();
+    if (getHolder() == &own) {
+      if (references > 1)
+        fetchOrLose(own);
+      holder = nullptr;
+    }
+    locked.clear();
+  }
+
+  /// `room` describes the new value. If there is a `writer`, only that has its
+  /// elements.
+  void exchange(Shared<Value> &other, Column::Room room = {},
+                Replica *writer = nullptr) {
     lock();
     std::swap(value, other);
-    if (layout == kLayout)
+    if (writer)
+      writer->adopt(value);
+    if (layout == kLayout) {
       column.reset(room);
+      holder = writer;
+    } else if (writer) {
+      fetchOrLose(*writer);
+    }
     locked.clear();
   }
 
@@ -115,6 +170,8 @@ public:
   /// Lets code of the first release use the variable.
   void dropColumn() {
     lock();
+    if (Replica *replica = getHolder())
+      fetchOrLose(*replica);
     if (std::exchange(layout, kLayoutWithoutColumn) == kLayout)
       column.release();
     locked.clear();
@@ -128,12 +185,29 @@ private:
       system::yield();
   }
 
+  Replica *getHolder() const { return layout == kLayout ? holder : nullptr; }
+
+  bool fetchFromHolder(Error &error) {
+    if (getHolder() && holder->fetch(value.get(), error))
+      holder = nullptr;
+    return !getHolder();
+  }
+
+  /// No value is better than a wrong one, where a failure cannot be reported.
+  void fetchOrLose(Replica &replica) {
+    if (Error error; !replica.fetch(value.get(), error))
+      value = {};
+  }
+
   std::atomic_flag locked;
   Shared<Value> value;
   /// In a union, since a variable of the first release does not have it.
   union {
     Column column = {};
   };
+  /// What has the elements that `value` lacks, or null. A variable of the first
+  /// release does not have this either.
+  Replica *holder = nullptr;
 };
 
 } // namespace tfimport::runtime

@@ -8,14 +8,15 @@
 
 // CHECK-LABEL: func.func @scatter
 //   CHECK-NOT:   scf.for
-//       CHECK:   call @update
+//       CHECK:   call @update(%{{.*}}, %arg0) {kernel.in_place}
 //       CHECK: func.func private @update{{.*}} attributes {kernel.function, kernel.on_device}
 
-// A copy, and then a thread for each column, which takes the rows in order.
+// The input is copied. A thread for each column then takes the rows in order.
 // EMIT-LABEL: func.func @entry.scatter
-//       EMIT:   gpu.launch_func
+//       EMIT:   host.copy {{.*}} {from_device, to_device}
 //       EMIT:   gpu.launch_func {{.*}} threads in (%c40,
-//       EMIT: gpu.func @update_0
+//   EMIT-NOT:   gpu.launch_func
+//       EMIT: gpu.func @update
 //       EMIT:   scf.for {{.*}} to %c7
 //   EMIT-NOT:   scf.for
 //       EMIT:   gpu.return

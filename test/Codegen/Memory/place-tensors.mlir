@@ -126,7 +126,7 @@ func.func @indices(%ids: tensor<128xi32>, %x: tensor<100xf32>) -> tensor<f32> {
 // CHECK:      %[[ONES:.*]] = call @fill(%{{.*}}) {kernel.on_device}
 // CHECK-NEXT: tensor.insert_slice %[[ROW]] into %[[ONES]]
 // PLAN-LABEL: func @entry.constants
-// PLAN:      host.device_weights 0, %{{.*}} bytes 8
+// PLAN:      host.device_weights @weights.{{[0-9]+}} bytes 8
 // PLAN:      host.launch @fill
 // PLAN:      host.copy {{.*}} {from_device, to_device}
 func.func @constants() -> tensor<50x2xf32> {

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import driver_calls
 import gpu
 import numpy as np
 import pytest
@@ -28,12 +29,16 @@ def test_all_arithmetic_is_in_gpu_kernels(workload, tmp_path):
         capture_output=True,
         check=True,
     )
-    # The host checks that the tokens are in the vocabulary.
-    on_host = re.findall(r'remark: loc\("(\w+)"', done.stderr.decode())
-    assert on_host == (["GatherV2"] if workload == "bert-base" else []), done.stderr
+    assert b"runs on the host" not in done.stderr
     host_code, kernels = done.stdout.decode().split("gpu.module")
     assert "nvvm.kernel" in kernels and "@tfimpLaunch" in host_code
     assert not re.search(r"\bf32\b", re.sub(r"llvm.mlir.global .*", "", host_code))
+
+
+def test_calls_of_the_driver_meet_their_goals():
+    rows = driver_calls.count_driver_calls()
+    assert [row for row in rows if row[3] is not None and row[2] > row[3]] == []
+    assert ("BERT, warm call", "graph launches", 1, 1) in rows
 
 
 def test_packed_folder_checks_its_models(tmp_path, monkeypatch):
@@ -46,10 +51,10 @@ def test_packed_folder_checks_its_models(tmp_path, monkeypatch):
         bare = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         return subprocess.run(command, capture_output=True, text=True, env=bare, check=False)
 
-    done = run()
-    assert (done.returncode, done.stdout.count("| ok |")) == (0, len(WORKLOADS)), done
+    done, cases = run(), sum(len(each.precisions) for each in WORKLOADS.values())
+    assert (done.returncode, done.stdout.count("| ok |")) == (0, cases), done
 
     np.save(tmp_path / "matmul-2.npy", 1.1 * np.load(tmp_path / "matmul-2.npy"))
     done = run()
     assert done.returncode == 1
-    assert re.findall(r"\| (\S+) .*WRONG", done.stdout) == ["matmul"]
+    assert re.findall(r"\| (\S+) .*WRONG", done.stdout) == ["matmul", "matmul"]

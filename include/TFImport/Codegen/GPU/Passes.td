@@ -8,8 +8,8 @@ include "mlir/Pass/PassBase.td"
 def OutlineUpdatesPass : Pass<"tfimp-gpu-outline-updates", "::mlir::ModuleOp"> {
   let summary = "Moves the loops of scatters and scans into kernels";
   let description = [{
-    These kernels are marked `kernel.on_device`, and update a copy of the tensor.
-    Loops that touch only small integer tensors stay in host code.
+    These kernels are marked `kernel.on_device`, and their calls `kernel.in_place`,
+    so the tensor is copied only if its old value is still needed. Loops that touch only small integer tensors stay in host code.
 
     ```mlir
     // The loop becomes a kernel.
@@ -61,6 +61,38 @@ def SelectGPUSchedulesPass
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::tfimp::kernel::KernelDialect"
+  ];
+}
+
+def DeferChecksPass : Pass<"tfimp-gpu-defer-checks", "::mlir::ModuleOp"> {
+  let summary = "Makes checks on the device, so that the host need not wait";
+  let description = [{
+    A scalar that is downloaded only for checks that are `tfimp.deferrable` stays
+    on the device. A kernel of one thread tests it, and fills the record of a
+    `host.defer_check` if it fails. Kernels on the device may then run on values
+    that have failed a check, but the host may not: a `host.await_checks` comes
+    before it next reads an element or computes.
+
+    ```mlir
+    // The copy, the load and the check become a launch.
+    func.func @entry.main() {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %size = arith.constant 100 : i64
+      %on_device = host.input_data 0 {on_device}
+      %on_host = host.reserve slot 0 bytes 8
+      host.copy %c1 from %on_device[%c0] to %on_host[%c0] {from_device} : i64
+      %index = host.load %on_host[%c0] : i64
+      %fits = arith.cmpi ult, %index, %size : i64
+      host.check %fits, "index {0} is out of range"(%index) {tfimp.deferrable}
+      return
+    }
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
     "::mlir::tfimp::kernel::KernelDialect"
   ];
 }

@@ -95,7 +95,8 @@ def Host_ReadStateOp : Host_Op<"read_state"> {
   let description = [{
     Variables are numbered as in the module's `host.state`. The op fails if the
     variable has no value yet. With `sizes_only` the view has no elements, so
-    that strings need not be given their handles.
+    that strings need not be given their handles, nor a value that is on a GPU
+    be fetched.
 
     ```mlir
     func.func @entry.main() {
@@ -185,25 +186,24 @@ def Host_DeviceStateOp : Host_Op<"device_state"> {
 }
 
 def Host_DeviceWeightsOp : Host_Op<"device_weights"> {
-  let summary = "The device's copy of the constant that is numbered `index`";
+  let summary = "The device's copy of a constant";
   let description = [{
-    The bytes at `source` are uploaded on first use, and the copy is kept.
+    The first use uploads all the constants that these ops name, to one
+    allocation, which is kept.
 
     ```mlir
     llvm.mlir.global private constant @weights(dense<[1.0, 2.0]> : tensor<2xf32>)
         : !llvm.array<2 x f32>
 
     func.func @entry.main() {
-      %source = llvm.mlir.addressof @weights : !llvm.ptr
-      %data = host.device_weights 0, %source bytes 8
+      %data = host.device_weights @weights bytes 8
       return
     }
     ```
   }];
-  let arguments = (ins Host_Number:$index, Host_Pointer:$source,
-                       Host_Number:$bytes);
+  let arguments = (ins FlatSymbolRefAttr:$global, Host_Number:$bytes);
   let results = (outs Host_Pointer:$data);
-  let assemblyFormat = "$index `,` $source `bytes` $bytes attr-dict";
+  let assemblyFormat = "$global `bytes` $bytes attr-dict";
 }
 
 def Host_OutputOp : Host_Op<"output"> {
@@ -242,7 +242,8 @@ def Host_NextStateOp : Host_Op<"next_state"> {
     }
     ```
   }];
-  let arguments = (ins Host_Number:$index, Variadic<Index>:$shape);
+  let arguments = (ins Host_Number:$index, Variadic<Index>:$shape,
+                       UnitAttr:$on_device);
   let results = (outs Host_Pointer:$data);
   let assemblyFormat = "$index `(` $shape `)` attr-dict";
 }
@@ -625,6 +626,41 @@ def Host_CheckOp : Host_Op<"check"> {
   }];
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values);
   let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
+}
+
+def Host_DeferCheckOp : Host_Op<"defer_check"> {
+  let summary = "Where a kernel on the device records that a check has failed";
+  let description = [{
+    The result is a `CheckRecord` of `DeviceABI.h`. Unless that holds a failure
+    already, the kernel stores `index + 1` and the values for the message. The
+    next wait for the device then fails as a `host.check` here would have.
+
+    ```mlir
+    func.func @entry.main() {
+      %record = host.defer_check 0, "index {0} is out of range" loc("ids"("Gather"))
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Host_Number:$index, StrAttr:$message);
+  let results = (outs Host_Pointer:$record);
+  let assemblyFormat = "$index `,` $message attr-dict";
+}
+
+def Host_AwaitChecksOp : Host_Op<"await_checks"> {
+  let summary = "Fails unless this call's deferred checks have all passed";
+  let description = [{
+    It waits for the device only if the result of one is still unknown.
+
+    ```mlir
+    func.func @entry.main() {
+      %record = host.defer_check 0, "index {0} is out of range"
+      host.await_checks
+      return
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
 }
 
 #endif // TFIMPORT_DIALECT_HOST_HOSTOPS_TD

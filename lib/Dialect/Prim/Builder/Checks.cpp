@@ -4,6 +4,7 @@
 
 #include "TFImport/Dialect/Prim/Builder/Builder.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
+#include "TFImport/Support/Deferrable.h"
 #include "TFImport/Support/Limits.h"
 
 using namespace mlir;
@@ -125,6 +126,9 @@ void prim::checkIndices(Tensor indices, Dim limit, StringRef name) {
           ? indices
           : bitcast(reduceAll(Combiner::Max, bitcast(indices, unsignedType)),
                     builder.i64()));
-  builder.check(indices.size() == 0 || (worst >= 0 && worst < limit),
-                "{0} {1} is out of range [0, {2})", name, worst, limit);
+  // Gathers and scatters skip an index that is out of range.
+  markDeferrable<CheckOp>(builder.getOpBuilder(), [&] {
+    builder.check(indices.size() == 0 || (worst >= 0 && worst < limit),
+                  "{0} {1} is out of range [0, {2})", name, worst, limit);
+  });
 }

@@ -387,4 +387,5 @@ constinit const tfimp_functions runtime::tfimpFunctions = {
     .set_thread_pool = PlacedInstance::transact<&PlacedInstance::setThreadPool>,
     .pair_variables = PlacedInstance::transact<&PlacedInstance::pairVariables>,
     .release_memory = PlacedInstance::transact<&PlacedInstance::releaseMemory>,
+    .wait = [](tfimp_instance *) -> tfimp_status { return TFIMP_OK; },
 };

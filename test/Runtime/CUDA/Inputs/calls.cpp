@@ -26,6 +26,7 @@ struct Counts {
 static thread_local Counts counts;
 /// The call that fails, counting down.
 static thread_local int callsUntilFailure = -1;
+static thread_local bool isFailureHarmless;
 static thread_local size_t largestAllocation = SIZE_MAX;
 
 template <auto function, auto count, typename... Arguments>
@@ -37,20 +38,25 @@ static cuda::Result spy(Arguments... arguments) {
   // What undoes something has no failure that could be reported.
   bool mayFail = true;
   for (auto exempt :
-       {&Counts::popContext, &Counts::deallocate, &Counts::destroyGraph,
-        &Counts::endCapture, &Counts::getErrorName, &Counts::getErrorString})
+       {&Counts::popContext, &Counts::deallocate, &Counts::deallocatePinned,
+        &Counts::destroyGraph, &Counts::getErrorName, &Counts::getErrorString})
     mayFail &= count != exempt;
-  if (mayFail && callsUntilFailure-- == 0)
+  if (mayFail && callsUntilFailure-- == 0) {
+    isFailureHarmless = false;
+    for (auto optional :
+         {&Counts::allocatePinned, &Counts::createGraph, &Counts::addKernelNode,
+          &Counts::addCopyNode, &Counts::instantiateGraph})
+      isFailureHarmless |= count == optional;
     return cuda::kOutOfMemory;
+  }
   return (emulator->*function)(arguments...);
 }
 
-static const cuda::Driver *loadSpy(const char **) {
 #define SPY(name, driverName, suffix, parameters)                              \
   spy<&cuda::Driver::name, &Counts::name>,
-  static const cuda::Driver driver = {TFIMP_CUDA_FUNCTIONS(SPY)};
-  return &driver;
-}
+static cuda::Driver driver = {TFIMP_CUDA_FUNCTIONS(SPY)};
+
+static const cuda::Driver *loadSpy(const char **) { return &driver; }
 
 static tfimp_tensor describe(const void *data, const int64_t &size,
                              uint64_t flags) {
@@ -86,6 +92,7 @@ struct Instance {
 /// The caller's side of the device.
 struct Caller {
   Caller() {
+    emulator->init(0);
     emulator->retainContext(&context, 0);
     emulator->pushContext(context);
     for (cuda::Stream *&stream : streams)
@@ -99,7 +106,8 @@ struct Caller {
   }
 
   /// The upload waits on the first stream.
-  float *upload(const Floats &values) const {
+  float *upload(const Floats &given) {
+    const Floats &values = sources.emplace_back(given);
     cuda::Address address;
     CHECK(emulator->allocate(&address, 4 * values.size()) == cuda::kSuccess);
     emulator->upload(address, values.data(), 4 * values.size(), streams[0]);
@@ -116,6 +124,7 @@ struct Caller {
 
   cuda::Context *context;
   cuda::Stream *streams[2];
+  std::vector<Floats> sources;
 };
 
 static const Floats kInput = {1, 2, 3, 4};
@@ -128,9 +137,32 @@ static void testWarmCallIsOneGraph() {
     CHECK(instance.run("scale", {0, 0, 0, 0}) == Floats(8));
   counts = {};
   CHECK(instance.run("scale", kInput) == kScaled);
-  CHECK(counts.launchGraph == 1 && counts.launchKernel == 0);
+  CHECK(counts.launchGraph == (driver.createGraph ? 1 : 0));
+  CHECK((counts.launchKernel == 0) == bool(driver.createGraph));
   CHECK(counts.upload == 1 && counts.download == 1);
   CHECK(counts.allocate == 0 && counts.synchronizeStream == 1);
+}
+
+static void testNewInstanceLeavesDriverAlone() {
+  counts = {};
+  Instance instance;
+  tfimp_tensor value = describe(kInput.data(), kFour, 0);
+  CHECK(tfimp_set_variable(instance.handle, "total", &value) == TFIMP_OK);
+  CHECK(tfimp_wait(instance.handle) == TFIMP_OK);
+  CHECK(counts.init == 0 && counts.pushContext == 0);
+}
+
+/// The host writes each tensor where the one before was.
+static void testUploadsKeepTheirSource() {
+  Instance instance;
+  for (int i = 0; i < 3; ++i)
+    CHECK(instance.run("count", kInput) == (Floats{4, 5, 6, 7}));
+}
+
+static void testCopiesLargerThanStaging() {
+  Floats x(5 << 20);
+  x.back() = 1;
+  CHECK(Instance().run("reverse", x) == Floats(x.rbegin(), x.rend()));
 }
 
 static void testInstancesShareWeights() {
@@ -204,7 +236,7 @@ static void testStateStaysOnDevice() {
   CHECK(instance.run("accumulate", kInput) == kInput);
   counts = {};
   CHECK(instance.run("accumulate", kInput) == (Floats{2, 4, 6, 8}));
-  CHECK(counts.upload == 1);
+  CHECK(counts.upload == 1 && counts.download == 1);
 
   CHECK(instance.run("accumulate", {-1, 9, 9, 9}).empty());
   CHECK(instance.run("accumulate", kInput) == (Floats{3, 6, 9, 12}));
@@ -238,13 +270,12 @@ static void testThreads() {
     });
 }
 
-/// Whichever call of the driver fails, the failure is reported; and unless it
-/// was in the setup, the next run is right.
+/// Whichever call of the driver fails, that is reported or made up for, and the
+/// next run is right.
 static void testEveryFailure() {
   for (int failing = 0;; ++failing) {
     callsUntilFailure = failing;
     Instance instance;
-    bool setupFails = callsUntilFailure < 0;
     int failures = 0;
     for (int i = 0; i < 4; ++i) {
       Floats y = instance.run("scale", kInput);
@@ -255,7 +286,7 @@ static void testEveryFailure() {
                       : y == kScaled);
     }
     bool hasFailed = std::exchange(callsUntilFailure, -1) < 0;
-    CHECK(failures == (setupFails ? 4 : hasFailed));
+    CHECK(failures == (hasFailed && !isFailureHarmless));
     if (!hasFailed) {
       CHECK(failing > 30);
       return;
@@ -281,14 +312,9 @@ static void printRefusals() {
   print(elsewhere.handle, elsewhere.run("reverse", x, y));
 }
 
-int main() {
-  model = *static_cast<const runtime::CompiledModel *>(model_get_model());
-  runtime::DeviceCode code = *model.deviceCode;
-  emulator = code.loadDriver(nullptr);
-  code.loadDriver = loadSpy;
-  model.deviceCode = &code;
-
+static void testAll() {
   testWarmCallIsOneGraph();
+  testUploadsKeepTheirSource();
   testInstancesShareWeights();
   testDevicePointers();
   testFeedsBackAcrossStreams();
@@ -297,5 +323,20 @@ int main() {
   testStateStaysOnDevice();
   testThreads();
   testEveryFailure();
+}
+
+int main() {
+  model = *static_cast<const runtime::CompiledModel *>(model_get_model());
+  runtime::DeviceCode code = *model.deviceCode;
+  emulator = code.loadDriver(nullptr);
+  code.loadDriver = loadSpy;
+  model.deviceCode = &code;
+
+  testNewInstanceLeavesDriverAlone();
+  testCopiesLargerThanStaging();
+  testAll();
+#define REMOVE(name, driverName, suffix, parameters) driver.name = nullptr;
+  TFIMP_CUDA_OPTIONAL_FUNCTIONS(REMOVE)
+  testAll();
   printRefusals();
 }

@@ -20,6 +20,10 @@ template <typename T>
 struct Ours<T *> {
   using Type = Ours<T>::Type *;
 };
+template <typename T>
+struct Ours<const T *> {
+  using Type = const Ours<T>::Type *;
+};
 template <typename Result, typename... Parameters>
 struct Ours<Result(Parameters...)> {
   using Type = Ours<Result>::Type(typename Ours<Parameters>::Type...);
@@ -35,8 +39,38 @@ HANDLE(CUevent, Event)
 HANDLE(CUfunction, Function)
 HANDLE(CUgraph, Graph)
 HANDLE(CUgraphExec, GraphExec)
+HANDLE(CUgraphNode, GraphNode)
 HANDLE(CUmodule, Module)
 HANDLE(CUstream, Stream)
+
+template <>
+struct Ours<CUDA_KERNEL_NODE_PARAMS> {
+  using Type = ours::KernelNode;
+};
+template <>
+struct Ours<CUDA_MEMCPY3D> {
+  using Type = ours::CopyNode;
+};
+
+#define CHECK_FIELD(Theirs, theirs, own)                                       \
+  static_assert(sizeof(Theirs) == sizeof(Ours<Theirs>::Type) &&                \
+                offsetof(Theirs, theirs) ==                                    \
+                    offsetof(Ours<Theirs>::Type, own));
+CHECK_FIELD(CUDA_KERNEL_NODE_PARAMS, func, function)
+CHECK_FIELD(CUDA_KERNEL_NODE_PARAMS, gridDimX, grid)
+CHECK_FIELD(CUDA_KERNEL_NODE_PARAMS, blockDimX, block)
+CHECK_FIELD(CUDA_KERNEL_NODE_PARAMS, sharedMemBytes, sharedBytes)
+CHECK_FIELD(CUDA_KERNEL_NODE_PARAMS, kernelParams, parameters)
+CHECK_FIELD(CUDA_MEMCPY3D, srcMemoryType, source.memoryType)
+CHECK_FIELD(CUDA_MEMCPY3D, srcDevice, source.device)
+CHECK_FIELD(CUDA_MEMCPY3D, srcPitch, source.pitch)
+CHECK_FIELD(CUDA_MEMCPY3D, srcHeight, source.height)
+CHECK_FIELD(CUDA_MEMCPY3D, dstMemoryType, target.memoryType)
+CHECK_FIELD(CUDA_MEMCPY3D, dstHost, target.host)
+CHECK_FIELD(CUDA_MEMCPY3D, dstDevice, target.device)
+CHECK_FIELD(CUDA_MEMCPY3D, WidthInBytes, width)
+CHECK_FIELD(CUDA_MEMCPY3D, Height, height)
+CHECK_FIELD(CUDA_MEMCPY3D, Depth, depth)
 
 #define CHECK_CONSTANT(name, theirs, value) static_assert(ours::name == theirs);
 TFIMP_CUDA_CONSTANTS(CHECK_CONSTANT)

@@ -30,6 +30,7 @@ DEFINE(cuModuleGetFunction,
        (const char **function, void *module, const char *name),
        *function = name)
 DEFINE(cuLaunchKernel, (const char *function), printf("// ran %s\n", function))
+int cuInit(void) { return isChosen("fork") ? 3 : isChosen("cuInit"); }
 CREATE(cuDevicePrimaryCtxRetain)
 CREATE(cuEventCreate)
 CREATE(cuMemAlloc_v2)
@@ -43,15 +44,12 @@ IGNORE(cuFuncSetAttribute)
 IGNORE(cuGraphDestroy)
 IGNORE(cuGraphExecDestroy)
 IGNORE(cuGraphLaunch)
-IGNORE(cuInit)
 IGNORE(cuMemFree_v2)
 IGNORE(cuMemcpyDtoDAsync_v2)
 IGNORE(cuMemcpyDtoHAsync_v2)
 IGNORE(cuMemcpyHtoDAsync_v2)
 IGNORE(cuModuleUnload)
-IGNORE(cuStreamBeginCapture_v2)
 IGNORE(cuStreamDestroy_v2)
-IGNORE(cuStreamEndCapture)
 IGNORE(cuStreamSynchronize)
 IGNORE(cuStreamWaitEvent)
 #ifndef OLD

@@ -72,3 +72,19 @@ func.func @overwrite(%x: tensor<4xf32>) -> tensor<4xf32> {
   ml_program.global_store @total = %x : tensor<4xf32>
   return %x : tensor<4xf32>
 }
+
+// Adds 0, 1 and 2 to x. The host makes each as a tensor, in the same memory.
+func.func @count(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %y = scf.for %i = %c0 to %c3 step %c1 iter_args(%old = %x) -> tensor<4xf32> : i32 {
+    %f = arith.sitofp %i : i32 to f32
+    %steps = tensor.from_elements %f, %f, %f, %f : tensor<4xf32>
+    %empty = tensor.empty() : tensor<4xf32>
+    %new = linalg.add ins(%old, %steps : tensor<4xf32>, tensor<4xf32>)
+        outs(%empty : tensor<4xf32>) -> tensor<4xf32>
+    scf.yield %new : tensor<4xf32>
+  }
+  return %y : tensor<4xf32>
+}

@@ -4,7 +4,9 @@
 
 #include "Expansion.h"
 
+#include "TFImport/Dialect/Prim/PrimOps.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"
+#include "TFImport/Support/Deferrable.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -51,7 +53,9 @@ static Results expand(Expander &b, AssertOp op, Tensor condition,
       message += " [...]";
     }
   }
-  b.check(holds, message, numbers[0], numbers[1], numbers[2], numbers[3]);
+  markDeferrable<CheckOp>(b.getOpBuilder(), [&] {
+    b.check(holds, message, numbers[0], numbers[1], numbers[2], numbers[3]);
+  });
   return {};
 }
 
