@@ -77,6 +77,8 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
       pm.addNestedPass<func::FuncOp>(createPackComplexPass());
   } else {
     pm.addPass(createOutlineUpdatesPass());
+    if (options.optimize)
+      pm.addPass(createPrepareProductsPass({.allowTF32 = options.allowTF32}));
     pm.addPass(createFormKernelsPass({.forGPU = true}));
     pm.addPass(createPlaceTensorsPass({.report = options.reportHostNodes}));
     pm.addPass(createBufferizePass());

@@ -49,6 +49,11 @@ enum class WarpOp : int32_t {
   MultiplyF16,
   MultiplyBF16,
   MultiplyTF32,
+  /// Bytes, by the signs of the left and the right operand.
+  MultiplyS8S8,
+  MultiplyS8U8,
+  MultiplyU8S8,
+  MultiplyU8U8,
 };
 
 /// Room for the operands or the results of any `WarpOp`.

@@ -427,3 +427,17 @@ std::optional<Attention> Attention::match(Operation *op) {
     return std::nullopt;
   return form;
 }
+
+std::optional<Attention> Attention::of(const KernelBody &body) {
+  std::optional<Attention> form =
+      body.anchor ? match(body.anchor.getOwner()) : std::nullopt;
+  if (!form || body.stages.size() != 3 ||
+      !llvm::all_of(body.stages, [&](kernel::StageOp stage) {
+        return llvm::is_contained(form->tensors, stage.getResult());
+      }))
+    return std::nullopt;
+  llvm::erase(form->output.rows, form->queryLoop);
+  form->output.batch.append(form->output.rows);
+  form->output.rows = {form->queryLoop};
+  return form;
+}

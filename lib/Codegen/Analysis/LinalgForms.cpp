@@ -114,9 +114,14 @@ bool tfimp::isView(Operation *candidate) {
          llvm::hasSingleElement(op.getBody()->getOps<tensor::ExtractOp>());
 }
 
-bool tfimp::padsWithZeros(tensor::PadOp op) {
+TypedAttr tfimp::findSimplePadding(tensor::PadOp op) {
   Value padding = op.getConstantPaddingValue();
-  return padding && matchPattern(padding, m_PosZeroFloat());
+  TypedAttr value;
+  if (!padding || !matchPattern(padding, m_Constant(&value)))
+    return nullptr;
+  return isa<IntegerAttr>(value) || matchPattern(value, m_PosZeroFloat())
+             ? value
+             : nullptr;
 }
 
 bool tfimp::isAssociative(Operation *op) {

@@ -107,7 +107,3 @@ tfimp::findRowLengths(const KernelBody &body) {
     return std::nullopt;
   return lengths;
 }
-
-bool tfimp::hasRowStages(const KernelBody &body) {
-  return getRowSize(body.result) > 0 && findRowLengths(body);
-}

@@ -461,15 +461,18 @@ std::optional<Source> Evaluator::findSource(Value tensor,
         {position.indices, position.sizes.value_or(getSizes(tensor))});
 
   Indices indices = resolve(tensor, position);
-  if (auto pad = dyn_cast<tensor::PadOp>(op); pad && padsWithZeros(pad)) {
+  if (auto pad = dyn_cast<tensor::PadOp>(op); pad && findSimplePadding(pad)) {
     Values conditions;
     for (auto [axis, index] : llvm::enumerate(indices)) {
       conditions.push_back(isInsidePad(pad, axis, index));
       index = index - b.getIndex(pad.getMixedLowPad()[axis]);
     }
     std::optional<Source> source = findSource(pad.getSource(), {indices});
-    if (source)
-      source->conditions.append(conditions);
+    TypedAttr padding = findSimplePadding(pad);
+    if (!source || (source->padding && source->padding != padding))
+      return std::nullopt;
+    source->conditions.append(conditions);
+    source->padding = padding;
     return source;
   }
 

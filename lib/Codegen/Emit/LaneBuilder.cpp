@@ -79,13 +79,20 @@ Values LaneBuilder::repeat(const Index &count, ValueRange carried,
   if (count == 1)
     return body(0, carried);
   Value begin = materialize(0), end = materialize(count), step = materialize(1);
+  bool isNarrow = narrowsIndices && llvm::isInt<32>(bounds.min) &&
+                  llvm::isInt<32>(bounds.max);
+  if (isNarrow)
+    for (Value *bound : {&begin, &end, &step})
+      *bound = createOrFold<arith::IndexCastOp>(getI32Type(), *bound);
   auto loop =
       scf::ForOp::create(*this, begin, end, step, carried,
                          [](OpBuilder &, Location, Value, ValueRange) {});
   InsertionGuard guard(*this);
   setInsertionPointToEnd(loop.getBody());
-  Index index = getIndex(loop.getInductionVar(),
-                         {0, std::min(bounds.max, kAnySize.max) - 1});
+  Value counter = loop.getInductionVar();
+  if (isNarrow)
+    counter = arith::IndexCastOp::create(*this, getIndexType(), counter);
+  Index index = getIndex(counter, {0, std::min(bounds.max, kAnySize.max) - 1});
   scf::YieldOp::create(*this, body(index, loop.getRegionIterArgs()));
   return loop.getResults();
 }

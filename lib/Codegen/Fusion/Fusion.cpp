@@ -332,9 +332,10 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   if (decoded.contains(tensor) && !reads.isContracted)
     return true;
 
-  // A GPU fills in zeros for free, as it copies the operands of a product.
+  // A GPU fills in padding for free, as it copies the operands of a product.
   auto pad = dyn_cast<tensor::PadOp>(op);
-  if (options.forGPU && pad && padsWithZeros(pad) && reads.isContracted)
+  if (options.forGPU && pad && !pad.getNofold() && findSimplePadding(pad) &&
+      reads.isContracted)
     return true;
   // A microcontroller pads bytes as it copies their rows, and saves the RAM.
   if (isSmall && pad && reads.isLeftFactor &&
@@ -394,7 +395,7 @@ FusionPlan Planner::run() {
     ops.push_back(op);
     noteIfGenerated(op);
     noteIfSpread(op);
-    if (options.fuse && !options.forGPU && !isSmall)
+    if (options.fuse && !isSmall)
       noteIfAttention(op);
     if (needsKernel(op))
       return WalkResult::skip();

@@ -114,10 +114,9 @@ void FusionPlan::fuseRows(bool forGPU) {
   DenseSet<Value> absorbed;
   for (OpResult root : llvm::reverse(roots)) {
     int64_t rowSize = getRowSize(root);
-    bool isSuitable = ShapedType::isDynamic(rowSize)
-                          ? !forGPU
-                          : rowSize >= (forGPU ? 1 : kMinCPURowSize) &&
-                                rowSize <= kMaxRowSize;
+    bool isSuitable =
+        ShapedType::isDynamic(rowSize) ||
+        (rowSize >= (forGPU ? 1 : kMinCPURowSize) && rowSize <= kMaxRowSize);
     if (fused.contains(root) || !isa<linalg::GenericOp>(root.getOwner()) ||
         root.getOwner()->getNumResults() != 1 ||
         !isa<FloatType>(getElementTypeOrSelf(root)) || !isSuitable)

@@ -27,6 +27,7 @@ set_source_files_properties(DeviceCode.cpp PROPERTIES
   COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions")
 
 add_tfimp_library(TFImportCodegenGPU
+  Attention.cpp
   Contraction.cpp
   DeferChecks.cpp
   DeviceCode.cpp
@@ -35,13 +36,22 @@ add_tfimp_library(TFImportCodegenGPU
   Kernel.cpp
   LowerToNVVM.cpp
   OutlineUpdates.cpp
+  PrepareProducts.cpp
   Reduction.cpp
+  Rows.cpp
+  ScalarProduct.cpp
   SelectSchedules.cpp
+  SharedTile.cpp
+  Teams.cpp
+  TensorProduct.cpp
+  TileCopier.cpp
+  TiledProduct.cpp
   Tiling.cpp
   Updates.cpp
   WarpProduct.cpp
   WriteRows.cpp
 
   LINK_LIBS
+  TFImportCodegenCPU
   TFImportCodegenEmit
   )

@@ -20,6 +20,8 @@ inline constexpr int64_t kWarpThreads = 32;
 inline constexpr int64_t kMaxBlocks = INT32_MAX;
 /// The widest access of a thread. Every buffer is aligned to it.
 inline constexpr int64_t kVectorBytes = 16;
+/// The most that every device from compute capability 8.0 on gives a block.
+inline constexpr int64_t kMaxSharedBytes = 99 << 10;
 /// The size of a block, unless a schedule has a reason for another.
 inline constexpr int64_t kBlockThreads = 256;
 

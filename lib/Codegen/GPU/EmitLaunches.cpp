@@ -7,7 +7,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedules.h"
-#include "TFImport/Codegen/Analysis/Rows.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "WriteRows.h"
@@ -15,6 +14,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -37,13 +37,10 @@ static LogicalResult emitLaunches(Kernel &kernel, Attribute schedule,
   if (isa<UpdateSchedule>(schedule) != (nest != nullptr))
     return body.refuseSchedule()
            << "the kernel is " << (nest ? "" : "not ") << "a nest of updates";
-  if (auto rows = dyn_cast<RowsSchedule>(schedule)) {
-    if (!hasRowStages(body))
-      return body.refuseSchedule()
-             << "expected stages that each reduce a row of the result";
-    emitRows(kernel, rows);
-    return success();
-  }
+  if (auto rows = dyn_cast<RowsSchedule>(schedule))
+    return emitRows(kernel, rows);
+  if (auto attention = dyn_cast<AttentionSchedule>(schedule))
+    return emitAttention(kernel, attention);
 
   bool reduces = isa<ContractionSchedule, ReductionSchedule>(schedule);
   if (failed(body.expectSingleStage(reduces)))

@@ -5,6 +5,7 @@
 #include "TFImport/Dialect/Host/HostOps.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -59,7 +60,12 @@ void KernelBuilder::launch(const Index &blocks, int64_t threads,
 
 void KernelBuilder::launchThreads(const Index &count,
                                   function_ref<void(const Index &)> body) {
-  int64_t threads = std::clamp<int64_t>(getBounds(count).max, 1, kBlockThreads);
+  // Few threads come in small blocks, so that they reach every multiprocessor.
+  int64_t most = std::max<int64_t>(getBounds(count).max, 1);
+  int64_t share = llvm::bit_floor<uint64_t>(most / kMultiprocessors);
+  int64_t threads = most <= kBlockThreads
+                        ? most
+                        : std::clamp(share, kWarpThreads, kBlockThreads);
   launch(ceilDiv(count, threads), threads, [&](const Index &block) {
     Index number = block * threads + thread;
     when(isInRange(number, count), [&] { body(number); });
@@ -83,6 +89,18 @@ Value KernelBuilder::allocateScratch(Type type, int64_t count) {
 }
 
 Value KernelBuilder::allocateShared(Type type, int64_t count) {
+  return viewShared(reserveShared(count * host::getElementBytes(type)), type,
+                    count);
+}
+
+int64_t KernelBuilder::reserveShared(int64_t bytes) {
+  int64_t start = sharedBytes;
+  sharedBytes += llvm::alignTo(bytes, kVectorBytes);
+  maxSharedBytes = std::max(maxSharedBytes, sharedBytes);
+  return start;
+}
+
+Value KernelBuilder::viewShared(const Index &start, Type type, int64_t count) {
   auto getBufferType = [&](int64_t size, Type element) {
     return MemRefType::get(
         size, element, AffineMap(),
@@ -91,13 +109,9 @@ Value KernelBuilder::allocateShared(Type type, int64_t count) {
   // A block has one array of shared memory, and each buffer is a view of it.
   Value all = gpu::DynamicSharedMemoryOp::create(
       *this, getBufferType(ShapedType::kDynamic, getI8Type()));
-  Value start = materialize(sharedBytes);
-  sharedBytes +=
-      llvm::alignTo(count * host::getElementBytes(type), kVectorBytes);
-  maxSharedBytes = std::max(maxSharedBytes, sharedBytes);
   return memref::ViewOp::create(*this,
                                 getBufferType(count, getStoredType(type)), all,
-                                start, ValueRange());
+                                materialize(start), ValueRange());
 }
 
 //===----------------------------------------------------------------------===//
@@ -106,15 +120,20 @@ Value KernelBuilder::allocateShared(Type type, int64_t count) {
 
 void KernelBuilder::barrier() { gpu::BarrierOp::create(*this); }
 
+void KernelBuilder::commitCopies() {
+  NVVM::CpAsyncCommitGroupOp::create(*this);
+}
+
+void KernelBuilder::awaitCopies(int64_t groupsLeft) {
+  NVVM::CpAsyncWaitGroupOp::create(*this, groupsLeft);
+  barrier();
+}
+
 Value KernelBuilder::exchange(Value value, int64_t distance) {
   Type type = value.getType();
-  if (auto vector = dyn_cast<VectorType>(type)) {
-    Values lanes;
-    for (int64_t lane : llvm::seq(vector.getNumElements()))
-      lanes.push_back(
-          exchange(vector::ExtractOp::create(*this, value, lane), distance));
-    return vector::FromElementsOp::create(*this, vector, lanes);
-  }
+  if (isa<VectorType>(type))
+    return join(llvm::map_to_vector(
+        split(value), [&](Value lane) { return exchange(lane, distance); }));
 
   // The instruction moves an `i32`. Any other type is converted a step towards
   // that, exchanged, and converted back.
@@ -134,6 +153,21 @@ Value KernelBuilder::exchange(Value value, int64_t distance) {
   return gpu::ShuffleOp::create(*this, value, distance, kWarpThreads,
                                 gpu::ShuffleMode::XOR)
       .getShuffleResult();
+}
+
+Values KernelBuilder::split(Value vector) {
+  auto type = dyn_cast<VectorType>(vector.getType());
+  if (!type)
+    return {vector};
+  return llvm::map_to_vector(llvm::seq(type.getDimSize(0)), [&](int64_t lane) {
+    return createOrFold<vector::ExtractOp>(vector, lane);
+  });
+}
+
+Value KernelBuilder::join(ValueRange elements) {
+  return vector::FromElementsOp::create(
+      *this, VectorType::get(elements.size(), elements.front().getType()),
+      elements);
 }
 
 Value KernelBuilder::allOf(ValueRange conditions) {

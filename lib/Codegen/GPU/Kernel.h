@@ -39,14 +39,27 @@ public:
   Value allocateScratch(Type type, int64_t count);
   /// Returns a flat buffer in the block's shared memory.
   Value allocateShared(Type type, int64_t count);
+  /// Do that in two steps: the first returns the byte that the buffer starts
+  /// at.
+  int64_t reserveShared(int64_t bytes);
+  Value viewShared(const Index &start, Type type, int64_t count);
   /// Lets later buffers take the shared memory of all earlier ones.
   void releaseShared() { sharedBytes = 0; }
 
   /// All the threads of the block, or of the warp, must reach these.
   void barrier();
+  /// Makes a group of the `cp.async` that the thread has started since the
+  /// last.
+  void commitCopies();
+  /// Waits for all but the last groups, in all the threads: it is a barrier
+  /// too.
+  void awaitCopies(int64_t groupsLeft);
   /// Returns `value` of the thread whose number differs by the bit `distance`.
   Value exchange(Value value, int64_t distance);
 
+  /// Convert between a vector and its elements. A scalar is its own element.
+  Values split(Value vector);
+  Value join(ValueRange elements);
   /// Returns whether all of some `i1`s hold.
   Value allOf(ValueRange conditions);
   /// Returns `index` modulo `divisor`, with the bounds that this implies.

@@ -23,6 +23,7 @@ using TranspositionSchedule = kernel::GPUTranspositionScheduleAttr;
 using ContractionSchedule = kernel::GPUContractionScheduleAttr;
 using ReductionSchedule = kernel::GPUReductionScheduleAttr;
 using RowsSchedule = kernel::GPURowsScheduleAttr;
+using AttentionSchedule = kernel::GPUAttentionScheduleAttr;
 using UpdateSchedule = kernel::GPUUpdateScheduleAttr;
 
 /// For a kernel with no anchor. The last suits any.
@@ -36,9 +37,11 @@ LogicalResult emitContraction(Kernel &kernel, ContractionSchedule schedule);
 ReductionSchedule selectReduction(Kernel &kernel);
 LogicalResult emitReduction(Kernel &kernel, ReductionSchedule schedule);
 
-/// For a kernel that `hasRowStages`.
+/// For a kernel with stages.
 RowsSchedule selectRows(Kernel &kernel);
-void emitRows(Kernel &kernel, RowsSchedule schedule);
+LogicalResult emitRows(Kernel &kernel, RowsSchedule schedule);
+AttentionSchedule selectAttention(Kernel &kernel, bool allowTF32);
+LogicalResult emitAttention(Kernel &kernel, AttentionSchedule schedule);
 
 /// Emits a kernel that runs `nest` on a copy of the evaluator's result.
 void emitUpdate(Kernel &kernel, const UpdateNest &nest);

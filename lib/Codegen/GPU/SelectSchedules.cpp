@@ -8,7 +8,6 @@
 
 #include "Schedules.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
-#include "TFImport/Codegen/Analysis/Rows.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -28,7 +27,8 @@ struct SelectSchedulesPass
   using Base::Base;
 
   void runOnOperation() override;
-  /// Returns the first schedule that pays, from the most particular on.
+  /// Returns the first schedule that pays, from the most particular on. It is
+  /// null if none suits the kernel's stages.
   Attribute select(Kernel &kernel) const;
 };
 } // namespace
@@ -36,7 +36,8 @@ struct SelectSchedulesPass
 Attribute SelectSchedulesPass::select(Kernel &kernel) const {
   const KernelBody &body = kernel.body;
   if (!body.stages.empty())
-    return selectRows(kernel);
+    return body.anchor ? Attribute(selectAttention(kernel, allowTF32))
+                       : selectRows(kernel);
   if (!body.anchor) {
     if (Attribute schedule = selectTransposition(kernel))
       return schedule;
@@ -62,15 +63,17 @@ void SelectSchedulesPass::runOnOperation() {
     }
     if (body.anchor && !isReduction(body.anchor.getOwner()))
       return body.anchor.getOwner()->emitOpError("has no schedule on a GPU");
-    if (!body.stages.empty() && !hasRowStages(body))
-      return body.function.emitError(
-          "on a GPU, each stage must reduce a row of the kernel's result");
 
     // Sizes are compared symbolically, which builds a few ops for the moment.
     KernelBuilder builder(body);
     Kernel kernel(builder, body);
-    body.function->setAttr(kScheduleAttr, select(kernel));
+    Attribute schedule = select(kernel);
     body.eraseAdditions();
+    if (!schedule)
+      return body.function.emitError(
+          "on a GPU, each stage must reduce a row of the kernel's result, or "
+          "be part of an attention");
+    body.function->setAttr(kScheduleAttr, schedule);
     return success();
   };
   if (failed(forEachKernel(getOperation(), visit)))

@@ -31,16 +31,24 @@ static constexpr int64_t kBuffers = 4;
 static constexpr int64_t kMinStepsPerSplit = 4;
 static constexpr double kMaxPartialBytes = 16 << 20;
 
+/// A product with so many multiplications, or bytes, has work for the whole
+/// chip.
+static constexpr double kEnoughMultiplications = 1 << 24;
+static constexpr double kEnoughBytes = 1 << 20;
+
 // Tensor cores outrun shared memory unless the tile of a warp is large. Scalar
 // code is better off with more warps, and doubles take twice the registers.
 static constexpr Tiling kTensorTilings[] = {
     {128, 128, 64, 64}, {128, 64, 64, 32}, {64, 128, 32, 64}, {128, 32, 32, 32},
-    {64, 64, 32, 32},   {32, 64, 16, 32},  {32, 32, 16, 32}};
+    {64, 64, 32, 32},   {32, 64, 16, 32},  {32, 32, 16, 32},  {16, 32, 16, 16}};
 static constexpr Tiling kFloatTilings[] = {
     {128, 128, 32, 64}, {128, 64, 32, 64}, {64, 128, 32, 64}, {128, 32, 32, 32},
-    {64, 64, 32, 32},   {32, 64, 16, 32},  {32, 32, 16, 32}};
-static constexpr Tiling kDoubleTilings[] = {
-    {128, 32, 32, 32}, {64, 64, 32, 32}, {32, 64, 16, 32}, {32, 32, 16, 32}};
+    {64, 64, 32, 32},   {32, 64, 16, 32},  {32, 32, 16, 32},  {16, 32, 16, 16}};
+static constexpr Tiling kDoubleTilings[] = {{128, 32, 32, 32},
+                                            {64, 64, 32, 32},
+                                            {32, 64, 16, 32},
+                                            {32, 32, 16, 32},
+                                            {16, 32, 16, 16}};
 
 /// Sums are `f32` at least.
 static double getSumBytes(const ProductSizes &sizes) {
@@ -57,12 +65,22 @@ static double getSteps(const ProductSizes &sizes, int64_t splits) {
   return std::ceil(sizes.depth * sizes.elementBytes / kStepBytes / splits);
 }
 
+static double countBlocks(const ProductSizes &sizes, const Tiling &tiling) {
+  return tiling.splits * sizes.batch * std::ceil(sizes.rows / tiling.rows) *
+         std::ceil(sizes.columns / tiling.columns);
+}
+
+static bool hasEnoughWork(const ProductSizes &sizes) {
+  double results = sizes.batch * sizes.rows * sizes.columns;
+  double factors = sizes.batch * (sizes.rows + sizes.columns) * sizes.depth;
+  return results * sizes.depth >= kEnoughMultiplications ||
+         factors * sizes.elementBytes + results * getSumBytes(sizes) >=
+             kEnoughBytes;
+}
+
 static double estimateCycles(const ProductSizes &sizes, const Tiling &tiling) {
-  double blocks = tiling.splits * sizes.batch *
-                  std::ceil(sizes.rows / tiling.rows) *
-                  std::ceil(sizes.columns / tiling.columns);
   // How many blocks the busiest multiprocessor runs.
-  double waves = std::ceil(blocks / kMultiprocessors);
+  double waves = std::ceil(countBlocks(sizes, tiling) / kMultiprocessors);
   double area = tiling.rows * tiling.columns;
 
   // The cycles of one step of one block, in each unit that could limit it. Too
@@ -112,16 +130,20 @@ bool Tiling::canSplit(const ProductSizes &sizes) const {
 }
 
 Tiling Tiling::choose(const ProductSizes &sizes) {
+  auto rate = [&](const Tiling &tiling) {
+    bool leavesIdle =
+        hasEnoughWork(sizes) && countBlocks(sizes, tiling) < kMultiprocessors;
+    return std::pair(leavesIdle, estimateCycles(sizes, tiling));
+  };
   Tiling best = listTilings(sizes).front();
   for (Tiling tiling : listTilings(sizes)) {
     do {
-      if (estimateCycles(sizes, tiling) < estimateCycles(sizes, best))
+      if (rate(tiling) < rate(best))
         best = tiling;
       ++tiling.splits;
     } while (tiling.canSplit(sizes));
   }
   // A short depth could not fill more buffers.
-  best.buffers =
-      std::clamp<double>(getSteps(sizes, best.splits) + 1, 2, kBuffers);
+  best.buffers = std::clamp<double>(getSteps(sizes, best.splits), 2, kBuffers);
   return best;
 }

@@ -10,6 +10,11 @@ namespace mlir::tfimp::cuda {
 /// A step takes this much of the depth of each row and column.
 inline constexpr int64_t kStepBytes = 64;
 
+/// A product with fewer rows, columns or depth is better off as a reduction.
+inline bool isWorthTiles(double rows, double columns, double depth) {
+  return rows >= 8 && columns >= 8 && depth >= 4;
+}
+
 /// A batch of matrix products. Dynamic sizes are estimates.
 struct ProductSizes {
   double batch, rows, columns, depth;
@@ -23,7 +28,8 @@ struct ProductSizes {
 struct Tiling {
   static constexpr int64_t kMaxSplits = 32;
 
-  /// Returns the tiling with the fewest estimated cycles.
+  /// Returns the tiling with the fewest estimated cycles, among those that
+  /// give each multiprocessor a block if the product has enough work.
   static Tiling choose(const ProductSizes &sizes);
 
   /// Tells whether the emitter has code for such tiles, of that type.

@@ -81,6 +81,9 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
   if (name == kScratchAttr)
     return expect(isa<ModuleOp>(op) && isa<IntegerAttr>(value),
                   "an integer on a module");
+  if (name == kTF32RhsAttr)
+    return expect(isa<DestinationStyleOpInterface>(op) && isa<UnitAttr>(value),
+                  "a unit attribute on a product");
   if (!llvm::is_contained({kKernelAttr, kOnHostAttr, kOnDeviceAttr,
                            kScheduleAttr, kFallbackAttr},
                           name))

@@ -13,6 +13,9 @@ static constexpr int64_t kMaxUnrolled = 32;
 static constexpr int64_t kMaxBlockSize = 1 << 16;
 /// The threads of a block on a GPU.
 static constexpr int64_t kMaxTeam = 256;
+/// Tensor cores take so many rows at once, and a warp's sums fill its registers
+/// at so many columns.
+static constexpr int64_t kFragmentLines = 16, kMaxWarpColumns = 128;
 
 static LogicalResult verifyRange(ErrorEmitter emitError, StringRef name,
                                  int64_t value, int64_t min, int64_t max) {
@@ -135,4 +138,16 @@ LogicalResult GPUContractionScheduleAttr::verify(ErrorEmitter emitError,
                  succeeded(verifyBlock(emitError, "tile_n", tileN, warpN)) &&
                  succeeded(verifyRange(emitError, "splits", splits, 1, 32)) &&
                  succeeded(verifyRange(emitError, "buffers", buffers, 2, 4)));
+}
+
+LogicalResult GPUAttentionScheduleAttr::verify(ErrorEmitter emitError,
+                                               int64_t queries, int64_t keys,
+                                               int64_t channels, bool) {
+  auto holds = [&](StringRef name, int64_t size) {
+    return succeeded(verifyRange(emitError, name, size, kFragmentLines,
+                                 kMaxWarpColumns)) &&
+           succeeded(verifyBlock(emitError, name, size, kFragmentLines));
+  };
+  return success(holds("queries", queries) && holds("keys", keys) &&
+                 holds("channels", channels));
 }

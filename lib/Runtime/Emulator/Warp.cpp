@@ -1,7 +1,8 @@
 //===- Warp.cpp - What the lanes of a warp do together --------------------===//
 //
-// Fragments are laid out as the PTX manual gives them for `mma.sync` m16n8k16
-// and m16n8k8: a lane's quotient by 4 picks a row, and its remainder columns.
+// Fragments are laid out as the PTX manual gives them for `mma.sync` m16n8k8,
+// m16n8k16 and m16n8k32: a lane's quotient by 4 picks a row, and its remainder
+// columns.
 //
 //===----------------------------------------------------------------------===//
 
@@ -65,20 +66,26 @@ static float widenTF32(uint32_t word, int) {
   return std::bit_cast<float>(word & ~0x1fffU);
 }
 
+/// The result is unsigned so that sums of it wrap, as the instruction's do.
+template <typename Byte>
+static uint32_t widenByte(uint32_t word, int index) {
+  return int32_t{Byte(word >> (8 * index))};
+}
+
 /// The operands are four registers of A, two of B and four of C.
-template <int perRegister, float widen(uint32_t, int)>
+template <int perRegister, auto widenA, auto widenB = widenA>
 static void multiply(Lanes lanes) {
   static constexpr int kDepth = 8 * perRegister;
-  float a[16][kDepth], b[kDepth][8], c[16][8];
+  decltype(widenA(0, 0)) a[16][kDepth], b[kDepth][8], c[16][8];
   for (int lane = 0; lane < kWarpSize; ++lane) {
     const uint32_t *words = lanes[lane];
     int group = lane / 4, member = lane % 4;
     for (int half = 0; half < 2; ++half) {
       for (int index = 0; index < perRegister; ++index) {
         int k = (4 * half + member) * perRegister + index;
-        a[group][k] = widen(words[2 * half], index);
-        a[group + 8][k] = widen(words[2 * half + 1], index);
-        b[k][group] = widen(words[4 + half], index);
+        a[group][k] = widenA(words[2 * half], index);
+        a[group + 8][k] = widenA(words[2 * half + 1], index);
+        b[k][group] = widenB(words[4 + half], index);
       }
       memcpy(&c[group + 8 * half][2 * member], &words[6 + 2 * half], 8);
     }
@@ -106,5 +113,13 @@ void emulator::runWarpOp(WarpOp op, Lanes lanes) {
     return multiply<2, widenBF16>(lanes);
   case WarpOp::MultiplyTF32:
     return multiply<1, widenTF32>(lanes);
+  case WarpOp::MultiplyS8S8:
+    return multiply<4, widenByte<int8_t>>(lanes);
+  case WarpOp::MultiplyS8U8:
+    return multiply<4, widenByte<int8_t>, widenByte<uint8_t>>(lanes);
+  case WarpOp::MultiplyU8S8:
+    return multiply<4, widenByte<uint8_t>, widenByte<int8_t>>(lanes);
+  case WarpOp::MultiplyU8U8:
+    return multiply<4, widenByte<uint8_t>>(lanes);
   }
 }

@@ -275,16 +275,14 @@ Value *Retargeter::emulate(IntrinsicInst &op) {
     return emulateWarpOp(op, WarpOp::MultiplyBF16);
   case Intrinsic::nvvm_mma_m16n8k8_row_col_tf32:
     return emulateWarpOp(op, WarpOp::MultiplyTF32);
-
-  case Intrinsic::nvvm_f2tf32_rna: {
-    // Ties go away from zero. Adding would carry a NaN into the sign.
-    Value *value = op.getArgOperand(0);
-    Value *bits = b.CreateBitCast(value, b.getInt32Ty());
-    Value *rounded =
-        b.CreateSelect(b.CreateFCmpUNO(value, value), b.getInt32(INT32_MAX),
-                       b.CreateAdd(bits, b.getInt32(0x1000)));
-    return b.CreateAnd(rounded, ~0x1fffU);
-  }
+  case Intrinsic::nvvm_mma_m16n8k32_row_col_s8:
+    return emulateWarpOp(op, WarpOp::MultiplyS8S8);
+  case Intrinsic::nvvm_mma_m16n8k32_row_col_s8_u8:
+    return emulateWarpOp(op, WarpOp::MultiplyS8U8);
+  case Intrinsic::nvvm_mma_m16n8k32_row_col_u8_s8:
+    return emulateWarpOp(op, WarpOp::MultiplyU8S8);
+  case Intrinsic::nvvm_mma_m16n8k32_row_col_u8:
+    return emulateWarpOp(op, WarpOp::MultiplyU8U8);
   default:
     return nullptr;
   }

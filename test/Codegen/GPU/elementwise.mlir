@@ -7,9 +7,10 @@
 
 // CHECK: module attributes {gpu.container_module
 
-// A static size gives the grid. An unknown one launches nothing if it is 0.
+// A static size gives the grid, of blocks small enough to reach every multiprocessor.
+// An unknown one launches nothing if it is 0.
 // CHECK-LABEL: func.func private @map_1
-//       CHECK:   gpu.launch_func @tfimp_kernels::@map_1 blocks in (%c64, %c1, %c1) threads in (%c256, %c1, %c1)
+//       CHECK:   gpu.launch_func @tfimp_kernels::@map_1 blocks in (%c256, %c1, %c1) threads in (%c64, %c1, %c1)
 // CHECK-LABEL: func.func private @map_2
 //       CHECK:   scf.if
 //  CHECK-NEXT:     arith.constant

@@ -54,10 +54,20 @@ func.func @products(%a: tensor<4096x4096xf32>, %b: tensor<64x8192xf16>, %c: tens
 
 // -----
 
+// Tiles of 32 by 32 would be 100 blocks for 132 multiprocessors.
+// CHECK-LABEL: func.func @entry.fills
+// CHECK: #kernel.gpu.contraction<tile_m = 16, tile_n = 32, {{.*}} splits = 1, {{.*}} tensor_cores = true>
+func.func @fills(%a: tensor<784x512xi8>, %b: tensor<512x128xi8>, %c: tensor<784x128xi32>) -> tensor<784x128xi32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<784x512xi8>, tensor<512x128xi8>) outs(%c : tensor<784x128xi32>) -> tensor<784x128xi32>
+  return %0 : tensor<784x128xi32>
+}
+
+// -----
+
 // CHECK-LABEL: func.func @entry.falls
 // CHECK: kernel.fallback = {{.*}}#kernel.gpu.reduction
-func.func @falls(%a: tensor<64x64xi32>) -> tensor<64x64xi32> {
-  // expected-remark @+1 {{runs in general loops: no register tile suits the product's types and sizes}}
-  %0 = linalg.matmul ins(%a, %a : tensor<64x64xi32>, tensor<64x64xi32>) outs(%a : tensor<64x64xi32>) -> tensor<64x64xi32>
-  return %0 : tensor<64x64xi32>
+func.func @falls(%a: tensor<64x64xi64>) -> tensor<64x64xi64> {
+  // expected-remark @+1 {{runs in general loops: there are no tiles for this reduction of i64}}
+  %0 = linalg.matmul ins(%a, %a : tensor<64x64xi64>, tensor<64x64xi64>) outs(%a : tensor<64x64xi64>) -> tensor<64x64xi64>
+  return %0 : tensor<64x64xi64>
 }

@@ -70,3 +70,13 @@ func.func private @other_side()
 
 // expected-error @+1 {{'team' is 512, expected a power of two up to 256}}
 #crowd = #kernel.gpu.reduction<team = 512>
+
+// -----
+
+// expected-error @+1 {{'keys' is 40, expected a multiple of 16}}
+#fragments = #kernel.gpu.attention<queries = 64, keys = 40, channels = 64, tensor_cores = true>
+
+// -----
+
+// expected-error @+1 {{expects 'kernel.tf32_rhs' to be a unit attribute on a product}}
+func.func @not_a_product() attributes {kernel.tf32_rhs} { return }

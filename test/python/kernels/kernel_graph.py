@@ -1,5 +1,6 @@
 """Writes text GraphDefs whose nodes carry their expected values, and checks them."""
 
+import os
 import platform
 import re
 import shutil
@@ -13,8 +14,8 @@ import tfimp
 from programs import ARM_PROCESSORS, run_guarded
 
 COMPILER = Path(tfimp.__file__).parents[2] / "bin/tfimp-compile"
-# Stands among the processors for the GPU's kernels.
-EMULATOR = "cuda-emulated"
+# Stands among the processors for the GPU's kernels. TFIMP_TEST_GPU=cuda runs them on a driver.
+EMULATOR = os.environ.get("TFIMP_TEST_GPU", "cuda-emulated")
 PTXAS = shutil.which("ptxas")
 DTYPES = {
     "bfloat16": "DT_BFLOAT16",

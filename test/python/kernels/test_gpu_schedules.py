@@ -54,17 +54,6 @@ def test_tiles(precision, tmp_path):
     graph.check(tmp_path, EMULATOR, *["--allow-tf32"] * (precision == "tf32"))
 
 
-@pytest.mark.parametrize("flags, factor", [([], 1 + 3 * 2**-12), (["--allow-tf32"], 1 + 2**-10)])
-def test_tf32_rounds_only_if_allowed(flags, factor, tmp_path):
-    graph = Graph(dynamic=False)
-    x = graph.input(np.full((16, 16), 1 + 3 * 2**-12, np.float32))
-    identity = graph.input(np.eye(16, dtype=np.float32))
-    for operands in [x, identity], [identity, x]:
-        y = graph.add("MatMul", operands, np.full((16, 16), factor))
-        graph.expect(graph.runs_as(y, "contraction"))
-    graph.check(tmp_path, EMULATOR, *flags)
-
-
 def test_padded_convolutions(graph, tmp_path):
     for image, kernel, stride, dtype in [
         ((3, 7, 9, 32), (3, 3, 32, 40), 1, np.float32),

@@ -1,11 +1,17 @@
-"""Assembles the kernels of the benchmark's models, which must not spill registers."""
+"""Assembles the kernels of the benchmark's models, and holds them to its goals."""
+
+import subprocess
+import sys
 
 import architectures
+import gpu_counts
 import pytest
 import tensorflow as tf
 from kernel_graph import PTXAS, assemble, compile_to_ptx
+from machine_code import NVDISASM, list_kernels, write_schedules
 
 pytestmark = pytest.mark.skipif(not PTXAS, reason="needs the CUDA toolkit")
+needs_nvdisasm = pytest.mark.skipif(not NVDISASM, reason="needs nvdisasm")
 
 
 class Builder(architectures.Builder):
@@ -53,6 +59,32 @@ def test_nothing_spills(name, batch, precision, tmp_path):
     assert ("mma.sync" in ptx.read_text()) == (precision == "tf32")
     for architecture in ["sm_80", "sm_90"]:
         assemble(ptx, architecture, "--warn-on-spills", "--warn-on-local-memory-usage")
+
+
+@needs_nvdisasm
+@pytest.mark.parametrize("precision, dtype", [("f16", tf.float16), ("tf32", tf.float32)])
+def test_main_loops_are_short(precision, dtype, tmp_path):
+    model = gpu_counts.export(tmp_path / "model.pb", tf.matmul, *[(dtype, (4096, 4096))] * 2)
+    function = gpu_counts.find_product(model, precision)
+    loop = function.main_loop
+    assert (loop.products, loop.opcodes["LDGSTS"], loop.opcodes["BAR"]) == (64, 8, 1)
+    assert len(loop.instructions) <= gpu_counts.LOOP_GOALS[precision]
+    assert loop.lead > 0
+    assert function.spilled_bytes == 0
+
+
+@pytest.mark.parametrize("name", ["resnet50", "mobilenetv2", "bert-base"])
+def test_no_multiprocessor_is_idle(name, tmp_path):
+    export(name, 1, tmp_path / "model.pb")
+    kernels = list_kernels(write_schedules(tmp_path / "model.pb", "--allow-tf32"))
+    assert sum(kernel.has_enough_work for kernel in kernels) > 3
+    assert [kernel for kernel in kernels if kernel.leaves_idle] == []
+
+
+@needs_nvdisasm
+@pytest.mark.slow
+def test_the_benchmark_meets_its_goals():
+    subprocess.run([sys.executable, gpu_counts.__file__, "--batch=1"], check=True)
 
 
 def test_many_parameters(tmp_path):

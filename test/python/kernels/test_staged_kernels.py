@@ -3,11 +3,11 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from kernel_graph import Graph, list_processors
+from kernel_graph import EMULATOR, Graph, list_processors
 from test_schedules import add_epilogue, slide
 
 
-@pytest.fixture(params=list_processors())
+@pytest.fixture(params=[*list_processors(), EMULATOR])
 def cpu(request):
     return request.param
 
@@ -169,6 +169,7 @@ def test_heads_that_share_their_keys(graph, cpu, tmp_path):
     graph.check(tmp_path, cpu)
 
 
+@pytest.mark.parametrize("cpu", list_processors())
 @pytest.mark.parametrize("dtype", [np.int8, np.int32])
 def test_a_truncated_last_lane_stays_within_its_row(cpu, dtype, tmp_path):
     """Chains need that of their rings. Here a guard page follows each output."""
@@ -199,6 +200,7 @@ def add_layer(graph, x, op, size, stride, outputs=None, dilation=1):
     return add_epilogue(graph, y), y
 
 
+@pytest.mark.parametrize("cpu", list_processors())
 def test_chains_of_layers(graph, cpu, tmp_path):
     depthwise = "DepthwiseConv2dNative"
     for size, stride, dilation in (3, 1, 1), (5, 2, 1), (3, 1, 2), (9, 1, 1):

@@ -50,8 +50,10 @@ def exact(graph, x):
         ({"precision": "bf16"}, 0.007),
         ({"precision": "f16"}, 0.001),
         ({"precision": "int8", "calibrate": IMAGES, "target": "cuda-emulated"}, 0.04),
+        ({"precision": "int8", "target": "cuda-emulated"}, 0.03),
+        ({"precision": "f16", "target": "cuda-emulated"}, 0.001),
     ],
-    ids=["calibrated", "rows", "bf16", "f16", "gpu"],
+    ids=["calibrated", "rows", "bf16", "f16", "gpu", "gpu-rows", "gpu-f16"],
 )
 def test_convolutional_network(shape, options, limit):
     graph = make_graph(lambda x: network(x, tf.nn.silu), x=shape)
@@ -62,7 +64,8 @@ def test_convolutional_network(shape, options, limit):
 def test_int8_is_the_same_on_every_processor(tmp_path):
     graph = make_graph(network, x=[12, 15, 14, 3])
     results = []
-    for flag in ["--no-optimize", "--cpu=native", "--cpu=x86-64", "--cpu=x86-64,x86-64-v3"]:
+    cpus = [f"--cpu={cpu}" for cpu in ["native", "x86-64", "x86-64,x86-64-v3"]]
+    for flag in ["--no-optimize", *cpus, "--target=cuda-emulated"]:
         name = f"{len(results)}.so"
         flags = ["--precision=int8", "--calibrate=samples.npz", flag, "-o", name]
         compile_with_flags(tmp_path, graph, *flags)

@@ -3,6 +3,7 @@
 #ifndef TFIMPORT_CODEGEN_ANALYSIS_ATTENTION_H
 #define TFIMPORT_CODEGEN_ANALYSIS_ATTENTION_H
 
+#include "TFImport/Codegen/Analysis/KernelBody.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 
 namespace mlir::tfimp {
@@ -18,6 +19,10 @@ namespace mlir::tfimp {
 struct Attention {
   /// `op` is the last product. Stages on the way make no difference.
   static std::optional<Attention> match(Operation *op);
+  /// Returns the attention of a kernel, if that has all the kernel's stages.
+  /// The rows of `output` are then just the queries: heads that share their
+  /// keys count as its batch.
+  static std::optional<Attention> of(const KernelBody &body);
 
   Value getScores() const { return scores.op->getResult(0); }
 

@@ -36,8 +36,9 @@ bool hasCheapBody(linalg::GenericOp op);
 /// Tells whether `op` only rearranges the elements of one tensor.
 bool isView(Operation *op);
 
-/// Tells whether `op` pads floats with a constant, positive zero.
-bool padsWithZeros(tensor::PadOp op);
+/// Returns what `op` pads with if that is a positive zero or a constant
+/// integer, such as a zero point. Otherwise returns null.
+TypedAttr findSimplePadding(tensor::PadOp op);
 
 /// Tells whether many terms that `op` joins may be joined in any order.
 bool isAssociative(Operation *op);

@@ -29,9 +29,6 @@ bool reducesRows(linalg::GenericOp op, int64_t count);
 /// read row by row.
 std::optional<DenseMap<Value, int64_t>> findRowLengths(const KernelBody &body);
 
-/// Tells whether that is so, with rows of a static length.
-bool hasRowStages(const KernelBody &body);
-
 } // namespace mlir::tfimp
 
 #endif // TFIMPORT_CODEGEN_ANALYSIS_ROWS_H

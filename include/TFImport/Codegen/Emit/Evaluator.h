@@ -19,11 +19,14 @@ struct Position {
   std::optional<Indices> sizes;
 };
 
-/// Where an element is stored. It is zero instead, unless all conditions hold.
+/// Where an element is stored. It is padding instead, unless all conditions
+/// hold.
 struct Source {
   Value buffer;
   Index offset;
   Values conditions;
+  /// Null if there are no conditions.
+  TypedAttr padding;
 };
 
 /// Emits the code for the element of a tensor at a position, by following the
@@ -67,7 +70,7 @@ public:
   /// Returns the iteration, with 0 for reduction loops, that makes an element.
   Indices getIteration(OpResult tensor, ArrayRef<Index> indices);
 
-  /// Finds an element of a stored tensor, through views and pads with zeros.
+  /// Finds an element of a stored tensor, through views and simple pads.
   std::optional<Source> findSource(Value tensor, const Position &position);
   /// Makes `element` the value of `tensor`, wherever that is read.
   void give(Value tensor, Value element) { given[tensor] = element; }

@@ -34,6 +34,40 @@ def OutlineUpdatesPass : Pass<"tfimp-gpu-outline-updates", "::mlir::ModuleOp"> {
   ];
 }
 
+def PrepareProductsPass : Pass<"tfimp-gpu-prepare-products", "::mlir::ModuleOp"> {
+  let summary = "Lays out the operands of products as a GPU's tiles read them";
+  let description = [{
+    - A convolution of a few channels, such as a network's first, gets them padded
+      with zeros, so that one instruction can copy a pixel.
+    - Constant weights of bytes, or of `f32` under `allow-tf32`, are stored with
+      the depth innermost, since only 16-bit elements can be transposed for free.
+    - Those of `f32` are also rounded, and their product is marked
+      `kernel.tf32_rhs`. A right operand that is not constant gets a kernel that
+      does both, if the product is large enough to pay for it.
+
+    ```mlir
+    // With allow-tf32, %w becomes a rounded tensor<8x4xf32>.
+    func.func @dense(%x: tensor<64x4xf32>, %y: tensor<64x8xf32>) -> tensor<64x8xf32> {
+      %w = arith.constant dense<[[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0],
+                                 [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8],
+                                 [8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0],
+                                 [0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1]]> : tensor<4x8xf32>
+      %0 = linalg.matmul ins(%x, %w : tensor<64x4xf32>, tensor<4x8xf32>)
+                         outs(%y : tensor<64x8xf32>) -> tensor<64x8xf32>
+      return %0 : tensor<64x8xf32>
+    }
+    ```
+  }];
+  let options = [
+    Option<"allowTF32", "allow-tf32", "bool", "false",
+           "Multiply f32 on tensor cores, rounded to 10 bits of mantissa">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect", "::mlir::tfimp::kernel::KernelDialect"
+  ];
+}
+
 def SelectGPUSchedulesPass
     : Pass<"tfimp-gpu-select-schedules", "::mlir::ModuleOp"> {
   let summary = "Decides which launches each kernel gets on the GPU";
@@ -131,9 +165,9 @@ def EmitLaunchesPass : Pass<"tfimp-gpu-emit-kernels", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect",
     "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
-    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::nvgpu::NVGPUDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect"
+    "::mlir::gpu::GPUDialect", "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::nvgpu::NVGPUDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
   ];
 }
 

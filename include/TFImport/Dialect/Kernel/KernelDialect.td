@@ -21,8 +21,10 @@ def Kernel_Dialect : Dialect {
     | --- | --- | --- |
     | `kernel.function` | a private function | it fills its last arguments, which alias no other, and cannot fail |
     | `kernel.on_host`, `kernel.on_device` | a kernel of a model for a GPU | where it runs. Calls of one on the device have that attribute too |
+    | `kernel.in_place` | a call of a kernel on the device | the kernel starts from the elements of its last operand, and may overwrite them |
     | `kernel.schedule` | a kernel | the loops that it gets: one of this dialect's attributes |
     | `kernel.fallback` | a kernel | why those are general loops, for people |
+    | `kernel.tf32_rhs` | a product | its right operand has been rounded to TF32, so tensor cores can take it as it is |
     | `kernel.scratch` | a module | the most bytes of scratch that a thread needs, for people |
 
     ```mlir

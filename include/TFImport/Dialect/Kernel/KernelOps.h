@@ -28,6 +28,7 @@ inline constexpr StringLiteral kOnHostAttr = "kernel.on_host";
 inline constexpr StringLiteral kOnDeviceAttr = "kernel.on_device";
 inline constexpr StringLiteral kScheduleAttr = "kernel.schedule";
 inline constexpr StringLiteral kFallbackAttr = "kernel.fallback";
+inline constexpr StringLiteral kTF32RhsAttr = "kernel.tf32_rhs";
 inline constexpr StringLiteral kScratchAttr = "kernel.scratch";
 
 /// Returns the name of a kernel's schedule, such as "contraction", followed by

@@ -166,6 +166,8 @@ def Kernel_GPUTransposition
 }
 
 def Kernel_Team : Kernel_Count<"the threads of a team: a power of two up to 256">;
+def Kernel_TensorCores
+    : AttrParameter<"bool", "whether to use tensor cores, which round f32 to TF32">;
 
 def Kernel_GPUReduction
     : Kernel_ScheduleWithParameters<"GPUReduction", "gpu.reduction"> {
@@ -182,7 +184,8 @@ def Kernel_GPURows : Kernel_ScheduleWithParameters<"GPURows", "gpu.rows"> {
   let summary = "A team of threads takes each row through all the stages";
   let description = [{
     It suits a kernel whose stages leave one number for each row of its result,
-    as those of a softmax or a normalisation do.
+    as those of a softmax or a normalisation do. A row of unknown length that
+    turns out to be long gets a whole block.
   }];
   let parameters = (ins Kernel_Team:$team);
 }
@@ -191,9 +194,9 @@ def Kernel_GPUContraction
     : Kernel_ScheduleWithParameters<"GPUContraction", "gpu.contraction"> {
   let summary = "A block for each tile of a product, through shared memory";
   let description = [{
-    It suits matrix products and convolutions of floats. The sizes must be among
-    those that `Tiling.cpp` lists for the type. If a size is dynamic, it
-    also decides the splits.
+    It suits matrix products and convolutions whose sums are `f32`, `f64` or
+    `i32`. The sizes must be among those that `Tiling.cpp` lists for the type.
+    If a size is dynamic, it also decides the splits.
   }];
   let parameters = (ins
       Kernel_Count<"the rows of a block's tile">:$tile_m,
@@ -202,7 +205,22 @@ def Kernel_GPUContraction
       Kernel_Count<"its columns">:$warp_n,
       Kernel_Count<"the blocks that share the depth of a tile">:$splits,
       Kernel_Count<"the steps that are in shared memory or on their way">:$buffers,
-      AttrParameter<"bool", "whether to use tensor cores, which round f32 to TF32">:$tensor_cores);
+      Kernel_TensorCores:$tensor_cores);
+}
+
+def Kernel_GPUAttention
+    : Kernel_ScheduleWithParameters<"GPUAttention", "gpu.attention"> {
+  let summary = "A block takes its queries past the keys, with a running softmax";
+  let description = [{
+    It suits a product of values by the softmax of another product, if that one
+    and the softmax's reductions are stages. The scores stay in registers. The
+    sizes are multiples of 16, and their tiles must fit shared memory.
+  }];
+  let parameters = (ins
+      Kernel_Count<"the queries of a block: 16 for each warp">:$queries,
+      Kernel_Count<"the keys that it takes at a time">:$keys,
+      Kernel_Count<"the channels of the values that it makes">:$channels,
+      Kernel_TensorCores:$tensor_cores);
 }
 
 def Kernel_GPUUpdate : Kernel_Schedule<"GPUUpdate", "gpu.update"> {
