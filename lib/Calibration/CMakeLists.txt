@@ -6,6 +6,8 @@ add_tfimp_library(TFImportCalibration
   HostModel.cpp
   MadeUpInputs.cpp
   ModuleCopy.cpp
+  Moments.cpp
+  Quantized.cpp
   Ranges.cpp
   Ranking.cpp
   Reference.cpp

@@ -2,6 +2,7 @@
 
 #include "TFImport/Calibration/Passes.h"
 #include "TFImport/Calibration/Ranges.h"
+#include "TFImport/Dialect/Prim/Integer/Passes.h"
 #include "TFImport/Dialect/Prim/Narrow/Passes.h"
 
 namespace mlir::tfimp {
@@ -32,7 +33,8 @@ struct CalibratePass : tfimp::impl::CalibratePassBase<CalibratePass> {
 void tfimp::buildCalibrationPipeline(OpPassManager &pm,
                                      const ToLinalgOptions &options) {
   SmallVector<std::string> kept = llvm::to_vector(options.keepF32);
-  pm.addPass(prim::createMarkRangesPass({.keep = kept}));
+  pm.addPass(options.integerOnly ? prim::createMarkFloatsPass()
+                                 : prim::createMarkRangesPass({.keep = kept}));
   pm.addPass(createCalibratePass(
       {.paths = llvm::to_vector(options.calibrate), .keep = kept}));
 }

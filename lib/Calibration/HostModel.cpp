@@ -2,6 +2,7 @@
 
 #include "TFImport/Calibration/HostModel.h"
 #include "ModuleCopy.h"
+#include "Quantized.h"
 
 #include "TFImport/Pipelines/LinalgToLLVM.h"
 #include "TFImport/Target/Target.h"
@@ -96,10 +97,17 @@ HostModel::lower(ModuleCopy &copy,
 std::unique_ptr<HostModel> HostModel::compile(ModuleCopy &copy,
                                               const ToLinalgOptions &narrowing,
                                               const HostOptions &options) {
+  if (ModuleOp module = copy.get()) {
+    PassManager pm(module.getContext());
+    buildNarrowingPipeline(pm, narrowing);
+    if (failed(pm.run(module))) {
+      copy.repeatError();
+      return nullptr;
+    }
+  }
   auto addPasses = [&](OpPassManager &pm) {
     LinalgToLLVMOptions codegen;
     codegen.winograd = options.winograd;
-    buildNarrowingPipeline(pm, narrowing);
     buildPrimToLinalgPipeline(pm);
     buildLinalgToLLVMPipeline(pm, codegen);
   };
@@ -156,7 +164,10 @@ tfimp_status HostModel::handleOp(tfimp_op_call *call) {
 }
 
 FailureOr<std::vector<Array>> HostModel::run(const Batch &batch) {
+  const tfimp_entry &entry = getEntry(batch);
   std::vector<Array> arrays = batch.read();
+  for (auto [index, array] : llvm::enumerate(arrays))
+    quantizeInput(array, entry, index);
   llvm::append_range(arrays, extraInputs);
   std::vector<std::vector<tfimp_string>> strings(arrays.size());
   std::vector<tfimp_tensor> inputs;
@@ -169,7 +180,6 @@ FailureOr<std::vector<Array>> HostModel::run(const Batch &batch) {
         int32_t(array.type), array.shape.size(), array.shape.data()));
   }
 
-  const tfimp_entry &entry = getEntry(batch);
   std::vector<tfimp_tensor> outputs(entry.output_count);
   tfimp_run_options watching = {.struct_size = sizeof watching,
                                 .context = this};

@@ -64,3 +64,7 @@ InFlightDiagnostic ModuleCopy::reportFailure() {
             "samples: "
          << error;
 }
+
+InFlightDiagnostic ModuleCopy::repeatError() {
+  return emitError(UnknownLoc::get(original.getContext())) << error;
+}

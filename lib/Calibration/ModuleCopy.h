@@ -24,6 +24,8 @@ public:
 
   /// Reports the copy's first error in the original's context.
   InFlightDiagnostic reportFailure();
+  /// Likewise, for an error that the original would have on any machine.
+  InFlightDiagnostic repeatError();
 
 private:
   ModuleOp original;

@@ -7,6 +7,7 @@
 
 #include "TFImport/Calibration/Ranges.h"
 #include "ModuleCopy.h"
+#include "Moments.h"
 #include "Statistics.h"
 
 #include "TFImport/Dialect/Prim/Narrow/Layers.h"
@@ -30,6 +31,8 @@ struct Probe {
   Operation *op;
   Statistics statistics = Statistics();
   bool isReached = false;
+  /// It takes the place of the statistics at a range that nothing reads.
+  std::optional<Moments> moments = std::nullopt;
 };
 } // namespace
 
@@ -129,12 +132,27 @@ static Probes planProbes(ModuleOp module, ArrayRef<Layer> layers) {
     ArrayRef<int64_t> shape = op.getType().getShape();
     size_t channels =
         shape.empty() || ShapedType::isDynamic(shape.back()) ? 1 : shape.back();
-    probes[op] = {op, Statistics(channels)};
+    if (op->use_empty())
+      probes[op] = {.op = op, .moments = Moments(channels)};
+    else
+      probes[op] = {op, Statistics(channels)};
   });
   // A product in a branch may not run, though its input is made.
   for (const Layer &layer : layers)
     probes[layer.op] = {layer.op};
   return probes;
+}
+
+static LogicalResult addToMoments(Probe &probe, ArrayRef<float> elements,
+                                  const Batch &batch) {
+  probe.isReached = true;
+  auto argument = dyn_cast<BlockArgument>(probe.op->getOperand(0));
+  if (probe.moments->add(elements) || !argument ||
+      !isa<func::FuncOp>(argument.getOwner()->getParentOp()))
+    return success();
+  return emitError(probe.op->getLoc())
+         << "this input is NaN, infinite or huge in " << batch.describe()
+         << ", and no integer can hold that";
 }
 
 static LogicalResult checkAllAreReached(ArrayRef<Layer> layers, Probes &probes,
@@ -191,6 +209,8 @@ FailureOr<Reference> tfimp::measureRanges(ModuleOp module,
     }
     ArrayRef elements(static_cast<const float *>(tensor->data),
                       tfimp_element_count(tensor));
+    if (probe.moments)
+      return addToMoments(probe, elements, batch);
     probe.isReached |= !elements.empty();
     std::optional<float> bad = probe.statistics.add(elements, &batch);
     if (!bad)
@@ -205,8 +225,12 @@ FailureOr<Reference> tfimp::measureRanges(ModuleOp module,
   if (failed(reference) || failed(checkAllAreReached(*layers, probes, samples)))
     return failure();
 
-  for (auto &[op, probe] : probes)
-    if (auto range = dyn_cast<RangeOp>(op); range && probe.isReached)
+  for (auto &[op, probe] : probes) {
+    auto range = dyn_cast<RangeOp>(op);
+    if (range && probe.isReached && probe.moments)
+      probe.moments->writeTo(range);
+    else if (range && probe.isReached)
       probe.statistics.writeTo(range);
+  }
   return reference;
 }

@@ -1,6 +1,7 @@
 //===- Reference.cpp - What a narrow model is compared with ---------------===//
 
 #include "TFImport/Calibration/Reference.h"
+#include "Quantized.h"
 #include "Reals.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -134,9 +135,12 @@ FailureOr<OutputErrors> Reference::compare(HostModel &other) const {
       return failure();
     SmallVector<ErrorSum> &outputs = sums[&other.getEntry(batch)];
     outputs.resize(found->size());
-    for (auto [sum, given, wanted] :
-         llvm::zip_equal(outputs, *found, *expected))
+    for (auto [position, sum, given, wanted] :
+         llvm::enumerate(outputs, *found, *expected)) {
+      if (given.type != wanted.type && widenFloats(wanted))
+        dequantizeOutput(given, other.getEntry(batch), position);
       sum.add(given, wanted);
+    }
   }
   OutputErrors errors;
   for (const auto &[entry, outputs] : sums)

@@ -157,6 +157,8 @@ static LogicalResult checkOptionsApply(ModuleOp module, Stage stage,
     return refuse("--precision");
   if (stage > Stage::Prim && !options.expansion.weights.empty())
     return refuse("--weights");
+  if (stage > Stage::Prim && options.expansion.integerOnly)
+    return refuse("--integer-only");
   if (stage < Stage::Schedules)
     return success();
   const LinalgToLLVMOptions &codegen = options.codegen;

@@ -5,6 +5,7 @@
 
 #include "TFImport/Calibration/Budget.h"
 #include "TFImport/Calibration/Ranges.h"
+#include "TFImport/Dialect/Prim/Integer/Passes.h"
 #include "TFImport/Dialect/Prim/Narrow/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -39,9 +40,23 @@ LogicalResult Narrowing::checkFlags() const {
   if (!llvm::is_contained({"", "f16", "bf16", "int8", "int4"}, weights))
     return refuse() << "--weights must be f16, bf16, int8 or int4, but is '"
                     << weights << "'";
+  if (pipeline.integerOnly) {
+    StringRef other = !precision.empty()             ? "--precision"
+                      : !weights.empty()             ? "--weights"
+                      : !pipeline.keepF32.empty()    ? "--keep-f32"
+                      : options.accuracy.ranksLayers ? "--report-errors"
+                                                     : "";
+    if (!other.empty())
+      return refuse() << other << " does not go with --integer-only, which "
+                      << "chooses all types; for more bits give --int16 NODE "
+                         "or --max-error";
+  } else if (!pipeline.int16.empty()) {
+    return refuse() << "--int16 needs --integer-only";
+  }
   bool namesSamples = !pipeline.calibrate.empty();
   if (namesSamples && !pipeline.asksForNarrowTypes())
-    return refuse() << "--calibrate needs --precision int8, or another "
+    return refuse() << "--calibrate needs --precision int8 or --integer-only, "
+                       "or another "
                        "--precision or --weights whose error it is to measure";
   if (!pipeline.keepF32.empty() && !pipeline.asksForNarrowTypes())
     return refuse() << "--keep-f32 needs --precision or --weights";
@@ -80,6 +95,9 @@ FailureOr<OutputErrors> Narrowing::tryKeeping(ModuleOp module,
   ToLinalgOptions trial;
   trial.precision = pipeline.precision.getValue();
   trial.weights = pipeline.weights.getValue();
+  trial.integerOnly = pipeline.integerOnly.getValue();
+  trial.int16 = ArrayRef<std::string>(pipeline.int16);
+  trial.noise = pipeline.noise.getValue();
   std::vector<std::string> kept = nodes;
   llvm::append_range(kept, pipeline.keepF32);
   trial.keepF32 = ArrayRef(kept);
@@ -115,13 +133,35 @@ LogicalResult Narrowing::keepWorstLayers(ModuleOp module, Ranking &ranking) {
   return success();
 }
 
+LogicalResult Narrowing::widenProducts(ModuleOp module) {
+  constexpr double kLeastNoise = 0.002;
+  double budget = *options.accuracy.maxError;
+  while (getLargestError(*errors) > budget && pipeline.noise > 0) {
+    pipeline.noise = pipeline.noise > kLeastNoise ? pipeline.noise / 2 : 0;
+    errors = tryKeeping(module, {});
+    if (!errors)
+      return failure();
+  }
+  if (getLargestError(*errors) <= budget)
+    return success();
+  const OutputError &worst =
+      *std::ranges::max_element(*errors, {}, &OutputError::error);
+  return emitError(UnknownLoc::get(context))
+         << "--max-error " << formatError(budget) << " cannot be met: with 16 "
+         << "bits for every product, output '" << worst.output
+         << "' still has the error " << formatError(worst.error)
+         << "; allow more, or leave out --integer-only";
+}
+
 LogicalResult Narrowing::calibrate(ModuleOp module) {
   if (failed(samples->bind(module)))
     return failure();
-  if (StringRef(pipeline.precision) == "int8") {
+  if (pipeline.needsRanges()) {
     PassManager pm(context);
-    pm.addPass(prim::createMarkRangesPass(
-        {.keep = llvm::to_vector(pipeline.keepF32)}));
+    pm.addPass(pipeline.integerOnly
+                   ? prim::createMarkFloatsPass()
+                   : prim::createMarkRangesPass(
+                         {.keep = llvm::to_vector(pipeline.keepF32)}));
     if (failed(pm.run(module)))
       return failure();
   } else if (!wantsErrors()) {
@@ -146,6 +186,8 @@ LogicalResult Narrowing::calibrate(ModuleOp module) {
   bool exceedsBudget = budget && getLargestError(*errors) > *budget;
   if (!exceedsBudget && !options.accuracy.ranksLayers)
     return success();
+  if (pipeline.integerOnly)
+    return widenProducts(module);
   options.onStep("Measure the error that each layer adds");
   FailureOr<Ranking> ranking =
       Ranking::measure(module, *samples, pipeline, quick);
@@ -173,6 +215,8 @@ LogicalResult Narrowing::measureLibrary(StringRef path) {
 std::string Narrowing::describeTypes() const {
   if (!pipeline.asksForNarrowTypes())
     return "";
+  if (pipeline.integerOnly)
+    return "  precision: integers only\n";
   StringRef precision = pipeline.precision, weights = pipeline.weights;
   StringRef ranges = precision != "int8" ? ""
                      : samples           ? ", with ranges from the samples"
@@ -222,7 +266,7 @@ std::string Narrowing::describeErrors() const {
   for (const LayerError &layer : layers)
     os << llvm::formatv("    {0,-9} {1}\n", formatError(layer.error),
                         toPrintable(layer.node));
-  if (options.accuracy.maxError) {
+  if (options.accuracy.maxError && !pipeline.integerOnly) {
     os << "  kept to meet --max-error:" << (chosen.empty() ? " none" : "");
     for (StringRef node : chosen)
       os << " --keep-f32=" << quoteForShell(node);

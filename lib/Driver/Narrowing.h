@@ -48,6 +48,8 @@ private:
   FailureOr<OutputErrors> tryKeeping(ModuleOp module,
                                      ArrayRef<std::string> nodes);
   LogicalResult keepWorstLayers(ModuleOp module, Ranking &ranking);
+  /// Gives more products 16 bits, until the errors are within the budget.
+  LogicalResult widenProducts(ModuleOp module);
   std::string describeErrorsAsJSON() const;
 
   const CompileOptions &options;

@@ -11,6 +11,7 @@ add_tfimp_library(TFImportPipelines
   TFImportCodegenPrepare
   TFImportHostToLLVM
   TFImportPrimDialect
+  TFImportPrimInteger
   TFImportPrimNarrow
   TFImportPrimToLinalg
   TFImportPrimTransforms

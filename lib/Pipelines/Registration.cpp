@@ -16,6 +16,7 @@
 #include "TFImport/Dialect/HLO/HLODialect.h"
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
+#include "TFImport/Dialect/Prim/Integer/Passes.h"
 #include "TFImport/Dialect/Prim/Narrow/Passes.h"
 #include "TFImport/Dialect/Prim/PrimDialect.h"
 #include "TFImport/Dialect/Prim/Transforms/Passes.h"
@@ -66,6 +67,7 @@ void tfimp::registerPasses(CalibrationBuilder buildCalibration) {
   registerTFImpPasses();
   prim::registerPrimTransformsPasses();
   prim::registerPrimNarrowPasses();
+  prim::registerPrimIntegerPasses();
   registerPrimToLinalgPasses();
   registerToLinalgPipeline(buildCalibration);
   registerCodegenAnalysisPasses();

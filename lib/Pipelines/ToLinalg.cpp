@@ -4,6 +4,7 @@
 
 #include "TFImport/Conversion/PrimToLinalg/Passes.h"
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
+#include "TFImport/Dialect/Prim/Integer/Passes.h"
 #include "TFImport/Dialect/Prim/Narrow/Passes.h"
 #include "TFImport/Dialect/Prim/Transforms/Passes.h"
 #include "TFImport/Dialect/TFImp/Transforms/Passes.h"
@@ -53,6 +54,9 @@ static bool wantsSignedInputs(const std::string &name) {
 void tfimp::buildNarrowingPipeline(OpPassManager &pm,
                                    const ToLinalgOptions &options) {
   SmallVector<std::string> kept = llvm::to_vector(options.keepF32);
+  if (options.integerOnly)
+    pm.addPass(prim::createIntegerOnlyPass(
+        {.int16 = llvm::to_vector(options.int16), .noise = options.noise}));
   if (!options.precision.empty())
     pm.addPass(prim::createLowerPrecisionPass(
         {.precision = options.precision,
@@ -90,8 +94,11 @@ void tfimp::registerToLinalgPipeline(CalibrationBuilder buildCalibration) {
     ToLinalgOptions options;
     if (failed(options.parseFromString(text)))
       return failure();
-    if (!options.calibrate.empty() && StringRef(options.precision) != "int8")
-      return fail("'calibrate' needs 'precision=int8'");
+    if (!options.calibrate.empty() && !options.needsRanges())
+      return fail("'calibrate' needs 'precision=int8' or 'integer-only'");
+    if (options.integerOnly &&
+        (!options.precision.empty() || !options.weights.empty()))
+      return fail("'integer-only' goes with neither 'precision' nor 'weights'");
     if (!options.calibrate.empty() && !buildCalibration)
       return fail("this tool cannot calibrate; tfimp-opt can");
     buildToLinalgPipeline(pm, options, buildCalibration);

@@ -25,6 +25,7 @@ add_tfimp_library(TFImportTarget
   Objects/CodeGen.cpp
   Objects/Description.cpp
   Objects/Emulation.cpp
+  Objects/Floats.cpp
   Objects/MemoryLayout.cpp
   Objects/NarrowIntegers.cpp
   Objects/RuntimeTypes.cpp

@@ -5,10 +5,12 @@
 #include "Linking/TemporaryFiles.h"
 #include "Objects/Description.h"
 #include "Objects/Emulation.h"
+#include "Objects/Floats.h"
 #include "Objects/MemoryLayout.h"
 #include "Objects/Weights.h"
 
 #include "TFImport/Codegen/GPU/DeviceCode.h"
+#include "TFImport/Support/IntegerOnly.h"
 #include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -34,6 +36,13 @@ static LogicalResult report(ModuleOp module, llvm::Error error) {
                    llvm::toString(std::move(error)));
 }
 
+static LogicalResult checkIntegerOnly(ModuleOp module,
+                                      const llvm::Module &code) {
+  return module->hasAttr(kIntegerOnlyAttr)
+             ? report(module, checkHasNoFloats(code))
+             : success();
+}
+
 /// A module that names no machine is for any that is like the host.
 static Machine getMachine(ModuleOp module) {
   Machine machine = Machine::of(module);
@@ -56,7 +65,7 @@ static FailureOr<DeviceImage> addDeviceImage(ModuleOp module, StringRef target,
            << "expected at most one gpu.module, and only for a GPU target";
   std::unique_ptr<llvm::Module> kernels =
       translateDeviceModule(*sources.begin(), host.getContext());
-  if (!kernels)
+  if (!kernels || failed(checkIntegerOnly(module, *kernels)))
     return failure();
 
   if (target == kEmulatedCUDATarget) {
@@ -111,7 +120,7 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
                                                llvm::LLVMContext &context) {
   std::unique_ptr<llvm::Module> result =
       translateModuleToLLVMIR(module, context, model.name);
-  if (!result)
+  if (!result || failed(checkIntegerOnly(module, *result)))
     return nullptr;
   Machine machine = getMachine(module);
   FailureOr<DeviceImage> device =

@@ -150,6 +150,8 @@ def compile(
     allow_tf32: bool = False,
     precision: str | None = None,
     weights: str | None = None,
+    integer_only: bool = False,
+    int16: _Names | None = None,
     calibrate: Samples | None = None,
     keep_f32: _Names | None = None,
     report_errors: bool = False,
@@ -191,6 +193,9 @@ def compile(
         precision: The type that products, and the tensors between them, may use: `"bf16"`,
             `"f16"` or `"int8"`.
         weights: The type to store weights in: `"f16"`, `"bf16"`, `"int8"` or `"int4"`.
+        integer_only: Whether to use no floating point at all. Inputs and outputs become integers,
+            each with a `scale` and a `zero_point`. A model with floats needs `calibrate`.
+        int16: The products to which `integer_only` gives 16 bits. `*` matches any text.
         calibrate: Samples, which give int8 its ranges and the model its `accuracy`: a `.npz`
             file, a mapping from the inputs' names to arrays, an array if there is one input, or
             a list of those.
@@ -219,6 +224,8 @@ def compile(
         *_make_flags("--precision", precision),
         *_make_flags("--weights", weights),
         *_make_flags("--keep-f32", keep_f32),
+        *(["--integer-only"] if integer_only else []),
+        *_make_flags("--int16", int16),
         *_make_flags("--schedules", schedules),
         *(["--save-state-only"] if save_state_only else []),
         *(["--allow-tf32"] if allow_tf32 else []),

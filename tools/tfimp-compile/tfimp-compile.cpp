@@ -113,6 +113,14 @@ int main(int argc, char **argv) {
       "keep-f32", cl::value_desc("NODE"),
       cl::desc("A node that --precision and --weights leave as it is; '*' "
                "matches any text"));
+  cl::opt<bool> integerOnly(
+      "integer-only",
+      cl::desc("Use no floating point at all: inputs and outputs become "
+               "integers with scales, which --calibrate measures"));
+  cl::list<std::string> int16(
+      "int16", cl::value_desc("NODE"),
+      cl::desc("A product to which --integer-only gives 16 bits; '*' matches "
+               "any text"));
   cl::list<std::string> samples(
       "calibrate", cl::value_desc("SAMPLES.npz"),
       cl::desc("Inputs on which to measure the ranges for int8, and the error "
@@ -175,6 +183,8 @@ int main(int argc, char **argv) {
   options.expansion.precision = precision.getValue();
   options.expansion.weights = weights.getValue();
   options.expansion.keepF32 = ArrayRef<std::string>(keptInF32);
+  options.expansion.integerOnly = integerOnly.getValue();
+  options.expansion.int16 = ArrayRef<std::string>(int16);
   options.expansion.calibrate = ArrayRef<std::string>(samples);
   options.expansion.triple = triple.getValue();
   options.accuracy.ranksLayers = reportErrors;
@@ -195,8 +205,8 @@ int main(int argc, char **argv) {
   options.codegen.reportHostNodes = reportHostNodes.getValue();
   options.codegen.reportFallbacks = !quiet;
   options.target = getTargetOptionsFromFlags(outputPath);
-  // Such a model cannot save.
-  options.import.savesStateOnly |= options.target.noHeap;
+  // Such a model cannot save, or not in the checkpoint's types.
+  options.import.savesStateOnly |= options.target.noHeap || integerOnly;
   options.codegen.deriveWeights = !options.target.noHeap;
   SmallVector<StringRef> paths = {modelPath, outputPath, cacheFolder,
                                   options.import.checkpoint};

@@ -27,16 +27,30 @@ struct ToLinalgOptions : PassPipelineOptions<ToLinalgOptions> {
   ListOption<std::string> keepF32{
       *this, "keep-f32",
       llvm::cl::desc("Nodes that 'precision' and 'weights' leave as they are")};
+  Option<bool> integerOnly{
+      *this, "integer-only",
+      llvm::cl::desc("Replace every float by a fixed-point number")};
+  ListOption<std::string> int16{
+      *this, "int16",
+      llvm::cl::desc("Products to which 'integer-only' gives 16 bits")};
+  Option<double> noise{
+      *this, "noise",
+      llvm::cl::desc("The share of its result's deviation that a product of "
+                     "'integer-only' may lose to bytes"),
+      llvm::cl::init(0.03)};
   ListOption<std::string> calibrate{
       *this, "calibrate",
-      llvm::cl::desc("The .npz files of samples that give int8 its ranges")};
+      llvm::cl::desc("The .npz files of samples that ranges are measured on")};
   Option<std::string> triple{
       *this, "triple",
       llvm::cl::desc("The target triple, which decides the signs in products "
                      "of bytes (default: the host's)")};
 
   bool asksForNarrowTypes() const {
-    return !precision.empty() || !weights.empty();
+    return !precision.empty() || !weights.empty() || integerOnly;
+  }
+  bool needsRanges() const {
+    return StringRef(precision) == "int8" || integerOnly;
   }
 };
 

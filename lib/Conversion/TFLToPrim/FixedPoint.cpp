@@ -123,6 +123,43 @@ Tensor tfl::rescaleWide(Tensor x, ArrayRef<Multiplier> factors) {
   return toI32((x * mantissa + half) >> drop);
 }
 
+/// Multiplies by the 53 bits of each factor, 18 at a time, and rounds as the
+/// product of two doubles and then `round` do. Results saturate at `steps`.
+static Tensor multiplyLikeDouble(Tensor x, ArrayRef<double> factors,
+                                 int64_t steps) {
+  constexpr int kLimbBits = 18, kMantissaBits = 53, kMagnitudeBits = 44;
+  // Beyond these, every result but 0 saturates, or every one is 0.
+  constexpr double kLargest = UINT16_MAX, kSmallest = 0x1p-46;
+  TensorBuilder &b = x.builder();
+  SmallVector<int64_t> limbs[3], drops;
+  for (double factor : factors) {
+    int exponent = 0;
+    double fraction = std::frexp(
+        factor >= kSmallest ? std::min(factor, kLargest) : 0, &exponent);
+    auto mantissa = int64_t(std::ldexp(fraction, kMantissaBits));
+    for (auto [index, limb] : llvm::enumerate(limbs))
+      limb.push_back((mantissa >> index * kLimbBits) & ((1 << kLimbBits) - 1));
+    drops.push_back(kMantissaBits - 2 * kLimbBits - exponent);
+  }
+  constexpr int64_t kLimit = int64_t(1) << kMagnitudeBits;
+  Tensor magnitude = abs(clip(convert(x, b.i64()), -kLimit, kLimit));
+  auto multiply = [&](int index) {
+    return magnitude * perChannel(b, limbs[index], b.i64());
+  };
+  Tensor low = multiply(0), middle = multiply(1), high = multiply(2);
+  auto join = [&](Tensor lowest) {
+    return high + ((middle + (lowest >> kLimbBits)) >> kLimbBits);
+  };
+  // A product that is within half its last place of a tie is rounded to it.
+  Tensor ones = join(low);
+  for (int distance : {1, 2, 4, 8, 16, 32})
+    ones = ones | (ones >> distance);
+  Tensor halfPlace = (ones + 1) >> (kMantissaBits + 1 - 2 * kLimbBits);
+  Tensor halves = join(low + halfPlace) >> (perChannel(b, drops, b.i64()) - 1);
+  Tensor result = toI32(minimum((halves + 1) >> 1, steps));
+  return select(x < 0, -result, result);
+}
+
 Tensor tfl::rescaleAsDouble(Tensor x, ArrayRef<double> factors, int64_t steps,
                             const Rescaling &rescaling) {
   TensorBuilder &b = x.builder();
@@ -145,6 +182,8 @@ Tensor tfl::rescaleAsDouble(Tensor x, ArrayRef<double> factors, int64_t steps,
       exact.push_back(*factor);
     }
   }
+  if (exact.size() != factors.size() && steps <= UINT16_MAX)
+    return multiplyLikeDouble(x, factors, steps) + rescaling.offset;
   if (exact.size() != factors.size()) {
     Tensor product = convert(x, b.f64()) * perChannel(b, factors, b.f64());
     return toI32(roundHalfAway(clip(product, -steps, steps))) +

@@ -60,8 +60,8 @@ Tensor rescale(Tensor x, ArrayRef<Multiplier> factors,
 Tensor rescaleWide(Tensor x, ArrayRef<Multiplier> factors);
 
 /// For `i32` or `i64` sums: their products with `factors` in `double`, rounded.
-/// Results that are more than `steps` from 0 need only stay so. This uses
-/// integers if they can be shown to give the same.
+/// Results that are more than `steps` from 0 need only stay so. For results
+/// of up to 16 bits, this needs only integers.
 Tensor rescaleAsDouble(Tensor x, ArrayRef<double> factors, int64_t steps,
                        const Rescaling &rescaling);
 

@@ -9,6 +9,7 @@
 #include "TFImport/Dialect/TFImp/TFImpDialect.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Support/Deferrable.h"
+#include "TFImport/Support/IntegerOnly.h"
 #include "TFImport/Support/RuntimeFunctions.h"
 #include "TFImport/Support/Spread.h"
 
@@ -230,7 +231,7 @@ static LogicalResult verifyKept(const Annotation &a) {
                   "be a unit attribute on a tfimp.HashTable or HashTableV2");
 }
 
-static LogicalResult verifyRounded(const Annotation &a) {
+static LogicalResult verifyModuleFlag(const Annotation &a) {
   return a.expect(isa<ModuleOp>(a.op) && isa<UnitAttr>(a.value),
                   "be a unit attribute on a module");
 }
@@ -306,6 +307,22 @@ static LogicalResult verifySpread(const Annotation &a) {
                   "channels and rows, with none negative");
 }
 
+static LogicalResult verifyDeviations(const Annotation &a) {
+  auto bounds = a.op->getAttrOfType<DenseF32ArrayAttr>("min");
+  auto given = dyn_cast<DenseF32ArrayAttr>(a.value);
+  return a.expect(
+      a.op->getName().getStringRef() == "prim.range" && bounds && given &&
+          given.size() == bounds.size() &&
+          llvm::all_of(given.asArrayRef(), [](float x) { return x >= 0; }),
+      "be on a 'prim.range', with a deviation for each range");
+}
+
+static LogicalResult verifyWhole(const Annotation &a) {
+  return a.expect(a.op->getName().getStringRef() == "prim.range" &&
+                      isa<UnitAttr>(a.value),
+                  "be a unit attribute on a 'prim.range'");
+}
+
 static bool isFieldOfSavedVariable(NamedAttribute field) {
   return StringSwitch<bool>(field.getName())
       .Cases({"key", "slice", "path", "label"}, isString(field.getValue()))
@@ -345,19 +362,22 @@ static LogicalResult verifyAnnotation(const Annotation &a) {
                      .Case(kDataTypeAttr, verifyDataType)
                      .Case(kDefaultAttr, verifyDefault)
                      .Case(kDeferrableAttr, verifyDeferrable)
+                     .Case(kDeviationsAttr, verifyDeviations)
                      .Case(kDimNamesAttr, verifyDimNames)
                      .Case(kInitializerAttr, verifyInitializer)
+                     .Case(kIntegerOnlyAttr, verifyModuleFlag)
                      .Case(kIntermediateAttr, verifyIntermediate)
                      .Case(kKeptAttr, verifyKept)
                      .Case(kNameAttr, verifyName)
                      .Case(kOpAttr, verifyOpName)
                      .Case(kQuantizationAttr, verifyQuantization)
-                     .Case(kRoundedAttr, verifyRounded)
+                     .Case(kRoundedAttr, verifyModuleFlag)
                      .Case(kRuntimeFunctionAttr, verifyRuntimeFunction)
                      .Case(kSavedKeyAttr, verifySavedKey)
                      .Case(kSpreadAttr, verifySpread)
                      .Case(kStringsAttr, verifyStrings)
                      .Case(kUsedSlicesAttr, verifyUsedSlices)
+                     .Case(kWholeAttr, verifyWhole)
                      .Default(nullptr);
   if (!verify)
     return a.op->emitOpError()

@@ -124,7 +124,8 @@ static bool matches(StringRef pattern, StringRef path) {
 }
 
 FailureOr<KeptNodes> KeptNodes::find(ModuleOp module,
-                                     ArrayRef<std::string> patterns) {
+                                     ArrayRef<std::string> patterns,
+                                     StringRef purpose) {
   SetVector<Location> candidates;
   module.walk([&](Operation *op) {
     if (isa<ContractOp, ConvolutionOp, GatherOp>(op))
@@ -144,9 +145,8 @@ FailureOr<KeptNodes> KeptNodes::find(ModuleOp module,
     if (!found.empty())
       continue;
     InFlightDiagnostic error = emitError(UnknownLoc::get(module.getContext()))
-                               << "no product, convolution or gather to keep "
-                                  "in f32 matches '"
-                               << pattern << "'";
+                               << "no product, convolution or gather "
+                               << purpose << " matches '" << pattern << "'";
     if (!candidates.empty())
       error << "; the last is '" << getNodePath(candidates.back()) << "'";
     return error;

@@ -50,9 +50,11 @@ struct Product {
 /// The nodes that the user keeps as they are.
 class KeptNodes {
 public:
-  /// Fails if a pattern matches no product or gather of `module`.
+  /// Fails if a pattern matches no product or gather of `module`. The message
+  /// gives the `purpose`.
   static FailureOr<KeptNodes> find(ModuleOp module,
-                                   ArrayRef<std::string> patterns);
+                                   ArrayRef<std::string> patterns,
+                                   StringRef purpose = "to keep in f32");
 
   bool contains(Operation *op) const {
     return nodes.contains(op->getLoc()) || ops.contains(op);
