@@ -13,6 +13,7 @@
 #include "Updates.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -100,6 +101,20 @@ static bool isForHost(Value value) {
                    type.getNumElements() <= kMaxHostElements);
 }
 
+/// Tells whether `tensor` is a list of integers that is made from its length
+/// alone. Gradients gather their axes into such lists.
+static bool isBlankList(Value tensor) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  auto maker = tensor.getDefiningOp<linalg::LinalgOp>();
+  if (!maker || type.getRank() != 1 || !type.isDynamicDim(0) ||
+      !type.getElementType().isInteger())
+    return false;
+  SetVector<Value> used;
+  used.insert_range(maker.getDpsInputs());
+  getUsedValuesDefinedAbove(maker->getRegions(), used);
+  return llvm::all_of(used, isForHost);
+}
+
 /// Replaces `loop` with a call of a new kernel, unless the host has all that it
 /// reads.
 static void outline(scf::ForOp loop, SymbolTable &symbols) {
@@ -107,7 +122,8 @@ static void outline(scf::ForOp loop, SymbolTable &symbols) {
   SetVector<Value> used;
   used.insert_range(loop->getOperands().drop_back());
   getUsedValuesDefinedAbove(loop.getRegion(), used);
-  if (isForHost(initial) && llvm::all_of(used, isForHost))
+  if ((isForHost(initial) || isBlankList(initial)) &&
+      llvm::all_of(used, isForHost))
     return;
 
   Location loc = loop.getLoc();

@@ -53,6 +53,19 @@ static bool isInput(Value tensor) {
          isa<func::FuncOp>(tensor.getParentBlock()->getParentOp());
 }
 
+static bool isState(Value tensor) {
+  return tensor.getDefiningOp<ml_program::GlobalLoadOp>();
+}
+
+/// Tells whether `tensor` is small, or else is computed and may be a list of
+/// axes or sizes whose length is unknown.
+static bool mayDescribeShapes(Value tensor) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  return isSmall(tensor) || (type.getRank() == 1 && type.isDynamicDim(0) &&
+                             type.getElementType().isInteger() &&
+                             !isInput(tensor) && !isState(tensor));
+}
+
 /// Returns the tensor whose side `tensor` has to share.
 static Value getLeader(Value tensor) {
   while (tensor.getDefiningOp() && isReshape(tensor.getDefiningOp()))
@@ -104,6 +117,9 @@ private:
   Value getFollower(OpOperand &use) const;
   bool needsHost(OpOperand &use) const;
   bool mustBeOnDevice(Value tensor) const;
+  DenseSet<Value> findWanted(func::FuncOp function,
+                             SmallVector<Value> read) const;
+  void addHostChecks(ArrayRef<Value> verdicts, DenseSet<Value> &wanted) const;
 
   SymbolTable &symbols;
   /// For each leader whose side is open: the leaders that it is made from.
@@ -148,11 +164,11 @@ std::optional<Side> Placement::getDemand(OpOperand &use) const {
 }
 
 bool Placement::mustBeOnDevice(Value tensor) const {
-  if (!isSmall(tensor))
+  if (!mayDescribeShapes(tensor))
     return true;
   auto call = tensor.getDefiningOp<func::CallOp>();
   auto isCheapToRead = [](Value source) {
-    return isSmall(source) ||
+    return mayDescribeShapes(source) ||
            (isInput(source) && getElementTypeOrSelf(source).isInteger() &&
             hasAtMost(source, kMaxHostIndices));
   };
@@ -170,6 +186,44 @@ static DenseSet<Value> spread(SmallVector<Value> seeds, const Edges &edges,
       if (isAdmitted(next) && reached.insert(next).second)
         seeds.push_back(next);
   return reached;
+}
+
+/// Returns the tensors that the host had better compute, given those it reads.
+DenseSet<Value> Placement::findWanted(func::FuncOp function,
+                                      SmallVector<Value> read) const {
+  DenseSet<Value> wanted = spread(read, sources, mayDescribeShapes);
+  // The next call would have to wait for a counter that the device advances.
+  DenseSet<Attribute> counters;
+  function.walk([&](ml_program::GlobalLoadOp load) {
+    if (wanted.contains(load) && isSmall(load))
+      counters.insert(load.getGlobal());
+  });
+  function.walk([&](ml_program::GlobalStoreOp store) {
+    if (counters.contains(store.getGlobal()))
+      read.push_back(getLeader(store.getValue()));
+  });
+  return spread(read, sources, mayDescribeShapes);
+}
+
+/// Adds to `wanted` those of `verdicts` that come from what the host has
+/// anyway. The caller's inputs and the state may be on the device.
+void Placement::addHostChecks(ArrayRef<Value> verdicts,
+                              DenseSet<Value> &wanted) const {
+  auto isOnHost = [&](Value source) {
+    return wanted.contains(source) ||
+           !(isInput(source) || isState(source) || sources.contains(source));
+  };
+  auto own = llvm::filter_to_vector(verdicts, [&](Value verdict) {
+    return llvm::all_of(sources.lookup(verdict), isOnHost);
+  });
+  // The host waits for the device's checks before it computes. So if there are
+  // any, the device also makes those that need no upload.
+  for (Value verdict : own)
+    if (own.size() == verdicts.size() ||
+        llvm::any_of(sources.lookup(verdict), [](Value source) {
+          return !source.getDefiningOp<arith::ConstantOp>();
+        }))
+      wanted.insert(verdict);
 }
 
 Placement::Placement(func::FuncOp function, SymbolTable &symbols)
@@ -206,27 +260,8 @@ Placement::Placement(func::FuncOp function, SymbolTable &symbols)
   DenseSet<Value> pinned = spread(writtenByHost, followers, [&](Value tensor) {
     return !isKernelCall(tensor.getDefiningOp());
   });
-  DenseSet<Value> wanted = spread(readByHost, sources, isSmall);
-  // The next call would have to wait for a counter that the device advances.
-  DenseSet<Attribute> counters;
-  function.walk([&](ml_program::GlobalLoadOp load) {
-    if (wanted.contains(load) && isSmall(load))
-      counters.insert(load.getGlobal());
-  });
-  function.walk([&](ml_program::GlobalStoreOp store) {
-    if (counters.contains(store.getGlobal()))
-      readByHost.push_back(getLeader(store.getValue()));
-  });
-  wanted = spread(readByHost, sources, isSmall);
-  // The host checks what it has anyway. The caller's inputs may be on the
-  // device.
-  for (Value verdict : onlyChecked)
-    if (llvm::all_of(sources.lookup(verdict), [&](Value source) {
-          return wanted.contains(source) ||
-                 !(isInput(source) || sources.contains(source) ||
-                   source.getDefiningOp<ml_program::GlobalLoadOp>());
-        }))
-      wanted.insert(verdict);
+  DenseSet<Value> wanted = findWanted(function, readByHost);
+  addHostChecks(onlyChecked.getArrayRef(), wanted);
   SmallVector<Value> seeds;
   for (Value tensor : llvm::make_first_range(sources))
     if (!pinned.contains(tensor) &&

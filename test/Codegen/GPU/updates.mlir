@@ -1,5 +1,5 @@
 // RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates | FileCheck %s
-// RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates --tfimp-place-tensors \
+// RUN: %opt %s --split-input-file --tfimp-gpu-outline-updates --tfimp-form-kernels --tfimp-place-tensors \
 // RUN:   --tfimp-bufferize --tfimp-gpu-select-schedules --tfimp-gpu-emit-kernels | FileCheck %s --check-prefix=EMIT
 
 // RUN: not %opt %s --split-input-file --tfimp-gpu-outline-updates --tfimp-bufferize 2>&1 \
@@ -84,4 +84,28 @@ func.func @host(%sizes: tensor<4xi32>, %x: tensor<4xf32>) -> (tensor<4xi32>, ten
     scf.yield %next : tensor<4xf32>
   }
   return %0, %1 : tensor<4xi32>, tensor<4xf32>
+}
+
+// -----
+
+// A few axes go into a list of unknown length, which the host is about to read.
+// CHECK-LABEL: func.func @axes
+//   CHECK-NOT:   call
+//       CHECK:   scf.for
+func.func @axes(%count: tensor<i64>, %axes: tensor<3xi32>) -> tensor<i32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0 : i32
+  %number = tensor.extract %count[] : tensor<i64>
+  %length = arith.index_cast %number : i64 to index
+  %empty = tensor.empty(%length) : tensor<?xi32>
+  %blank = linalg.fill ins(%zero : i32) outs(%empty : tensor<?xi32>) -> tensor<?xi32>
+  %list = scf.for %i = %c0 to %length step %c1 iter_args(%old = %blank) -> tensor<?xi32> {
+    %axis = tensor.extract %axes[%i] : tensor<3xi32>
+    %new = tensor.insert %axis into %old[%i] : tensor<?xi32>
+    scf.yield %new : tensor<?xi32>
+  }
+  %first = tensor.extract %list[%c0] : tensor<?xi32>
+  %y = tensor.from_elements %first : tensor<i32>
+  return %y : tensor<i32>
 }

@@ -119,6 +119,57 @@ func.func @indices(%ids: tensor<128xi32>, %x: tensor<100xf32>) -> tensor<f32> {
   return %y : tensor<f32>
 }
 
+// A list that is made from sizes stays on the host, which needs its sum.
+// CHECK-LABEL: func @axes
+// CHECK-NOT:  {{host\.|kernel.on_device}}
+// CHECK:      return
+// REPORT-COUNT-2: remark: {{.*}}runs on the host: it computes sizes, indices or conditions
+func.func @axes(%x: tensor<?xf32>) -> (tensor<?xi32>, tensor<i32>) {
+  %c0 = arith.constant 0 : index
+  %count = tensor.dim %x, %c0 : tensor<?xf32>
+  %empty = tensor.empty(%count) : tensor<?xi32>
+  %squares = linalg.generic {indexing_maps = [#each], iterator_types = ["parallel"]}
+      outs(%empty : tensor<?xi32>) {
+  ^bb0(%out: i32):
+    %i = linalg.index 0 : index
+    %a = arith.index_cast %i : index to i32
+    %b = arith.muli %a, %a : i32
+    linalg.yield %b : i32
+  } -> tensor<?xi32>
+  %zero = arith.constant dense<0> : tensor<i32>
+  %sum = linalg.generic {indexing_maps = [#each, affine_map<(i) -> ()>], iterator_types = ["reduction"]}
+      ins(%squares : tensor<?xi32>) outs(%zero : tensor<i32>) {
+  ^bb0(%a: i32, %out: i32):
+    %b = arith.addi %out, %a : i32
+    linalg.yield %b : i32
+  } -> tensor<i32>
+  %total = tensor.extract %sum[] : tensor<i32>
+  %first = tensor.extract %squares[%c0] : tensor<?xi32>
+  %rest = arith.subi %total, %first : i32
+  %y = tensor.from_elements %rest : tensor<i32>
+  return %squares, %y : tensor<?xi32>, tensor<i32>
+}
+
+// The host reads the counter, so it also advances it.
+// CHECK-LABEL: func @counter
+// CHECK-NOT:  {{host\.|kernel.on_device}}
+// CHECK:      return
+// REPORT: remark: {{.*}}runs on the host: it computes sizes, indices or conditions
+ml_program.global private mutable @calls(dense<1> : tensor<i32>) : tensor<i32>
+func.func @counter() -> tensor<i32> {
+  %old = ml_program.global_load @calls : tensor<i32>
+  %number = tensor.extract %old[] : tensor<i32>
+  %empty = tensor.empty() : tensor<i32>
+  %new = linalg.generic #step ins(%old : tensor<i32>) outs(%empty : tensor<i32>) {
+  ^bb0(%a: i32, %out: i32):
+    %b = arith.addi %a, %a : i32
+    linalg.yield %b : i32
+  } -> tensor<i32>
+  ml_program.global_store @calls = %new : tensor<i32>
+  %y = tensor.from_elements %number : tensor<i32>
+  return %y : tensor<i32>
+}
+
 // Weights are uploaded whole, not their views, and a large splat is not at all.
 // CHECK-LABEL: func @constants
 // CHECK:      %[[WEIGHTS:.*]] = host.upload %{{.*}} : tensor<2xf32>

@@ -32,6 +32,14 @@ class Lookups(tf.Module):
         return {"y": tf.gather(TABLE, ids)}
 
     @tf.function(input_signature=[IDS])
+    def segments(self, ids):
+        return {"y": tf.math.unsorted_segment_sum(tf.gather(TABLE, ids), ids - 1, 2)}
+
+    @tf.function(input_signature=[IDS])
+    def positions(self, ids):
+        return {"y": tf.gather(TABLE, ids) + tf.gather(TABLE[:9], tf.range(len(ids)) ** 2)}
+
+    @tf.function(input_signature=[IDS])
     def accumulate(self, ids):
         rows = tf.gather(TABLE, ids, name="embed")
         self.total.assign_add(tf.reduce_sum(rows, 0))
@@ -122,6 +130,8 @@ def test_call_that_waits_reports_at_once(caller):
     ("signature", "index", "message"),
     [
         ("two_tables", 9, r"small.*index 9 is out of range \[0, 9\)"),
+        ("segments", 3, r"segment 2 is out of range \[0, 2\)"),
+        ("positions", 100, r"index 100 is out of range \[0, 100\)"),
         ("asserted", 50, "assertion failed: too large"),
     ],
 )

@@ -1,8 +1,11 @@
 """Variables that stay on the device, and processes that fork."""
 
+import lzma
 import multiprocessing
 import pickle
+import platform
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,13 +93,27 @@ def test_checkpoint_pickle_and_reset(model, tmp_path):
 
 @pytest.mark.parametrize("target", ["cpu", "cuda-emulated"])
 def test_shared_value_outlives_the_model_that_computed_it(libraries, target):
-    # No other test's objects keep this library loaded.
     first, second = tfimp.load(libraries["cuda-emulated"]), tfimp.load(libraries[target])
     step(first)
     second.share_variables(first)
     assert step(second) + step(first) + step(second) + step(first) == [3, 7, 15, 31]
     first.close()
     assert step(second) == [63]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the old library is for x86-64")
+@pytest.mark.parametrize("is_old_first", [False, True])
+def test_library_of_the_first_release_shares_them(tmp_path, is_old_first):
+    release = Path(__file__).parents[1] / "Inputs/969a4c9"
+    (tmp_path / "net.so").write_bytes(lzma.decompress((release / "net.so.xz").read_bytes()))
+    old = tfimp.load(tmp_path / "net.so")
+    new = tfimp.compile(release / "net.mlir", target="cuda-emulated")
+    (old if is_old_first else new)(1.0)
+    if is_old_first:
+        new.share_variables(old)
+    else:
+        old.share_variables(new)
+    assert [each(1.0)[2] for each in (old, new, new, old)] == [102, 103, 104, 105]
 
 
 def test_sharing_another_variable_leaves_the_old_one_its_value(model, libraries):
@@ -148,6 +165,22 @@ def test_any_order_of_uses_agrees_with_numpy(model, libraries):
                 assert_array_equal(user.run(signature="itself")["y"], v)
             case _:
                 assert_array_equal(user.run(signature="negated")["y"], -v)
+
+
+def test_table_that_grows_and_shrinks():
+    class Table(tf.Module):
+        @tf.function(input_signature=[IDS, ROWS])
+        def insert(self, ids, rows):
+            self.table.insert(ids, rows)
+            self.table.remove(ids[:1] + 1)
+            return self.table.lookup(tf.range(60, dtype=tf.int64))
+
+    module, random = Table(), np.random.default_rng(0)
+    module.table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, [-1.0] * 4)
+    model = tfimp.compile(module.insert, target="cuda-emulated")
+    for _ in range(40):
+        ids, rows = random.integers(60, size=3), random.normal(size=(3, 4)).astype(np.float32)
+        assert_array_equal(model(ids, rows), module.insert(ids, rows))
 
 
 def test_scatters_into_a_tensor_do_not_copy_it():

@@ -6,6 +6,8 @@
 #include "Handles/SparseTensor.h"
 #include "TFImport/Dialect/Prim/Evaluate.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
+#include "TFImport/Dialect/Prim/PrimOps.h"
+#include "TFImport/Support/Deferrable.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -69,8 +71,10 @@ static Tensor expand(Expander &b,
                      Tensor data, Tensor ids, Tensor segments) {
   Dim count = asDim(segments);
   Dim highest = asDim(reduceAll(Combiner::Max, ids));
-  b.check(highest < count, "segment {0} is out of range [0, {1})", highest,
-          count);
+  markDeferrable<CheckOp>(b.getOpBuilder(), [&] {
+    b.check(highest < count, "segment {0} is out of range [0, {1})", highest,
+            count);
+  });
   Tensor initial = getFiniteIdentity(b, getCombiner(op), data.type());
   return convert(combineRows(getCombiner(op), flattenLike(data, ids),
                              flatten(ids), count, initial),
