@@ -1,6 +1,7 @@
 # ruff: noqa: F821 (lit defines `config`)
 import os
 import platform
+import shutil
 import sys
 
 import lit.formats
@@ -10,6 +11,9 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".pbtxt", ".test"]
 config.excludes = ["Inputs", "fuzz", "python"]
 config.available_features.add(platform.machine())
+for program in "musl-gcc", "wine":
+    if shutil.which(program):
+        config.available_features.add(program)
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(config.build_dir, "test")
 

@@ -116,7 +116,7 @@ CacheEntry::CacheEntry(ModuleOp module, StringRef samplesDigest,
   KeyStream key;
   addBuildIDs(key);
   addHost(key);
-  key.addField(kind == BinaryKind::Object ? "object" : "library");
+  key.addField(std::to_string(int(kind)));
   key.addField(options.target.name);
   key.addField(samplesDigest);
   for (StringRef word : options.cache.flags)

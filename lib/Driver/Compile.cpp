@@ -40,7 +40,9 @@ static FailureOr<BinaryKind> getBinaryKind(StringRef outputPath,
                                            MLIRContext *context) {
   if (path::extension(outputPath) == ".so")
     return BinaryKind::SharedLibrary;
-  if (path::extension(outputPath) == ".o")
+  if (path::extension(outputPath) == ".dll")
+    return BinaryKind::DLL;
+  if (llvm::is_contained({".o", ".obj"}, path::extension(outputPath)))
     return BinaryKind::Object;
   return emitError(UnknownLoc::get(context))
          << "cannot tell what to write to '" << outputPath
@@ -237,6 +239,28 @@ static LogicalResult lower(ModuleOp module, Stage goal,
   return pm.run(module);
 }
 
+/// Writes the import library of the DLL `outputPath` beside it, unless a file
+/// of the user's is there.
+static LogicalResult prepareImportLibrary(tfimport::OutputFile &library,
+                                          StringRef libraryPath,
+                                          StringRef outputPath,
+                                          const TargetOptions &options,
+                                          MLIRContext *context) {
+  if (llvm::sys::fs::is_regular_file(libraryPath))
+    if (auto old = llvm::MemoryBuffer::getFile(libraryPath);
+        old && (*old)->getBufferSize() &&
+        !isEmittedImportLibrary((*old)->getBuffer()))
+      return emitError(UnknownLoc::get(context))
+             << "cannot write the import library '" << libraryPath
+             << "': TFImport did not write the file that is there; move it, or "
+                "name another output";
+  return failure(failed(report(library.open(), context)) ||
+                 failed(report(emitImportLibrary(path::filename(outputPath),
+                                                 options, library.getStream()),
+                               context)) ||
+                 failed(report(library.flush(), context)));
+}
+
 namespace {
 /// Makes a binary and its header, or takes them from the cache.
 class Compilation {
@@ -354,6 +378,13 @@ FailureOr<std::string> Compilation::run(StringRef modelPath) {
       failed(narrowing.prepare()) || (tuning && failed(tuning->prepare())) ||
       fails(binary.open()) || fails(header.open()))
     return failure();
+  bool isDLL = kind == BinaryKind::DLL;
+  std::string importPath = (outputPath.rsplit('.').first + ".lib").str();
+  tfimport::OutputFile importLibrary(importPath);
+  if (isDLL &&
+      failed(prepareImportLibrary(importLibrary, importPath, outputPath,
+                                  options.target, context)))
+    return failure();
   OwningOpRef<ModuleOp> module = readModel(modelPath, options.import, context);
   bool usesCache =
       !options.cache.folder.empty() && CacheEntry::canHold(options);
@@ -362,6 +393,8 @@ FailureOr<std::string> Compilation::run(StringRef modelPath) {
     return failure();
   header.getStream() << headerText;
   if (fails(header.flush()) || fails(binary.commit()) || fails(header.commit()))
+    return failure();
+  if (isDLL && fails(importLibrary.commit()))
     return failure();
   if (options.summary != SummaryStyle::Full)
     return summary;
@@ -414,7 +447,7 @@ LogicalResult tfimp::writeStage(StringRef modelPath, StringRef outputPath,
                                 Stage stage, const CompileOptions &options,
                                 MLIRContext *context) {
   StringRef extension = path::extension(outputPath);
-  if (llvm::is_contained({".so", ".o", ".dot"}, extension))
+  if (llvm::is_contained({".so", ".o", ".dll", ".obj", ".dot"}, extension))
     return emitError(UnknownLoc::get(context))
            << "--emit writes IR, not a " << extension
            << " file: name a .mlir or .mlirbc file, or none";

@@ -94,7 +94,6 @@ LogicalResult tfimp::translateMain(int argc, char **argv) {
   tfimport::OutputFile output(outputPath);
   if (!input || failed(report(output.open())))
     return failure();
-  // The flags are copied, since lld resets them.
   auto translatePart =
       [chosen = translation.getValue(), verify = verifyDiagnostics.getValue()](
           std::unique_ptr<llvm::MemoryBuffer> part, raw_ostream &os) {

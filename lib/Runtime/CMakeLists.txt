@@ -68,3 +68,6 @@ include(Sealed/Sealed.cmake)
 
 # Each family of platforms builds its archives. Linux comes first, since the tools run on it.
 include(Platforms/Linux.cmake)
+include(Platforms/Android.cmake)
+include(Platforms/MacOS.cmake)
+include(Platforms/Windows.cmake)

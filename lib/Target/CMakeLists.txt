@@ -17,11 +17,15 @@ set_source_files_properties(Linking/Embedded.cpp PROPERTIES
 add_tfimp_library(TFImportTarget
   Header.cpp
   Interface.cpp
+  Linking/Android.cpp
+  Linking/Bitcode.cpp
   Linking/ELF.cpp
   Linking/Linker.cpp
   Linking/Linux.cpp
   Linking/LLD.cpp
+  Linking/MacOS.cpp
   Linking/SystemLibraries.cpp
+  Linking/Windows.cpp
   Objects/CodeGen.cpp
   Objects/Description.cpp
   Objects/Emulation.cpp
@@ -36,6 +40,7 @@ add_tfimp_library(TFImportTarget
   LINK_LIBS
   TFImportCodegenGPU
   TFImportEmbedded
+  lldCOFF
   lldELF
   ${CMAKE_DL_LIBS}
   )

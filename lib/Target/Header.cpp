@@ -258,7 +258,7 @@ void Wrapper::print(raw_ostream &os) const {
 }
 
 static constexpr const char *kIntroduction =
-    R"(/* The model {0}, compiled by TFImport. Link it with {1}.
+    R"(/* The model {0}, compiled by TFImport.{1}
  *
  *   {3};
  *   if ({2} != TFIMP_OK)
@@ -334,8 +334,10 @@ LogicalResult tfimp::emitHeader(ModuleOp module, const TargetOptions &options,
   for (size_t index = 0; index < model->entries.size(); ++index)
     wrappers.emplace_back(*model, index, globals);
 
+  std::string flags =
+      SystemLibraries(*platform, !options.noHeap).getLinkFlags();
   os << formatv(kIntroduction, model->name,
-                SystemLibraries(*platform, !options.noHeap).getLinkFlags(),
+                flags.empty() ? "" : " Link it with " + flags + ".",
                 wrappers.empty() ? "tfimp_reset_variables(instance)"
                                  : wrappers.front().getExampleCall(),
                 example)

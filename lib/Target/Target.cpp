@@ -1,6 +1,7 @@
 //===- Target.cpp - From the LLVM stage to LLVM IR and binaries -----------===//
 
 #include "TFImport/Target/Target.h"
+#include "Linking/Bitcode.h"
 #include "Linking/Linker.h"
 #include "Linking/TemporaryFiles.h"
 #include "Objects/Description.h"
@@ -219,6 +220,23 @@ LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
     return failure();
   weights.redirectUses(*code);
 
+  SmallVector<std::string> exports = {model->getAccessorName()};
+  if (options.noHeap)
+    exports.push_back(model->getCreatorName());
+
+  if (findRetargeting(runtime)) {
+    if (failed(report(module, weights.defineIn(*code))))
+      return failure();
+    auto object = compileWithRuntime(*code, machine, runtime, exports);
+    if (!object)
+      return report(module, object.takeError());
+    return report(module,
+                  link({runtime, exports, *object, /*weightObjects=*/{},
+                        weights.getSymbol(), libraries,
+                        getCustomFunctions(module), options.linkedFiles},
+                       kind, path));
+  }
+
   // Writing large weights takes as long as generating the code.
   tfimport::TemporaryFiles temporaries;
   std::vector<std::string> weightObjects;
@@ -241,9 +259,6 @@ LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
           joinErrors(std::move(*weightsError), objects->takeError()))
     return report(module, std::move(error));
 
-  SmallVector<std::string> exports = {model->getAccessorName()};
-  if (options.noHeap)
-    exports.push_back(model->getCreatorName());
   return report(module, link({runtime, exports, **objects, weightObjects,
                               weights.getSymbol(), libraries,
                               getCustomFunctions(module), options.linkedFiles},

@@ -233,7 +233,6 @@ int main(int argc, char **argv) {
   if (!exportFolder.empty())
     return failed(
         exportGraphs(modelPath, options.import, exportFolder, &context));
-  // These are copies, since linking resets the flags.
   std::string model = modelPath;
   std::string output = outputPath.empty() ? "-" : outputPath.getValue();
   if (lastStage.getNumOccurrences())

@@ -27,6 +27,10 @@ struct SystemLibrary {
   StringLiteral linkFlag = "";
   /// A model with no heap has no threads, and does without it.
   bool isForThreads = false;
+  /// The version in which a shared library asks for these symbols. It asks for
+  /// the others in none, and so runs on old releases too.
+  StringLiteral version = "";
+  ArrayRef<StringLiteral> versionedSymbols = {};
 };
 
 /// An architecture, a system and a C library: all that the compiler must know
@@ -54,12 +58,13 @@ struct Platform {
   /// addressing, or 0 if the platform has no such sections.
   unsigned largeSectionFlag = 0;
 
-  /// What lld calls the platform, after `-m`.
+  /// What lld calls the platform's archives, after `-m`.
   StringLiteral linkerEmulation = "";
   ArrayRef<SystemLibrary> libraries = {};
   /// The dynamic loader, which defines a few symbols of the C library.
   SystemLibrary loader = {};
-  /// What the runtime uses of this C library that those of others lack.
+  /// What models use of its C library. A Linux lists only what this machine's
+  /// lacks.
   ArrayRef<StringLiteral> ownSymbols = {};
 
   /// The Debian package with which another platform can build its runtime.

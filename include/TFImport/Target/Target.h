@@ -26,7 +26,7 @@ struct TargetOptions {
   std::vector<std::string> linkedFiles;
 };
 
-enum class BinaryKind { Object, SharedLibrary };
+enum class BinaryKind { Object, SharedLibrary, DLL };
 
 /// Adds the translations to LLVM IR that the functions below need.
 void registerTargetDialects(DialectRegistry &registry);
@@ -46,10 +46,16 @@ LogicalResult emitHeader(ModuleOp module, const TargetOptions &options,
 bool isEmittedHeader(StringRef text);
 
 /// Writes the code, the weights and the runtime to the file `path`, which a
-/// failure may leave incomplete. The weights are taken out of `module`. As a
-/// side effect, lld resets the positional `llvm::cl` options.
+/// failure may leave incomplete. The weights are taken out of `module`.
 LogicalResult emitBinary(ModuleOp module, const TargetOptions &options,
                          BinaryKind kind, StringRef path);
+
+/// Writes the library with which a program links to the DLL `fileName`.
+llvm::Error emitImportLibrary(StringRef fileName, const TargetOptions &options,
+                              raw_ostream &os);
+
+/// Whether `contents` is what `emitImportLibrary` wrote for some model.
+bool isEmittedImportLibrary(StringRef contents);
 
 /// Adds the flags of `TargetOptions` to the command line. Calling it again does
 /// nothing.

@@ -65,6 +65,20 @@ function(add_linux_runtime architecture)
   endforeach()
 endfunction()
 
+# add_derived_runtime(platform architecture FUNCTIONS sources... [SYSTEM sources...])
+#
+# Gives another system the code of Linux's runtime that calls no system. Its own sources are
+# compiled as if for Linux too, so that all the parts agree on how to call each other.
+function(add_derived_runtime platform architecture)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" "FUNCTIONS;SYSTEM")
+  # These sources define functions of the C library in terms of others.
+  add_platform_runtime(${platform}
+    FUNCTIONS Platforms/Format.cpp ${ARG_FUNCTIONS} SYSTEM ${ARG_SYSTEM}
+    WITHOUT "^(Checkpoint|Core|CUDA|Emulator|Hosted)/|/Ops/"
+    OPTIONS ${${architecture}_options} ${with_bitcode} -fno-builtin)
+  share_archives(${architecture}-linux-gnu ${platform} Core Ops Hosted NoHeap)
+endfunction()
+
 # This machine's architecture. LLVM's code calls compiler-rt's builtins for half floats, wide
 # integers and the like.
 set(linux_architectures ${CMAKE_SYSTEM_PROCESSOR})

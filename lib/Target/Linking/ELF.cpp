@@ -2,9 +2,12 @@
 
 #include "ELF.h"
 
+#include "TFImport/Support/RuntimeFunctions.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ObjCopy/ConfigManager.h"
 #include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/Archive.h"
 
 LLD_HAS_DRIVER(elf)
 
@@ -89,8 +92,8 @@ SmallVector<StringRef> tfimp::listUndefined(const OwningObject &object) {
     uint32_t flags = llvm::cantFail(symbol.getFlags());
     StringRef name = llvm::cantFail(symbol.getName());
     if ((flags & SymbolRef::SF_Undefined) && !(flags & SymbolRef::SF_Weak) &&
-        name != "_GLOBAL_OFFSET_TABLE_")
-      names.push_back(name);
+        !name.empty() && name != "_GLOBAL_OFFSET_TABLE_")
+      names.push_back(name.split('@').first);
   }
   return names;
 }
@@ -102,27 +105,40 @@ static bool defines(const OwningObject &object, StringRef name) {
          });
 }
 
+static bool isInArchives(const RuntimeChoice &runtime, StringRef symbol) {
+  return llvm::any_of(getArchives(runtime), [&](StringRef contents) {
+    auto archive = llvm::cantFail(
+        llvm::object::Archive::create({contents, "the runtime"}));
+    return llvm::cantFail(archive->findSym(symbol)).has_value();
+  });
+}
+
 Error tfimp::checkELFOffers(const RuntimeChoice &runtime,
-                            const SystemLibraries &libraries,
-                            StringRef function) {
+                            const SystemLibraries &, StringRef function) {
   const Platform &platform = runtime.platform;
-  if (platform.isHost())
+  // Only ops call libraries, and this machine's runtime has them all.
+  if (platform.isHost() ||
+      (!lookUpRuntimeFunction(function) && isInArchives(runtime, function)))
     return Error::success();
   TemporaryFiles temporaries;
   auto object = linkReachable({platform, /*noHeap=*/false}, {}, function.str(),
                               temporaries);
   if (!object)
     return object.takeError();
-  if (!defines(*object, function))
-    return llvm::createStringError(
-        "this op is not in the runtime for " + platform.name +
-        "; run scripts/install-deps, and build TFImport again");
-  for (StringRef name : listUndefined(*object))
-    if (!libraries.defines(name))
-      return llvm::createStringError(
-          "this op needs a library that TFImport does not carry for " +
-          platform.name + " (" + name + ")");
-  return Error::success();
+  // The libraries that ops call are in C++, but for nanopb.
+  auto isOfALibrary = [](StringRef name) {
+    return name.starts_with("_Z") || name.starts_with("pb_");
+  };
+  if (defines(*object, function) &&
+      llvm::none_of(listUndefined(*object), isOfALibrary))
+    return Error::success();
+  return llvm::createStringError(
+      "this op needs a library that TFImport does not carry for " +
+      platform.name +
+      (platform.family == Family::Linux
+           ? "; run scripts/install-deps, and build TFImport again"
+           : "; compile for Linux, or do its work in your program and feed the "
+             "result with --input"));
 }
 
 namespace {
@@ -138,7 +154,7 @@ private:
   /// Adds one object with the code and the runtime, in which only the exports
   /// are global, so that one program can link several models.
   Error addLinkedCode(Arguments &files);
-  /// Adds empty libraries with the names of another system's.
+  /// Adds libraries with the names of the system's, and next to no symbols.
   Error addLibraryStubs(Arguments &files);
   Error checkResolved(const OwningObject &object) const;
 
@@ -149,15 +165,23 @@ private:
 } // namespace
 
 Error Linker::addLibraryStubs(Arguments &files) {
-  Arguments nothing;
-  if (Error error = temporaries.add(nothing, "!<arch>\n"))
-    return error;
-  for (const std::string &soname : inputs.libraries.getSonames()) {
+  for (const SystemLibrary *library : inputs.libraries.getParts()) {
+    Arguments flags = {"-shared", std::string("--soname=") + library->soname,
+                       getEmulationFlag(inputs.runtime)};
+    std::string script, versions;
+    for (StringRef name : library->versionedSymbols) {
+      script += (name + " = 0;\n").str();
+      versions += (name + "; ").str();
+    }
+    if (!versions.empty())
+      script +=
+          ("VERSION { " + library->version + " { " + versions + "}; }").str();
+    Arguments sources;
+    if (Error error = temporaries.add(sources, script))
+      return error;
     if (Error error = temporaries.add(files))
       return error;
-    if (Error error = runELFLinker(
-            {"-shared", "--soname=" + soname, getEmulationFlag(inputs.runtime)},
-            nothing, files.back()))
+    if (Error error = runELFLinker(flags, sources, files.back()))
       return error;
   }
   return Error::success();
@@ -176,29 +200,37 @@ Error Linker::linkSharedLibrary(StringRef path) {
                      "-znow",
                      "--defsym=tfimp_get_model=" + inputs.exports.front()};
   Arguments files(inputs.weightObjects.begin(), inputs.weightObjects.end());
-  if (!inputs.runtime.platform.isHost()) {
-    if (Error error = addLinkedCode(files))
-      return error;
-    if (Error error = addLibraryStubs(files))
-      return error;
-    return runELFLinker(flags, files, path);
-  }
-
-  auto libraries = inputs.libraries.findFiles();
-  if (!libraries)
-    return libraries.takeError();
   if (Error error = addCode(inputs.runtime, inputs.objects, inputs.linkedFiles,
                             temporaries, files))
     return error;
-  llvm::append_range(files, *libraries);
-  flags.insert(flags.end(), {"--no-undefined", "--as-needed"});
-  return runELFLinker(flags, files, path);
+  const Platform &platform = inputs.runtime.platform;
+  // The user's own code may need anything of this machine's C library.
+  if (platform.isHost() && !inputs.linkedFiles.empty()) {
+    auto libraries = inputs.libraries.findFiles();
+    if (!libraries)
+      return libraries.takeError();
+    llvm::append_range(files, *libraries);
+    flags.insert(flags.end(), {"--no-undefined", "--as-needed"});
+    return runELFLinker(flags, files, path);
+  }
+
+  // Android's pages may have 16 KiB on any processor.
+  if (platform.family == Family::Android)
+    flags.push_back("-zmax-page-size=16384");
+  if (Error error = addLibraryStubs(files))
+    return error;
+  if (Error error = runELFLinker(flags, files, path))
+    return error;
+  if (!llvm::sys::fs::is_regular_file(path))
+    return Error::success();
+  auto library = llvm::object::ObjectFile::createObjectFile(path);
+  return library ? checkResolved(*library) : library.takeError();
 }
 
-/// A relocatable link leaves undefined symbols to the user's, so look now.
+/// The link has left undefined symbols to the user's, or to the loader.
 Error Linker::checkResolved(const OwningObject &object) const {
   // The user's own code may need anything.
-  if (!inputs.customFunctions.empty())
+  if (!inputs.customFunctions.empty() || !inputs.linkedFiles.empty())
     return Error::success();
   SmallVector<StringRef> missing = listUndefined(object);
   llvm::erase_if(missing, [&](StringRef name) {

@@ -27,7 +27,8 @@ linkReachable(const RuntimeChoice &runtime, ArrayRef<ObjectCode> objects,
 /// Returns the symbols that libraries must define for `object`.
 SmallVector<StringRef> listUndefined(const OwningObject &object);
 
-/// A `FamilyLinker::checkOffers` that links the function on its own.
+/// A `FamilyLinker::checkOffers` that links the function on its own. It also
+/// serves the families whose archives are ELF only until they are used.
 llvm::Error checkELFOffers(const RuntimeChoice &runtime,
                            const SystemLibraries &libraries,
                            StringRef function);

@@ -21,6 +21,10 @@ struct FamilyLinker {
 
   llvm::Error (*link)(const LinkInputs &inputs, BinaryKind kind,
                       StringRef path);
+
+  /// If not null, the runtime joins the model as bitcode, and `link` gets one
+  /// object that holds all. See Bitcode.h.
+  const Retargeting *retargeting = nullptr;
 };
 
 #define TFIMP_FAMILY(name) extern const FamilyLinker k##name##Linker;

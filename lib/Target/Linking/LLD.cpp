@@ -19,8 +19,13 @@ llvm::Error mlir::tfimp::runLLD(lld::DriverDef driver,
   // It also resets every flag that it finds, and the tool still needs its own.
   auto toolFlags = std::move(llvm::cl::getRegisteredOptions());
   llvm::cl::getRegisteredOptions().clear();
-  llvm::scope_exit restore(
-      [&] { llvm::cl::getRegisteredOptions() = std::move(toolFlags); });
+  // lld-link would fail for want of the tool's positional arguments.
+  auto &positionals = llvm::cl::SubCommand::getTopLevel().PositionalOpts;
+  auto toolPositionals = std::exchange(positionals, {});
+  llvm::scope_exit restore([&] {
+    llvm::cl::getRegisteredOptions() = std::move(toolFlags);
+    positionals = std::move(toolPositionals);
+  });
   std::string messages;
   llvm::raw_string_ostream os(messages);
   if (lld::lldMain(pointers, os, os, driver).retCode)

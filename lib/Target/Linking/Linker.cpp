@@ -21,6 +21,10 @@ static const FamilyLinker &getLinker(const RuntimeChoice &runtime) {
   llvm_unreachable("every family has a case");
 }
 
+const Retargeting *tfimp::findRetargeting(const RuntimeChoice &runtime) {
+  return getLinker(runtime).retargeting;
+}
+
 SmallVector<StringRef> tfimp::getArchives(const RuntimeChoice &runtime) {
   using embedded::Archive;
   Archive::Use use = runtime.noHeap ? Archive::WithoutHeap : Archive::WithHeap;
@@ -37,6 +41,9 @@ Error tfimp::checkRuntimeSupports(const RuntimeChoice &runtime,
   if (auto *checkKind = getLinker(runtime).checkKind)
     if (Error error = checkKind(runtime, kind))
       return error;
+  if (kind == BinaryKind::DLL && runtime.platform.family != Family::Windows)
+    return llvm::createStringError(
+        "a .dll is for Windows: add --triple x86_64-windows-gnu");
   if (runtime.noHeap && kind != BinaryKind::Object)
     return llvm::createStringError(
         "--no-heap makes an object: expected an output that ends in .o");

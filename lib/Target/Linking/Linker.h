@@ -16,6 +16,11 @@ struct RuntimeChoice {
   bool noHeap;
 };
 
+struct Retargeting;
+
+/// Returns null if the platform's runtime is linked as objects.
+const Retargeting *findRetargeting(const RuntimeChoice &runtime);
+
 struct LinkInputs {
   RuntimeChoice runtime;
   /// The accessor comes first. What these symbols do not reach is left out.

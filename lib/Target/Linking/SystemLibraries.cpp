@@ -21,10 +21,6 @@ SystemLibraries::SystemLibraries(const Platform &platform, bool usesThreads)
   for (const SystemLibrary &library : platform.libraries)
     if (usesThreads || !library.isForThreads)
       libraries.push_back(&library);
-  // For another platform nothing is resolved now, and its C library brings in
-  // the loader.
-  if (platform.isHost())
-    libraries.push_back(&platform.loader);
 }
 
 std::string SystemLibraries::getLinkFlags() const {
@@ -37,7 +33,9 @@ std::string SystemLibraries::getLinkFlags() const {
 
 llvm::Expected<SmallVector<std::string>> SystemLibraries::findFiles() const {
   SmallVector<std::string> files;
-  for (const SystemLibrary *library : libraries) {
+  SmallVector<const SystemLibrary *> all = libraries;
+  all.push_back(&platform.loader);
+  for (const SystemLibrary *library : all) {
     void *handle = load(*library);
     link_map *loaded = nullptr;
     if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) != 0)
@@ -49,19 +47,14 @@ llvm::Expected<SmallVector<std::string>> SystemLibraries::findFiles() const {
   return files;
 }
 
-SmallVector<std::string> SystemLibraries::getSonames() const {
-  SmallVector<std::string> sonames;
-  for (const SystemLibrary *library : libraries)
-    sonames.push_back(library->soname);
-  return sonames;
-}
-
 bool SystemLibraries::defines(StringRef symbol) const {
   if (llvm::is_contained(platform.ownSymbols, symbol))
     return true;
+  const Platform *host = Platform::find("");
   std::string name = symbol.str();
-  return llvm::any_of(libraries, [&](const SystemLibrary *library) {
-    void *handle = load(*library);
-    return handle && dlsym(handle, name.c_str());
-  });
+  return host && platform.family == host->family &&
+         llvm::any_of(host->libraries, [&](const SystemLibrary &library) {
+           void *handle = load(library);
+           return handle && dlsym(handle, name.c_str());
+         });
 }

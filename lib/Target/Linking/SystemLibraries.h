@@ -14,18 +14,17 @@ class SystemLibraries {
 public:
   SystemLibraries(const Platform &platform, bool usesThreads);
 
-  /// Returns the flags that link them, as in "-lm -lpthread".
+  /// Returns the flags that link them, as in "-lm -ldl".
   std::string getLinkFlags() const;
 
-  /// Returns their files. The loader finds them, so no development files are
-  /// needed.
+  /// Returns their files on this machine. The loader finds them, so no
+  /// development files are needed.
   llvm::Expected<SmallVector<std::string>> findFiles() const;
 
-  /// Returns the names by which a shared library asks for them.
-  SmallVector<std::string> getSonames() const;
+  ArrayRef<const SystemLibrary *> getParts() const { return libraries; }
 
   /// Tells whether one of them defines `symbol`. This machine's copies speak
-  /// for another platform's.
+  /// for those of another Linux.
   bool defines(StringRef symbol) const;
 
 private:

@@ -140,6 +140,11 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
     return emitError(module.getLoc(), "the target '")
            << target << "' cannot be compiled for another architecture";
 
+  if (StringRef(target) == kCUDATarget && platform->family != Family::Linux)
+    return emitError(module.getLoc(), "the target '")
+           << target << "' needs Linux; compile for the CPU on "
+           << platform->name;
+
   // The host of a GPU has little to compute, and is often another machine.
   bool isHost = cpu == "native" || (cpu.empty() && triple.empty() &&
                                     StringRef(target) != kCUDATarget);

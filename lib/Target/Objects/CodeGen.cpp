@@ -108,7 +108,8 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
 }
 
 static llvm::Error compile(llvm::Module &module, const Machine &machine,
-                           ObjectCode &code) {
+                           ObjectCode &code,
+                           function_ref<llvm::Error()> complete = {}) {
   auto target = createTargetMachine(machine);
   if (!target)
     return target.takeError();
@@ -116,6 +117,9 @@ static llvm::Error compile(llvm::Module &module, const Machine &machine,
     (*target)->setOptLevel(llvm::CodeGenOptLevel::None);
   else
     optimize(module, **target);
+  if (complete)
+    if (llvm::Error error = complete())
+      return error;
 
   llvm::raw_svector_ostream os(code);
   llvm::legacy::PassManager passes;
@@ -210,5 +214,15 @@ tfimp::generateCode(llvm::Module &module, const Machine &machine,
   for (const std::string &failure : failures)
     if (!failure.empty())
       return llvm::createStringError(failure);
+  return objects;
+}
+
+llvm::Expected<SmallVector<ObjectCode>>
+tfimp::generateOneObject(llvm::Module &module, const Machine &machine,
+                         function_ref<llvm::Error()> complete) {
+  runPasses(module, kModulePasses);
+  SmallVector<ObjectCode> objects(1);
+  if (llvm::Error error = compile(module, machine, objects.front(), complete))
+    return error;
   return objects;
 }

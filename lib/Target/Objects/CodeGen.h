@@ -30,6 +30,12 @@ llvm::Expected<SmallVector<ObjectCode>> generateCode(llvm::Module &module,
                                                      const Machine &machine,
                                                      MLIRContext *context);
 
+/// Likewise, but always to one object. Once `module` is optimised, `complete`
+/// may add code that needs no more of that.
+llvm::Expected<SmallVector<ObjectCode>>
+generateOneObject(llvm::Module &module, const Machine &machine,
+                  function_ref<llvm::Error()> complete);
+
 } // namespace mlir::tfimp
 
 #endif // TFIMPORT_LIB_TARGET_OBJECTS_CODEGEN_H

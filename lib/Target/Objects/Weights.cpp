@@ -85,6 +85,25 @@ void Weights::redirectUses(llvm::Module &module) const {
   base->setName(symbol);
 }
 
+llvm::Error Weights::defineIn(llvm::Module &module) const {
+  // Code reaches 2 GiB, and the rest of the program needs some of that.
+  constexpr uint64_t kMaxMiB = 1900;
+  if (size > kMaxMiB << 20)
+    return llvm::createStringError(
+        "the weights have " + Twine(llvm::divideCeil(size, 1 << 20)) +
+        " MiB, but a model for " + platform.name + " holds at most " +
+        Twine(kMaxMiB) + " MiB; make them smaller with --weights");
+  if (empty())
+    return llvm::Error::success();
+  std::string bytes(size, '\0');
+  for (const Blob &blob : blobs)
+    llvm::copy(blob.bytes, bytes.begin() + blob.offset);
+  module.getNamedGlobal(symbol)->setInitializer(
+      llvm::ConstantDataArray::getString(module.getContext(), bytes,
+                                         /*AddNull=*/false));
+  return llvm::Error::success();
+}
+
 void Weights::emitBlankSection(llvm::MCStreamer &streamer) const {
   llvm::MCContext &context = streamer.getContext();
   llvm::MCSectionELF *section = context.getELFSection(

@@ -29,6 +29,9 @@ public:
   /// Points the uses of the declarations, after translation, into the symbol.
   void redirectUses(llvm::Module &module) const;
 
+  /// Defines the symbol in `module` instead, which then holds a copy of them.
+  llvm::Error defineIn(llvm::Module &module) const;
+
   /// Writes an object that defines the symbol.
   llvm::Error writeObject(llvm::raw_fd_ostream &file) const;
 

@@ -1,4 +1,7 @@
 add_tfimp_library(TFImportPlatform
+  Android.cpp
   Linux.cpp
+  MacOS.cpp
   Platform.cpp
+  Windows.cpp
   )

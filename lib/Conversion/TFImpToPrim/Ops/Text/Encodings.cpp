@@ -23,10 +23,12 @@ static Tensor expand(Expander &b, AsStringOp op, Tensor x) {
   StringRef fill = op.getFill();
   if (!fill.empty() && (fill.size() > 1 || !StringRef(" +-0#").contains(fill)))
     return b.fail("the fill '{0}' is none of ' ', '+', '-', '0' and '#'", fill);
-  std::string format = "%" + fill.str();
+  bool isString = isa<StringType>(getElementTypeOrSelf(op.getInput()));
+  // C defines no other flag for a string, and glibc ignores them.
+  std::string format = "%" + (isString && fill != "-" ? "" : fill.str());
   if (op.getWidth() >= 0)
     format += std::to_string(op.getWidth());
-  if (isa<StringType>(getElementTypeOrSelf(op.getInput())))
+  if (isString)
     return op.getWidth() > 0 ? callOnEach(RuntimeFunction::FormatStrings,
                                           b.i64(), x, format + "s")
                              : x;
