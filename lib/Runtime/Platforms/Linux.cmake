@@ -12,6 +12,7 @@ set(Linux_sources
 
 set(with_bitcode -flto -ffat-lto-objects)
 set(x86_64_options "")
+set(x86_64_sources Platforms/Rounding.cpp)
 # These keep the results as on x86-64, and need no library of builtins. Android and macOS reserve
 # a register.
 set(aarch64_options --target=aarch64-linux-gnu -fsigned-char -ffp-contract=off
@@ -35,7 +36,8 @@ function(add_linux_runtime architecture)
   set(platform ${architecture}-linux-gnu)
   set(options ${${architecture}_options})
   add_platform_runtime(${platform}
-    FUNCTIONS Platforms/Format.cpp Platforms/${architecture}.cpp SYSTEM ${Linux_sources}
+    FUNCTIONS Platforms/Format.cpp Platforms/${architecture}.cpp ${${architecture}_sources}
+    SYSTEM ${Linux_sources}
     WITHOUT "${ARG_WITHOUT}" OPTIONS ${options} ${with_bitcode})
   add_sealed_archive(${platform} OPTIONS ${options})
   share_archives(${platform} ${architecture}-linux-musl
@@ -73,7 +75,7 @@ function(add_derived_runtime platform architecture)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" "FUNCTIONS;SYSTEM")
   # These sources define functions of the C library in terms of others.
   add_platform_runtime(${platform}
-    FUNCTIONS Platforms/Format.cpp ${ARG_FUNCTIONS} SYSTEM ${ARG_SYSTEM}
+    FUNCTIONS Platforms/Format.cpp ${${architecture}_sources} ${ARG_FUNCTIONS} SYSTEM ${ARG_SYSTEM}
     WITHOUT "^(Checkpoint|Core|CUDA|Emulator|Hosted)/|/Ops/"
     OPTIONS ${${architecture}_options} ${with_bitcode} -fno-builtin)
   share_archives(${architecture}-linux-gnu ${platform} Core Ops Hosted NoHeap)

@@ -49,7 +49,7 @@ static Error linkMember(llvm::Linker &linker, const llvm::Module &model,
 
 /// Takes the members that define what is missing, as a linker would.
 static Error linkRuntime(llvm::Module &model, const RuntimeChoice &runtime,
-                         StringRef root) {
+                         ArrayRef<StringLiteral> roots) {
   llvm::StringMap<StringRef> members = indexRuntime(runtime);
   llvm::Linker linker(model);
   DenseSet<const char *> taken;
@@ -60,7 +60,7 @@ static Error linkRuntime(llvm::Module &model, const RuntimeChoice &runtime,
       if (!member.empty() && taken.insert(member.data()).second)
         wanted.push_back(member);
     };
-    want(root);
+    llvm::for_each(roots, want);
     for (llvm::GlobalValue &value : model.global_values())
       if (value.isDeclarationForLinker())
         want(value.getName());
@@ -95,7 +95,7 @@ tfimp::compileWithRuntime(llvm::Module &model, Machine machine,
   // The model's own functions must not stand in for the runtime's.
   keepGlobal(model, exports);
   return generateOneObject(model, machine, [&]() -> Error {
-    if (Error error = linkRuntime(model, runtime, retargeting.root))
+    if (Error error = linkRuntime(model, runtime, retargeting.roots))
       return error;
     keepGlobal(model, exports);
     retargeting.adapt(model);

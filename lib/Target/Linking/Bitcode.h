@@ -22,8 +22,8 @@ namespace mlir::tfimp {
 struct Retargeting {
   /// Returns the triple that code is generated for.
   llvm::Triple (*getTriple)(const llvm::Triple &given);
-  /// A symbol of the runtime that only generated code refers to, or nothing.
-  StringLiteral root = "";
+  /// Symbols of the runtime that only generated code refers to.
+  ArrayRef<StringLiteral> roots;
   void (*adapt)(llvm::Module &module);
 };
 

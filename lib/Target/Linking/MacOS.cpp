@@ -29,7 +29,8 @@ static void adapt(llvm::Module &module) {
       function.addFnAttr("frame-pointer", "non-leaf");
 }
 
-static constexpr Retargeting kRetargeting = {.getTriple = getTriple,
+static constexpr StringLiteral kRoots[] = {"roundeven"};
+static constexpr Retargeting kRetargeting = {.getTriple = getTriple, .roots = kRoots,
                                              .adapt = adapt};
 
 constinit const FamilyLinker tfimp::kMacOSLinker = {

@@ -129,8 +129,9 @@ static Error linkForWindows(const LinkInputs &inputs, BinaryKind kind,
                                  : writeJoinedObject(inputs, kind, path);
 }
 
+static constexpr StringLiteral kRoots[] = {kStackProbe, "roundeven"};
 static constexpr Retargeting kRetargeting = {
-    .getTriple = getTriple, .root = kStackProbe, .adapt = adapt};
+    .getTriple = getTriple, .roots = kRoots, .adapt = adapt};
 
 constinit const FamilyLinker tfimp::kWindowsLinker = {
     .checkKind = checkKind,

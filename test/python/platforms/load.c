@@ -14,10 +14,12 @@
 #include <windows.h>
 #define LOAD(path) LoadLibraryA(path)
 #define FIND(library, name) (void *)GetProcAddress(library, name)
+#define EXPLAIN() "Windows refuses it"
 #else
 #include <dlfcn.h>
 #define LOAD(path) dlopen(path, RTLD_NOW)
 #define FIND(library, name) dlsym(library, name)
+#define EXPLAIN() dlerror()
 #endif
 
 static FILE *in, *out;
@@ -114,7 +116,7 @@ int main(void) {
   for (char stem[100], path[110]; scanf("%99s", stem) == 1;) {
     void *library = LOAD(stem);
     if (!library) {
-      fprintf(stderr, "cannot load %s\n", stem);
+      fprintf(stderr, "cannot load %s: %s\n", stem, EXPLAIN());
       return 1;
     }
     const tfimp_model *(*getModel)(void) = FIND(library, "tfimp_get_model");

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 /// Returns the bits of the nearest 16-bit float, or of the even one of two.
@@ -54,6 +55,16 @@ extern "C" {
   return std::bit_cast<__bf16>(narrow<7>(x));
 }
 [[gnu::used]] __bf16 __truncsfbf2(float x) { return __truncdfbf2(x); }
+
+[[gnu::used]] void sincos(double x, double *sine, double *cosine) noexcept {
+  *sine = sin(x);
+  *cosine = cos(x);
+}
+
+[[gnu::used]] void sincosf(float x, float *sine, float *cosine) noexcept {
+  *sine = sinf(x);
+  *cosine = cosf(x);
+}
 
 /// Touches each page of the next %rax bytes of the stack, in order, which is
 /// how it grows. It changes no register.

@@ -102,6 +102,7 @@ namespace {
 struct Attempt {
   void *stackPointer, *framePointer, *target;
   void *context;
+  bool hasSucceeded;
 };
 } // namespace
 
@@ -114,25 +115,24 @@ static Attempt *getInnermost() {
   return slot == kNoSlot ? nullptr : static_cast<Attempt *>(TlsGetValue(slot));
 }
 
-/// Since the assembly claims every register, this function saves those that it
-/// must preserve, and restores them on either way out.
-[[gnu::noinline]] static bool run(Attempt &attempt, void (*body)(void *),
+/// Since the assembly claims the registers that a function must preserve, this
+/// one saves them, and restores them on either way out. Nothing else may be
+/// live at the label, so the result is in `attempt`.
+[[gnu::noinline]] static void run(Attempt &attempt, void (*body)(void *),
                                   void *closure) {
-  Attempt *address = &attempt;
   asm volatile goto("mov %%rsp, (%0)\n"
                     "mov %%rbp, 8(%0)\n"
                     "lea %l[abandoned](%%rip), %%rbx\n"
                     "mov %%rbx, 16(%0)"
                     :
-                    : "a"(address)
+                    : "a"(&attempt)
                     : "rbx", "rsi", "rdi", "r12", "r13", "r14", "r15", "xmm6",
                       "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
                       "xmm13", "xmm14", "xmm15", "memory"
                     : abandoned);
   body(closure);
-  return true;
-abandoned:
-  return false;
+  attempt.hasSucceeded = true;
+abandoned:;
 }
 
 bool system::attempt(void (*body)(void *), void *closure, void *context) {
@@ -145,9 +145,9 @@ bool system::attempt(void (*body)(void *), void *closure, void *context) {
   }
   Attempt own = {.context = context}, *outer = getInnermost();
   TlsSetValue(slot, &own);
-  bool succeeded = run(own, body, closure);
+  run(own, body, closure);
   TlsSetValue(slot, outer);
-  return succeeded;
+  return own.hasSucceeded;
 }
 
 void *system::getAttemptContext() {
@@ -162,7 +162,8 @@ void system::abandonAttempt() {
                :
                : "a"(getInnermost())
                : "memory");
-  __builtin_unreachable();
+  // With no instruction here, LLVM would put a breakpoint before the assembly.
+  __builtin_trap();
 }
 
 void system::die(const char *reason) {
