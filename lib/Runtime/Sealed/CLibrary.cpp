@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/random.h>
@@ -72,7 +73,7 @@ int _dl_find_object(void *address, dl_find_object *result) noexcept {
 }
 
 //===----------------------------------------------------------------------===//
-// The checks of _FORTIFY_SOURCE, which musl lacks
+// Not in musl: mostly the checks of _FORTIFY_SOURCE
 //===----------------------------------------------------------------------===//
 
 void *__memcpy_chk(void *to, const void *from, size_t size, size_t room) {
@@ -126,6 +127,12 @@ int __fprintf_chk(FILE *file, int, const char *format, ...) {
 
 [[noreturn]] void __longjmp_chk(jmp_buf escape, int value) {
   longjmp(escape, value);
+}
+
+/// musl has this only by its standard name.
+size_t __strftime_l(char *to, size_t size, const char *format, const tm *time,
+                    locale_t locale) {
+  return strftime_l(to, size, format, time, locale);
 }
 
 } // extern "C"

@@ -30,8 +30,8 @@ static void adapt(llvm::Module &module) {
 }
 
 static constexpr StringLiteral kRoots[] = {"roundeven"};
-static constexpr Retargeting kRetargeting = {.getTriple = getTriple, .roots = kRoots,
-                                             .adapt = adapt};
+static constexpr Retargeting kRetargeting = {
+    .getTriple = getTriple, .roots = kRoots, .adapt = adapt};
 
 constinit const FamilyLinker tfimp::kMacOSLinker = {
     .checkKind = checkKind,

@@ -59,7 +59,11 @@ def test_the_tag_and_the_licences(wheel, tmp_path):
 def test_it_needs_no_llvm(wheel, tmp_path):
     root = tmp_path / "root"
     run("debootstrap", "--variant=minbase", "--include=python3-venv", "bookworm", root)
-    assert not [*root.glob("usr/**/libLLVM*"), *root.glob("usr/bin/ld*.*"), *root.glob("usr/bin/cc")]
+    assert not [
+        *root.glob("usr/**/libLLVM*"),
+        *root.glob("usr/bin/ld*.*"),
+        *root.glob("usr/bin/cc"),
+    ]
 
     work = root / "work"
     run(sys.executable, "-m", "pip", "download", "--dest", work / "wheels", wheel)

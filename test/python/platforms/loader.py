@@ -60,7 +60,9 @@ class Loader:
     def _compile(self, path, feeds, outputs, library):
         ports = [f"--input={name}" for name in feeds] + [f"--output={name}" for name in outputs]
         command = [BUILD / "bin/tfimp-compile", path, *ports, "--triple", self._triple]
-        done = subprocess.run([*command, "--quiet", "-o", library], capture_output=True, check=False)
+        done = subprocess.run(
+            [*command, "--quiet", "-o", library], capture_output=True, check=False
+        )
         message = done.stderr.decode(errors="backslashreplace")
         if done.returncode < 0:
             raise Crash(f"the compiler died of signal {-done.returncode}\n{message}")
