@@ -57,7 +57,7 @@ static LogicalResult checkIsNoInput(StringRef outputPath, StringRef modelPath,
     return llvm::sys::fs::equivalent(input, outputPath);
   };
   if (!llvm::sys::fs::is_regular_file(outputPath) ||
-      (!isOutput(modelPath) &&
+      (!isOutput(modelPath) && !isOutput(options.import.config) &&
        llvm::none_of(options.import.customOps, isOutput) &&
        llvm::none_of(options.expansion.calibrate, isOutput) &&
        llvm::none_of(options.tuning.samples, isOutput) &&
@@ -93,7 +93,8 @@ static OwningOpRef<ModuleOp> readModel(StringRef modelPath,
   if (!options.inputs.empty() || !options.outputs.empty() ||
       !options.signatures.empty() || !options.checkpoint.empty() ||
       options.keepIntermediates || !options.entries.empty() ||
-      !options.customOps.empty() || !options.keptTables.empty()) {
+      !options.customOps.empty() || !options.keptTables.empty() ||
+      !options.config.empty()) {
     emitError(UnknownLoc::get(context))
         << "'" << modelPath << "' has been imported already, so its inputs, "
         << "outputs, intermediates, entry points, checkpoint and custom ops "

@@ -50,6 +50,9 @@ LogicalResult Narrowing::checkFlags() const {
       return refuse() << other << " does not go with --integer-only, which "
                       << "chooses all types; for more bits give --int16 NODE "
                          "or --max-error";
+    if (!pipeline.keepVariables.empty())
+      return refuse() << "--keep-variable does not go with --integer-only, "
+                         "whose scales depend on the weights";
   } else if (!pipeline.int16.empty()) {
     return refuse() << "--int16 needs --integer-only";
   }

@@ -13,11 +13,12 @@ add_custom_command(
   DEPENDS TFLite/Schema.fbs)
 
 set(messages "${CMAKE_CURRENT_BINARY_DIR}/Messages.pb")
+set(config "${CMAKE_CURRENT_BINARY_DIR}/Config.pb")
 add_custom_command(
-  OUTPUT "${messages}.cc" "${messages}.h"
+  OUTPUT "${messages}.cc" "${messages}.h" "${config}.cc" "${config}.h"
   COMMAND protobuf::protoc --cpp_out "${CMAKE_CURRENT_BINARY_DIR}"
-          -I "${CMAKE_CURRENT_SOURCE_DIR}/Protobuf" Messages.proto
-  DEPENDS Protobuf/Messages.proto)
+          -I "${CMAKE_CURRENT_SOURCE_DIR}/Protobuf" Messages.proto Config.proto
+  DEPENDS Protobuf/Messages.proto Protobuf/Config.proto)
 
 # This library uses no MLIR, and so none of the precompiled headers.
 add_library(TFImportFormats STATIC
@@ -35,6 +36,7 @@ add_library(TFImportFormats STATIC
   Checkpoint/Saver.cpp
   Checkpoint/Slices.cpp
   Protobuf/Callables.cpp
+  Protobuf/Config.cpp
   Protobuf/Conversion.cpp
   Protobuf/JSON.cpp
   Protobuf/MetaGraph.cpp
@@ -48,6 +50,7 @@ add_library(TFImportFormats STATIC
   TFLite/Sparse.cpp
   TFLite/Subgraph.cpp
   TFLite/TFLite.cpp
+  "${config}.cc"
   "${messages}.cc"
   "${schema}_generated.h"
   # A compiled model matches object graphs with the same code.

@@ -23,6 +23,7 @@ add_tfimp_library(TFImportImport DECLARATIVE
   Graph/UnsupportedOps.cpp
   Graph/Variables.cpp
   Interface/Boundary.cpp
+  Interface/Config.cpp
   Interface/Cuts.cpp
   Interface/Effects.cpp
   Interface/EntryPoints.cpp

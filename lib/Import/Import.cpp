@@ -4,6 +4,7 @@
 #include "Graph/Emitter.h"
 #include "Graph/UnsupportedOps.h"
 #include "Importer.h"
+#include "Interface/Config.h"
 #include "Interface/EntryPoints.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
 #include "TFImport/Dialect/TFImp/Ops/Variables.h"
@@ -112,7 +113,9 @@ static void skipMissingValues(const Dataflow &graph,
     const Node *variable = vertex.node;
     if (variable->isAssignment() && !vertex.inputs.empty())
       variable = graph.vertices[vertex.inputs.front().vertex].node;
-    else if (!options.exposesVariables || !variable->isVariable())
+    else if (!variable->isVariable() ||
+             !(options.exposesVariables ||
+               variable->attrs.find(kConfiguredAttr)))
       continue;
     std::string name = variable->getSharedName();
     if (!state.model.variables.lookup(name).value)

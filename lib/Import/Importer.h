@@ -14,8 +14,9 @@ tfimport::LoadOptions getLoadOptions(const ImportOptions &options);
 FailureOr<tfimport::Model>
 readModel(StringRef path, const ImportOptions &options, MLIRContext *context);
 
-/// Makes nodes of the tensors inside functions that `options` name, and notes
-/// what the file says of the results of unsupported ops.
+/// Applies the config, makes nodes of the tensors inside functions that
+/// `options` name, and notes what the file says of the results of unsupported
+/// ops.
 LogicalResult prepareModel(tfimport::Model &model, const ImportOptions &options,
                            MLIRContext *context);
 

@@ -10,6 +10,7 @@
 #include "Graph/Nodes.h"
 #include "Graph/UnsupportedOps.h"
 #include "Importer.h"
+#include "Interface/Config.h"
 #include "TFImport/Support/Limits.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -89,9 +90,14 @@ static void guessUnsupportedResults(Function &function, const Library &library,
   }
 }
 
-/// Returns the names of the nodes that `options` mention.
-static SmallVector<StringRef> listNamedNodes(const ImportOptions &options) {
+/// Returns the names of the nodes that `options` and their config mention.
+static SmallVector<StringRef> listNamedNodes(const Model &model,
+                                             const ImportOptions &options) {
   SmallVector<StringRef> tensors;
+  if (!options.config.empty())
+    for (const Signature::Port &port : llvm::concat<const Signature::Port>(
+             model.signatures.front().inputs, model.signatures.front().outputs))
+      tensors.push_back(port.tensor);
   auto add = [&](ArrayRef<std::string> inputs, ArrayRef<std::string> outputs) {
     for (StringRef input : inputs)
       tensors.push_back(input.rsplit('=').first);
@@ -256,6 +262,8 @@ LogicalResult CallOpener::reach(StringRef name) {
 
 LogicalResult tfimp::prepareModel(Model &model, const ImportOptions &options,
                                   MLIRContext *context) {
+  if (failed(applyConfig(model, options, context)))
+    return failure();
   noteUnsupportedResults(model, context);
   if (options.allowsUnsupported) {
     Library library(model.graph, context);
@@ -263,7 +271,7 @@ LogicalResult tfimp::prepareModel(Model &model, const ImportOptions &options,
       guessUnsupportedResults(function.second, library, context);
   }
   CallOpener opener(model.graph, context);
-  for (StringRef name : listNamedNodes(options))
+  for (StringRef name : listNamedNodes(model, options))
     if (failed(opener.reach(name)))
       return failure();
   return success();

@@ -35,6 +35,10 @@ struct ImportFlags {
       "signature", cl::value_desc("KEY"), cl::cat(category),
       cl::desc("A signature to compile (default: serving_default); each of "
                "several becomes an entry point")};
+  cl::opt<std::string> config{
+      "config", cl::value_desc("FILE"), cl::cat(category),
+      cl::desc("tfcompile's tf2xla.Config, text or binary, with the feeds, "
+               "the fetches and the variables")};
   cl::list<std::string> tags{
       "tags", cl::value_desc("TAG,..."), cl::CommaSeparated, cl::cat(category),
       cl::desc("Chooses among a SavedModel's graphs (default: serve, or "
@@ -67,7 +71,8 @@ ImportOptions tfimp::getImportOptionsFromFlags() {
                            .keepIntermediates = flags->keepIntermediates,
                            .savesStateOnly = flags->savesStateOnly,
                            .keptTables = flags->keptTables,
-                           .customOps = flags->customOps};
+                           .customOps = flags->customOps,
+                           .config = flags->config};
   for (const std::string &name : flags->entries)
     options.entries.push_back({name});
   // A name belongs to the last entry point before it.

@@ -16,6 +16,8 @@ set_source_files_properties(Linking/Embedded.cpp PROPERTIES
 
 add_tfimp_library(TFImportTarget
   Header.cpp
+  HeaderClass.cpp
+  HeaderNames.cpp
   Interface.cpp
   Linking/Android.cpp
   Linking/Bitcode.cpp

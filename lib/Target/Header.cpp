@@ -1,71 +1,21 @@
 //===- Header.cpp - The C header of a model -------------------------------===//
 
-#include "Interface.h"
+#include "HeaderNames.h"
 #include "Linking/Embedded.h"
 #include "Linking/SystemLibraries.h"
 #include "Objects/MemoryLayout.h"
 
-#include "TFImport/Runtime/Quantized.h"
 #include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
+using namespace mlir::tfimp::header;
 using llvm::formatv;
-using tfimport::DataType;
-
-/// Quotes a name from the graph so that it cannot end a comment or a line, or
-/// form a trigraph.
-static std::string quote(StringRef name) {
-  std::string result = "\"";
-  for (unsigned char c : name) {
-    if (llvm::isPrint(c) && !StringRef("\"*?\\").contains(c))
-      result += c;
-    else
-      result += formatv("\\x{0:x-2}", unsigned(c));
-  }
-  return result + '"';
-}
-
-/// Returns, for example, `"x", float32 [batch, ?, 3]`.
-static std::string describe(const ModelInterface::Tensor &tensor) {
-  SmallVector<std::string> sizes;
-  for (auto [size, name] : llvm::zip_equal(tensor.shape, tensor.dimNames)) {
-    std::string symbol = toIdentifier(name);
-    sizes.push_back(size >= 0        ? std::to_string(size)
-                    : symbol.empty() ? "?"
-                                     : symbol);
-  }
-  return formatv("{0}, {1} [{2}]", quote(tensor.name),
-                 getInfo(tensor.type).name, llvm::join(sizes, ", "));
-}
-
-/// Returns what a pointer to the elements points to. A complex number is two of
-/// those, and a 16-bit float is its bits.
-static std::string getCType(DataType type) {
-  switch (type) {
-  case DataType::Float32:
-  case DataType::Complex64:
-    return "float";
-  case DataType::Float64:
-  case DataType::Complex128:
-    return "double";
-  case DataType::Float16:
-  case DataType::BFloat16:
-    return "uint16_t";
-  case DataType::Bool:
-    return "uint8_t";
-  case DataType::String:
-    return "tfimp_string";
-  default:
-    return std::string(getInfo(removeQuantization(type)).name) + "_t";
-  }
-}
 
 static uint64_t countElements(const ModelInterface::Tensor &tensor) {
   return llvm::product_of(tensor.shape, uint64_t(1));
@@ -79,36 +29,6 @@ static std::string getMissingFlag() {
 
 namespace {
 
-/// Hands out the names of one C scope.
-class Scope {
-public:
-  /// The names of `outer` and those of this scope will not hide each other.
-  explicit Scope(Scope *outer = nullptr) : outer(outer) {}
-
-  /// Returns `prefix_name` as an identifier, numbered if it has been taken.
-  std::string declare(StringRef prefix, StringRef name) {
-    std::string suffix = toIdentifier(name);
-    std::string base =
-        suffix.empty() ? prefix.str() : (prefix + "_" + suffix).str();
-    std::string result = base;
-    for (unsigned &number = lastNumbers[base]; !take(result);)
-      result = base + "_" + std::to_string(++number + 1);
-    return result;
-  }
-
-private:
-  bool take(StringRef name) {
-    if (!outer)
-      return !takenWithin.contains(name) && taken.insert(name).second;
-    outer->takenWithin.insert(name);
-    return !outer->taken.contains(name) && taken.insert(name).second;
-  }
-
-  Scope *outer;
-  llvm::StringSet<> taken, takenWithin;
-  llvm::StringMap<unsigned> lastNumbers;
-};
-
 /// The C function that runs one entry point, with a parameter for each tensor.
 class Wrapper {
 public:
@@ -117,6 +37,7 @@ public:
   std::string getExampleCall() const {
     return formatv("{0}({1})", name, llvm::join(parameterNames, ", "));
   }
+  const std::string &getName() const { return name; }
   void print(raw_ostream &os) const;
 
 private:
@@ -192,10 +113,9 @@ void Wrapper::addInput(const ModelInterface::Tensor &tensor, size_t index) {
   if (!tensor.isStatic())
     shape = addParameter("const int64_t *", locals.declare(data, "shape"),
                          "its " + Twine(tensor.shape.size()) + " sizes");
-  prologue.push_back(
-      formatv("inputs[{0}] = tfimp_input({1}, TFIMP_{2}, {3}, {4});", index,
-              data, StringRef(getInfo(tensor.type).name).upper(),
-              tensor.shape.size(), shape));
+  prologue.push_back(formatv("inputs[{0}] = tfimp_input({1}, {2}, {3}, {4});",
+                             index, data, getTypeConstant(tensor.type),
+                             tensor.shape.size(), shape));
 }
 
 void Wrapper::addOutput(const ModelInterface::Tensor &tensor, size_t index) {
@@ -214,12 +134,8 @@ void Wrapper::addOutput(const ModelInterface::Tensor &tensor, size_t index) {
     return;
   }
   addParameter(getCType(tensor.type) + " *", result, describe(tensor));
-  std::string elementBytes = tensor.type == DataType::String
-                                 ? "sizeof(tfimp_string)"
-                                 : std::to_string(getInfo(tensor.type).bytes);
-  prologue.push_back(formatv("outputs[{0}] = tfimp_output({1}, {2}ul * {3});",
-                             index, result, countElements(tensor),
-                             elementBytes));
+  prologue.push_back(formatv("outputs[{0}] = tfimp_output({1}, {2});", index,
+                             result, getBytes(tensor)));
   if (countElements(tensor) > 0)
     prologue.push_back(formatv("if (!{1}) outputs[{0}].flags = {2};", index,
                                result, getMissingFlag()));
@@ -351,6 +267,9 @@ LogicalResult tfimp::emitHeader(ModuleOp module, const TargetOptions &options,
   }
   for (const Wrapper &wrapper : wrappers)
     wrapper.print(os);
+  printClass(*model,
+             llvm::map_to_vector(wrappers, std::mem_fn(&Wrapper::getName)),
+             !options.noHeap, globals, os);
   os << "#endif /* TFIMP_MODEL_" << model->name << " */\n";
   return success();
 }

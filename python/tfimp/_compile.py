@@ -140,6 +140,7 @@ def compile(
     *,
     entries: Mapping[str, _Entry] | None = None,
     signatures: _Names | None = None,
+    config: _Path | None = None,
     tags: _Names | None = None,
     checkpoint: _Path | None = None,
     keep_variables: _Names | None = None,
@@ -180,6 +181,7 @@ def compile(
         entries: For each entry point, its outputs, or a mapping with its `"outputs"` and its own
             `"inputs"`. Each of `inputs` then goes to those that need it.
         signatures: The signatures that become entry points.
+        config: The file of tfcompile's `tf2xla.Config`, which takes the place of a signature.
         tags: The tags that choose among a SavedModel's graphs.
         checkpoint: The prefix of the checkpoint that holds the variables.
         keep_variables: The variables that stay state though nothing writes them. `*` matches
@@ -217,6 +219,7 @@ def compile(
     flags = [
         *_make_flags("--target", target),
         *_make_flags("--signature", signatures),
+        *_make_flags("--config", config),
         *make_import_flags(tags, checkpoint, custom_ops),
         *_make_flags("--link", link),
         *_make_flags("--keep-variable", keep_variables),
@@ -241,7 +244,7 @@ def compile(
         *_make_flags("--tune-on", tune_on),
     ]
     with export(model) as files:
-        is_whole = not outputs and not entries
+        is_whole = not outputs and not entries and not config
         ordered = _order_inputs(_format_inputs(inputs), files.inputs, is_whole)
         flags += make_port_flags(ordered, files.outputs if is_whole else outputs)
         for name, entry in (entries or {}).items():

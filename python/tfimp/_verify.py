@@ -183,6 +183,8 @@ def verify(
         if derived := [name for name in entry.outputs if name.startswith("grad(")]:
             raise Error(f"the graph has no tensor '{derived[0]}' for TensorFlow to compute")
         flags = model._origin.flags
+        if "--integer-only" in flags and model._origin.samples:
+            raise Error("an integer-only model differs from its graph by design; see `accuracy`")
         reference: Reference | LiteRT
         if is_tflite(files.path):
             chosen = [flag.removeprefix("--signature=") for flag in flags]

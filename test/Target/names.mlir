@@ -11,7 +11,7 @@
 
 // CHECK:      enum { net_create_2_input_a_b = 0 };
 // CHECK:      enum { net_create_2_input_a_b_2 = 1 };
-// CHECK:      in_int: "\x2a/ int\x0a\x3f\x3f/", string [batch, ?]
+// CHECK:      in_int: "\052/ int\012\077\077/", string [batch, ?]
 // CHECK:      static inline tfimp_status net_create_2_run(
 // CHECK-NEXT:   tfimp_instance *instance,
 // CHECK-NEXT:   const float *in_a_b,

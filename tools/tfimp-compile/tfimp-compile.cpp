@@ -32,7 +32,7 @@ static std::vector<std::string> listFlags(ArrayRef<const char *> arguments,
   for (StringRef word : words) {
     StringRef flag = word.split('=').first;
     if (flag.starts_with("-") &&
-        llvm::is_contained({"o", "cache", "calibrate", "checkpoint"},
+        llvm::is_contained({"o", "cache", "calibrate", "checkpoint", "config"},
                            flag.ltrim('-')))
       flags.push_back(flag.str());
     else if (!llvm::is_contained(paths, word))
@@ -209,7 +209,8 @@ int main(int argc, char **argv) {
   options.import.savesStateOnly |= options.target.noHeap || integerOnly;
   options.codegen.deriveWeights = !options.target.noHeap;
   SmallVector<StringRef> paths = {modelPath, outputPath, cacheFolder,
-                                  options.import.checkpoint};
+                                  options.import.checkpoint,
+                                  options.import.config};
   llvm::append_range(paths, samples);
   options.cache = {cacheFolder, listFlags({argv + 1, argv + argc}, paths)};
 

@@ -46,6 +46,8 @@ struct ImportOptions {
   /// Whether an unsupported op is imported as an unregistered one. Such a
   /// module can be looked at, but not compiled.
   bool allowsUnsupported = false;
+  /// The file of a `tf2xla.Config`, which takes the place of the signatures.
+  std::string config;
 };
 
 /// On such an op: the results whose element types are only a guess.

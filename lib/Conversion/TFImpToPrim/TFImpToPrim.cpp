@@ -183,6 +183,8 @@ struct TFImpToPrimPass : tfimp::impl::TFImpToPrimPassBase<TFImpToPrimPass> {
       return markAllAnalysesPreserved();
 
     VariableTable variables(module);
+    if (failed(variables.keepMarked(module)))
+      return signalPassFailure();
     for (const std::string &pattern : keepVariables)
       if (failed(variables.keep(pattern)))
         return signalPassFailure();

@@ -226,9 +226,16 @@ static LogicalResult verifyIntermediate(const Annotation &a) {
 }
 
 static LogicalResult verifyKept(const Annotation &a) {
+  if (isNamed(a.op,
+              {"tfimp.VarHandleOp", "tfimp.Variable", "tfimp.VariableV2"}))
+    return a.expect(isa<UnitAttr>(a.value) ||
+                        a.value ==
+                            StringAttr::get(a.op->getContext(), "read_only"),
+                    "be a unit attribute or \"read_only\"");
   return a.expect(isNamed(a.op, {"tfimp.HashTable", "tfimp.HashTableV2"}) &&
                       isa<UnitAttr>(a.value),
-                  "be a unit attribute on a tfimp.HashTable or HashTableV2");
+                  "be a unit attribute on a tfimp.HashTable or HashTableV2, or "
+                  "on a variable");
 }
 
 static LogicalResult verifyModuleFlag(const Annotation &a) {

@@ -111,6 +111,24 @@ std::optional<ProtobufKind> tfimport::identifyProtobuf(StringRef contents) {
   return std::nullopt;
 }
 
+std::optional<std::string> tfimport::parseText(StringRef contents,
+                                               pb::Message &message,
+                                               bool allowsUnknownFields) {
+  constexpr int maxNesting = 100;
+  FirstError error;
+  TypeFinder finder;
+  pb::TextFormat::Parser parser;
+  parser.SetFinder(&finder);
+  parser.RecordErrorsTo(&error);
+  parser.AllowUnknownField(allowsUnknownFields);
+  parser.AllowUnknownExtension(allowsUnknownFields);
+  parser.SetRecursionLimit(maxNesting);
+  pb::io::ArrayInputStream stream(contents.data(), contents.size());
+  if (parser.Parse(&stream, &message))
+    return std::nullopt;
+  return error.text;
+}
+
 Error tfimport::parseProtobuf(MemoryBufferRef file, ProtobufKind kind,
                               pb::Message &message) {
   StringRef contents = file.getBuffer();
@@ -127,19 +145,11 @@ Error tfimport::parseProtobuf(MemoryBufferRef file, ProtobufKind kind,
                      path, getFormatName(kind.format));
   }
 
-  constexpr int maxNesting = 100;
-  FirstError error;
-  TypeFinder finder;
-  pb::TextFormat::Parser parser;
-  parser.SetFinder(&finder);
-  parser.RecordErrorsTo(&error);
-  parser.AllowUnknownField(true);
-  parser.AllowUnknownExtension(true);
-  parser.SetRecursionLimit(maxNesting);
-  pb::io::ArrayInputStream stream(contents.data(), contents.size());
-  if (parser.Parse(&stream, &message))
+  std::optional<std::string> problem =
+      parseText(contents, message, /*allowsUnknownFields=*/true);
+  if (!problem)
     return Error::success();
   return makeError("'{0}' starts like a text {1}, but is truncated or "
                    "malformed at {2}",
-                   path, getFormatName(kind.format), error.text);
+                   path, getFormatName(kind.format), *problem);
 }

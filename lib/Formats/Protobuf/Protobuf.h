@@ -25,6 +25,11 @@ bool isONNX(llvm::StringRef contents);
 llvm::Error parseProtobuf(llvm::MemoryBufferRef file, ProtobufKind kind,
                           google::protobuf::Message &message);
 
+/// Returns where and why `contents` is malformed, if it is.
+std::optional<std::string> parseText(llvm::StringRef contents,
+                                     google::protobuf::Message &message,
+                                     bool allowsUnknownFields);
+
 /// Fills `message` from `value`, or reports to `path` and returns false.
 bool readJSON(const llvm::json::Value &value,
               google::protobuf::Message &message, llvm::json::Path path);

@@ -2,6 +2,7 @@
 
 #include "Attributes.h"
 #include "Emitter.h"
+#include "Interface/Config.h"
 #include "Nodes.h"
 #include "TFImport/Dialect/TFImp/Ops/ControlFlow.h"
 #include "TFImport/Dialect/TFImp/Ops/Core.h"
@@ -70,6 +71,10 @@ Operation *tfimp::importVariable(OpBuilder &builder, const Node &node,
   if (node.op.starts_with("HashTable") &&
       state.initializers->isKept(sharedName))
     op->setAttr(kKeptAttr, builder.getUnitAttr());
+  if (const auto *isReadOnly = node.attrs.get<bool>(kConfiguredAttr))
+    op->setAttr(kKeptAttr, *isReadOnly
+                               ? Attribute(builder.getStringAttr("read_only"))
+                               : builder.getUnitAttr());
   SmallVector<std::string, 2> stored = {sharedName};
   if (node.isTable())
     stored = {sharedName + "-keys", sharedName + "-values"};

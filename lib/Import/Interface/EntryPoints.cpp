@@ -2,6 +2,7 @@
 
 #include "EntryPoints.h"
 
+#include "Config.h"
 #include "Graph/Emitter.h"
 #include "Graph/Nodes.h"
 
@@ -44,6 +45,7 @@ private:
   FailureOr<NodeResult> resolve(StringRef name, const std::vector<Port> &ports,
                                 StringRef role) const;
   bool hasNoResults(const Node &node) const;
+  bool isConfig() const { return signature.key == kConfigSignature; }
   LogicalResult addOutput(StringRef name, SmallVectorImpl<NodeResult> &sources);
   LogicalResult addOutputs(ArrayRef<StringRef> given);
   LogicalResult reportNoOutputs() const;
@@ -231,10 +233,10 @@ LogicalResult Planner::addFeeds(ArrayRef<InputSpec> inputs,
   // Inputs that follow from others are computed, unless the user feeds only
   // such inputs.
   llvm::StringSet<> computed = findComputedInputs(nodes, signature);
-  if (!entry.inputs.empty() &&
-      llvm::all_of(entry.inputs, [&](const EntryInput &input) {
-        return computed.contains(input.spec.name);
-      }))
+  if (isConfig() || (!entry.inputs.empty() &&
+                     llvm::all_of(entry.inputs, [&](const EntryInput &input) {
+                       return computed.contains(input.spec.name);
+                     })))
     computed.clear();
   for (const Port &port : signature.inputs) {
     if (computed.contains(port.key))
@@ -243,9 +245,11 @@ LogicalResult Planner::addFeeds(ArrayRef<InputSpec> inputs,
     if (failed(tensor))
       return failure();
     // The user's own cut may lie ahead of the signature's.
-    if (feedsNodes && !tensor->node->isPlaceholder())
+    if (feedsNodes && !isConfig() && !tensor->node->isPlaceholder())
       continue;
-    if (addFeed({.spec = {port.key}, .tensor = *tensor, .isImplied = true}) &&
+    if (addFeed({.spec = {port.key},
+                 .tensor = *tensor,
+                 .isImplied = !isConfig()}) &&
         (feedsNodes || !isWholeSignature))
       optionalInputs.insert(entry.inputs.back().vertex);
   }
@@ -293,6 +297,10 @@ LogicalResult Planner::completeInputs() {
                                  input.tensor.index, *count);
 
     const Port *port = findByKey(signature.inputs, spec.name);
+    if (port && isConfig() && !spec.shape && port->shape.ranked)
+      spec.shape = port->shape;
+    if (port && isConfig() && !spec.type)
+      spec.type = port->type.get();
     if (!spec.shape)
       spec.shape = getDeclaredShape(input.tensor, model.graph);
     // Old signatures give an empty shape for an unknown one.

@@ -259,7 +259,9 @@ def test_an_lstm_in_a_loop_and_a_branch():
 def test_a_variable_that_lasts_between_calls():
     def body(x):
         state = v1.get_variable("state", [1, 4], use_resource=True)
-        with tf.control_dependencies([tf.cond(tf.equal(x[0, 0], 0), lambda: state.assign(x), lambda: x)]):
+        with tf.control_dependencies(
+            [tf.cond(tf.equal(x[0, 0], 0), lambda: state.assign(x), lambda: x)]
+        ):
             return state.assign(0.9 * state + x)
 
     x = np.concatenate([np.zeros((1, 4), np.float32), normal(40, 4)])

@@ -615,6 +615,18 @@ def test_every_op_has_a_row():
     assert supported <= set(re.findall(r"`(\w+)`", (root / "docs/tflite.md").read_text()))
 
 
+def test_integer_only_needs_no_samples_and_changes_no_bit():
+    # The factor is just under 1/6, but a product of doubles is rounded up to the tie.
+    sixths = [every("int16").but(scale=0.5), const(np.int8([[1]])).but(scale=0.25), None]
+    rows = [
+        Row("FULLY_CONNECTED", sixths, Tensor("int16", scale=0.75), "FullyConnected"),
+        *(dense(scheme, per_channel=True) for scheme in SIGNED),
+        Row("QUANTIZE", [every("int16")], steps("int8")),
+    ]
+    for row, runs in zip(rows, run_rows(rows, integer_only=True), strict=True):
+        row.check(runs)
+
+
 @pytest.mark.parametrize("cpu", ["x86-64-v2", "x86-64-v4"])
 def test_tables_on_other_processors(cpu):
     """These read a table in other ways."""

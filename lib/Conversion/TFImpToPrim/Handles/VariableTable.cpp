@@ -9,6 +9,7 @@
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/GlobPattern.h"
 
 using namespace mlir;
@@ -102,6 +103,37 @@ VariableTable::VariableTable(ModuleOp module) : loc(module.getLoc()) {
                 [&](StringRef name) { variables[name].isState = true; });
   findVariables(std::move(reshaped),
                 [&](StringRef name) { variables[name].isReshaped = true; });
+}
+
+LogicalResult VariableTable::keepMarked(ModuleOp module) {
+  llvm::StringSet<> readOnly;
+  module.walk([&](Operation *op) {
+    Attribute mark = op->getAttr(kKeptAttr);
+    if (!mark)
+      return;
+    for (StringRef name : getVariableNames(op)) {
+      variables[name].isState = true;
+      if (isa<StringAttr>(mark))
+        readOnly.insert(name);
+    }
+  });
+  if (readOnly.empty())
+    return success();
+  WalkResult result = module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->hasAttr(kInitializerAttr))
+      return WalkResult::skip();
+    std::optional<std::string> written;
+    findVariables(getWrittenOperands(op), [&](StringRef name) {
+      if (readOnly.contains(name))
+        written = name;
+    });
+    if (!written)
+      return WalkResult::advance();
+    emitError(op->getLoc()) << "it writes the variable '" << *written
+                            << "', which the config marks as readonly";
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
 }
 
 LogicalResult VariableTable::keep(StringRef pattern) {

@@ -33,6 +33,10 @@ public:
   /// error if there is none.
   LogicalResult keep(StringRef pattern);
 
+  /// Makes state of the variables that have `tfimp.kept`. Emits an error if an
+  /// entry point writes one that is read-only.
+  LogicalResult keepMarked(ModuleOp module);
+
 private:
   Location loc;
   llvm::StringMap<VariableInfo> variables;

@@ -145,11 +145,12 @@ void Converter::convertState(StateOp state) {
   if (values.empty())
     return;
   if (writes.empty())
-    return lowering.refuse(state.getLoc(),
-                           "--integer-only cannot take new values for the "
-                           "variable '" +
-                               state.getName() +
-                               "', whose scale is fixed; do not keep it");
+    return lowering.refuse(
+        state.getLoc(),
+        "--integer-only cannot take new values for the "
+        "variable '" +
+            state.getName() +
+            "', whose scale must be fixed; give it a value with --checkpoint");
   Folded initial = state.getInitialValue()
                        ? Literal::fromAttr(*state.getInitialValue())
                        : std::nullopt;
@@ -240,8 +241,12 @@ void Converter::convertBlock(Block &block) {
 }
 
 void Converter::convertFunction(func::FuncOp function) {
-  SmallVector<Type> inputs(function.getArgumentTypes());
+  SmallVector<Type> inputs(function.front().getArgumentTypes());
   for (auto [index, argument] : llvm::enumerate(function.getArguments())) {
+    if (isa<ComplexType>(getElementTypeOrSelf(argument)))
+      return lowering.refuse(argument.getLoc(),
+                             "--integer-only cannot take complex numbers; cut "
+                             "the graph after this input with --input");
     if (!holdsFloats(argument))
       continue;
     Encoding encoding = chooseForInput(argument);
@@ -305,6 +310,29 @@ static bool foldFinitenessTests(ModuleOp module) {
   return hasFolded;
 }
 
+/// Makes constants of the variables that are never written, as those that Keras
+/// only assigns their own value. Returns whether there was one.
+static bool freezeVariables(ModuleOp module) {
+  llvm::StringMap<StateOp> frozen;
+  for (StateOp state : module.getOps<StateOp>())
+    if (state.getInitialValue() && !state->hasAttr(kSavedKeyAttr) &&
+        isa<FloatType>(getElementTypeOrSelf(state.getType())) &&
+        state.getInitialValue()->getType() == state.getType())
+      frozen[state.getName()] = state;
+  module.walk([&](WriteStateOp op) { frozen.erase(op.getName()); });
+  SetVector<Operation *> replaced;
+  module.walk([&](ReadStateOp op) {
+    StateOp state = frozen.lookup(op.getName());
+    if (!state || op.getType() != state.getType())
+      return;
+    replaced.insert(state);
+    IRRewriter(op).replaceOpWithNewOp<ConstantOp>(op, *state.getInitialValue());
+  });
+  for (Operation *state : replaced)
+    state->erase();
+  return !replaced.empty();
+}
+
 static void inlineKnownBranch(scf::IfOp op) {
   APInt condition;
   if (!matchPattern(op.getCondition(), m_ConstantInt(&condition)) ||
@@ -333,7 +361,8 @@ struct MarkFloatsPass : prim::impl::MarkFloatsPassBase<MarkFloatsPass> {
   void runOnOperation() override {
     OpPassManager simplify(ModuleOp::getOperationName());
     simplify.addPass(createSimplifyPass());
-    if (foldFinitenessTests(getOperation()) &&
+    bool hasFrozen = freezeVariables(getOperation());
+    if ((foldFinitenessTests(getOperation()) || hasFrozen) &&
         failed(runPipeline(simplify, getOperation())))
       return signalPassFailure();
     getOperation().walk(inlineKnownBranch);

@@ -49,7 +49,8 @@ std::optional<Encoding> prim::bypassQuantizer(BlockArgument argument) {
   ConvertOp first = findOnlyEnd(argument, chains), last = first;
   if (!first)
     return std::nullopt;
-  if (first->hasOneUse() && isa<ConvertOp>(*first->user_begin()))
+  if (first.getType().getElementType().isInteger(32) && first->hasOneUse() &&
+      isa<ConvertOp>(*first->user_begin()))
     last = cast<ConvertOp>(*first->user_begin());
   Type storage = last.getType().getElementType();
   if (!storage.isInteger(8) && !storage.isInteger(16))

@@ -42,6 +42,14 @@ Literal prim::reduceMagnitudes(Combiner combiner, const Literal &weights,
   return result;
 }
 
+/// A few channels may vary far more than those that hold the detail.
+static double getMedianVariance(const Measurement &tensor) {
+  auto varying = llvm::filter_to_vector(
+      tensor.deviations, [](double deviation) { return deviation > 0; });
+  llvm::sort(varying);
+  return varying.empty() ? 0 : square(varying[varying.size() / 2]);
+}
+
 /// Compares what rounding would add to the result with how much that varies.
 void Widths::weigh(const Product &product) {
   const Measurement *input = measurements.find(product.getInput());
@@ -64,7 +72,8 @@ void Widths::weigh(const Product &product) {
                    input->getVariance() / channels;
   double ofInput = getByteVariance(input->range) *
                    llvm::sum_of(sumSquares(*weights, 0)) / channels;
-  double allowed = square(noise) * result->getVariance();
+  double allowed = square(noise) *
+                   std::min(result->getVariance(), getMedianVariance(*result));
   if (ofWeights <= allowed / 2)
     byteWeights.insert(product.op);
   // The errors of a recurrent cell add up from step to step.
