@@ -22,6 +22,15 @@ _dlclose = ctypes.CDLL(None).dlclose
 _dlclose.argtypes = [ctypes.c_void_p]
 
 
+def _create_memory_file() -> int:
+    """Conda's builds of Python lack `os.memfd_create`, though the system has it."""
+    close_on_exec = 1
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"tfimp-model", close_on_exec)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 def _copy(source: BinaryIO, target: BinaryIO) -> None:
     """Checks the library as it goes: the loader would die of a signal on a truncated one."""
     header = source.read(_ELF_HEADER.size).ljust(_ELF_HEADER.size)
@@ -56,7 +65,7 @@ class Library:
     """
 
     def __init__(self, source: BinaryIO) -> None:
-        with open(os.memfd_create("tfimp-model"), "wb") as copy:
+        with open(_create_memory_file(), "wb") as copy:
             _copy(source, copy)
             self._bytes = mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
             # Libraries from the release 969a4c9 load the system's RE2, which must not bind to
