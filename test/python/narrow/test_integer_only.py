@@ -144,6 +144,7 @@ def test_functions_of_several_tensors():
             "least": tf.reduce_min(a * normal(8), 1),
             "cumsum": tf.cumsum(b, 1),
             "segments": tf.math.unsorted_segment_sum(tf.transpose(a), [0, 2, 2, 0] * 2, 3),
+            "highest": tf.math.segment_max(tf.transpose(a), [0, 0, 1, 1, 1, 2, 2, 2]),
             "softmax": tf.nn.softmax(4 * a),
             "log_softmax": tf.nn.log_softmax(4 * a),
             "gram": tf.matmul(a, b, transpose_a=True),
@@ -190,6 +191,12 @@ def test_what_is_far_outside_the_samples_saturates():
     for name, y in run(model, x=x).items():
         assert np.all(np.diff(y, axis=0) >= 0), name
         assert y[0, 0] <= -1 and y[-1, 0] >= 0.999, name
+
+
+def test_a_softmax_whose_samples_hardly_differ():
+    graph = make_graph(lambda x: tf.nn.softmax(x), x=[1, 1000])
+    x = 5 * normal(1, 1000)
+    check(graph, np.concatenate([x, x * np.float32(1.0001)]), {"x": x[:, ::-1] / 2}, 0.01)
 
 
 # Whole models
@@ -305,6 +312,12 @@ def test_features_of_very_different_sizes_get_more_bits():
     graph = make_graph(body, x=[None, 8])
     model = check(graph, normal(64, 8) * sizes, {"x": normal(64, 8, seed=1) * sizes}, 0.03)
     assert model.inputs["x"].dtype == "int32"
+
+
+def test_a_channel_that_the_samples_leave_faint_keeps_its_room():
+    graph = make_graph(lambda x: dense(x, 8), x=[None, 16])
+    samples = normal(64, 16) * np.float32([1] * 8 + [0.001] * 8)
+    check(graph, samples, {"x": normal(64, 16, seed=1)}, 0.002, int16="*")
 
 
 def test_ids_that_come_as_floats_stay_exact():

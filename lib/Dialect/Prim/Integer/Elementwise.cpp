@@ -17,13 +17,16 @@ std::optional<Fixed> Lowering::tabulate(Value result, Chains::Link link) {
   constexpr double kPeakShare = 0x1p-11, kDeviationShare = 0x1p-7,
                    kLeastShare = 0x1p-14;
   double peak = expect(result, 1).getPeak(), tolerance = peak * kPeakShare;
-  if (const Measurement *found = measurements.find(result))
+  if (const Measurement *found = measurements.find(result);
+      found && found->getVariance() > 0)
     tolerance = std::clamp(std::sqrt(found->getVariance()) * kDeviationShare,
                            peak * kLeastShare, tolerance);
   auto evaluate = [&](ArrayRef<double> arguments) {
     return Chains::evaluate(result, link.source, arguments);
   };
-  double limit = expect(result, getHeadroom(Width::Word)).getPeak();
+  // The last entry lies a little past the domain, and must not be bent.
+  double limit =
+      std::max(expect(result, getHeadroom(Width::Word)).getPeak(), 2 * peak);
   Curve curve{evaluate,
               getRange(link.source, 1),
               getRange(link.source, getHeadroom(Width::Half)),
@@ -39,6 +42,9 @@ std::optional<Fixed> Lowering::tabulate(Value result, Chains::Link link) {
   if (isForced || (link.isSteep && curve.seen.low >= 0))
     table = Table::fitByOctaves(b.getContext(), curve, isForced);
   if (!table)
+    table = Table::fitEvenly(b.getContext(), curve);
+  if (!table &&
+      std::exchange(curve.tolerance, peak * kPeakShare) < peak * kPeakShare)
     table = Table::fitEvenly(b.getContext(), curve);
   if (!table)
     return std::nullopt;

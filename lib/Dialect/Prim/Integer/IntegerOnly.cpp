@@ -291,21 +291,22 @@ LogicalResult Converter::run() {
 /// sample would reach. Returns whether there was such a test.
 static bool foldFinitenessTests(ModuleOp module) {
   bool hasFolded = false;
-  module.walk([&](CompareOp op) {
-    bool isFinite = op.getPredicate() == Predicate::LT &&
-                    op.getType().getRank() == 0 &&
-                    matchUniform(op.getRhs()) >= kHugeNumber;
-    bool isNaN = op.getPredicate() == Predicate::NE &&
-                 op.getLhs() == op.getRhs() && op->hasOneUse() &&
-                 isa<ReduceOp>(*op->user_begin()) &&
-                 cast<ReduceOp>(*op->user_begin()).getType().getRank() == 0;
-    if (!isFinite && !isNaN)
-      return;
-    NarrowBuilder b(op);
-    Operation *test = isNaN ? *op->user_begin() : op;
-    test->getResult(0).replaceAllUsesWith(
-        b.constant(getScalar(b.getI1Type(), int64_t(isFinite))));
+  auto fold = [&](Value test, bool answer) {
+    test.replaceAllUsesWith(NarrowBuilder::after(test).constant(
+        getScalar(getElementTypeOrSelf(test), int64_t(answer))));
     hasFolded = true;
+  };
+  module.walk([&](CompareOp op) {
+    if (op.getPredicate() == Predicate::LT && op.getType().getRank() == 0 &&
+        matchUniform(op.getRhs()) >= kHugeNumber)
+      fold(op, true);
+  });
+  module.walk([&](ReduceOp op) {
+    auto test = op.getInput().getDefiningOp<CompareOp>();
+    if (test && test.getPredicate() == Predicate::NE &&
+        test.getLhs() == test.getRhs() && op.getCombiner() == Combiner::Max &&
+        op.getType().getRank() == 0)
+      fold(op, false);
   });
   return hasFolded;
 }

@@ -56,7 +56,7 @@ Fixed Lowering::lowerOp(GatherOp op) {
     bool isWhole = llvm::all_of(getFloats(table), [](double value) {
       return value == std::round(value);
     });
-    if (!isWhole && widths.suitsBytes(table))
+    if (!isWhole && widths.suitsBytes(op, table))
       encoding = {b.getI8Type(), peak / INT8_MAX, 0, -INT8_MAX, INT8_MAX};
     else
       encoding = cover(peak > INT8_MAX ? Width::Word : Width::Half,

@@ -61,17 +61,34 @@ Fixed Lowering::multiplyBytes(const Product &product, const Literal &weights) {
                       offsets);
 }
 
-/// Returns the part of a tensor's range that one channel is to have. It leaves
-/// room for data that excites the channel more, above all if it is rarely
-/// active.
-static double getRangeRatio(const Measurement &seen, size_t channel) {
-  constexpr double kRoom = 8, kMostDeviations = 5;
-  double share = seen.peaks[channel] / seen.range.getPeak();
-  if (share == 0)
-    return 1;
-  bool isSteady =
-      seen.peaks[channel] <= kMostDeviations * seen.deviations[channel];
-  return std::min(std::sqrt(share), isSteady ? kRoom * share : 1);
+/// Returns the part of the input's range that each of its channels is to have,
+/// or nothing if they share it all. A faint channel gets less only as far as
+/// its large weights need that, since other data may excite it more.
+static SmallVector<double> shareRange(const Product &product,
+                                      const Literal &weights,
+                                      const Measurement &input) {
+  constexpr double kLeastRoom = 4, kTypicalRoom = 32;
+  double peak = input.range.getPeak();
+  if (input.isBound || peak == 0 || !product.weighsChannels())
+    return {};
+  SmallVector<double> squares =
+      sumSquares(weights, isa<ContractOp>(product.op) ? product.getChannelAxis()
+                                                      : weights.getRank() - 2);
+  if (squares.size() != input.peaks.size())
+    return {};
+  double typical = 0;
+  for (auto [square, deviation] : llvm::zip_equal(squares, input.deviations))
+    typical += square * deviation * deviation / double(squares.size());
+  SmallVector<double> shares;
+  for (auto [square, own] : llvm::zip_equal(squares, input.peaks)) {
+    bool matters = own > 0 && square > 0 && typical > 0;
+    double range = matters
+                       ? std::max(kTypicalRoom * std::sqrt(typical / square),
+                                  kLeastRoom * own)
+                       : peak;
+    shares.push_back(std::min(range / peak, 1.0));
+  }
+  return *llvm::min_element(shares) < 0.5 ? shares : SmallVector<double>();
 }
 
 /// The operands share the 31 bits of a sum, so they may get fewer than 16.
@@ -86,13 +103,12 @@ Fixed Lowering::multiplyHalves(const Product &product, const Literal &weights) {
   // Faint channels get finer steps, and their weights make up for that.
   Literal scaled = weights;
   const Measurement *seen = measurements.find(input);
-  if (seen && !seen->isBound && seen->range.getPeak() > 0 &&
-      product.weighsChannels() && !widths.hasByteWeights(product.op)) {
-    SmallVector<double> ratios, inverses;
-    for (size_t channel : llvm::seq(seen->peaks.size())) {
-      ratios.push_back(getRangeRatio(*seen, channel));
-      inverses.push_back(1 / ratios.back());
-    }
+  SmallVector<double> ratios;
+  if (seen && !widths.hasByteWeights(product.op))
+    ratios = shareRange(product, weights, *seen);
+  if (!ratios.empty()) {
+    auto inverses =
+        llvm::map_to_vector(ratios, [](double ratio) { return 1 / ratio; });
     Literal compact =
         alongLastAxis(b.getContext(), ratios, getType(input).getRank());
     x = *getPlain(input).map(compact.getShape(), inverses,

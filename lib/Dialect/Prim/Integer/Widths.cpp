@@ -85,14 +85,14 @@ void Widths::weigh(const Product &product) {
     byteProducts.insert(product.op);
 }
 
-bool Widths::suitsBytes(const Literal &table) const {
+bool Widths::suitsBytes(GatherOp op, const Literal &table) const {
   double sum = 0;
   for (double value : getFloats(table))
     sum += square(value);
   double peak = findRange(table).getPeak();
   // A small table costs little in 16 bits.
   constexpr int64_t kLeastElements = 4096;
-  return table.getNumElements() >= kLeastElements &&
+  return !int16.contains(op) && table.getNumElements() >= kLeastElements &&
          getByteVariance({-peak, peak}) <=
              square(noise / 2) * sum / double(table.getNumElements());
 }
@@ -156,7 +156,7 @@ void Widths::noteBytes(Value tensor) {
 
 Widths::Widths(ModuleOp module, const Measurements &measurements,
                const KeptNodes &int16, double noise)
-    : measurements(measurements), noise(noise) {
+    : measurements(measurements), int16(int16), noise(noise) {
   module.walk([&](Operation *op) {
     if (op->getNumResults() != 1 || !holdsFloats(op->getResult(0)))
       return;

@@ -32,8 +32,8 @@ public:
   bool hasByteWeights(Operation *product) const {
     return byteWeights.contains(product);
   }
-  /// Tells whether bytes serve for a constant `table` that is gathered from.
-  bool suitsBytes(const Literal &table) const;
+  /// Tells whether bytes serve for the constant `table` of a gather.
+  bool suitsBytes(GatherOp op, const Literal &table) const;
 
   Width get(Value tensor) const;
   /// Returns the width for an argument of the model.
@@ -46,6 +46,7 @@ private:
   bool leadsToBytes(Value tensor, const Measurement &input, int depth) const;
 
   const Measurements &measurements;
+  const KeptNodes &int16;
   double noise;
   DenseSet<Operation *> byteProducts, byteWeights;
   /// The results of convolutions, and what is made of them in the same rank.
