@@ -96,7 +96,7 @@ def test_products_of_integers(graph, cpu, tmp_path):
     for make in graph.constant, graph.input:
         w = make(graph.rng.integers(-(2**20), 2**20, (700, 37), np.int32))
         y = graph.add("MatMul", [x, w], x.value @ w.value)
-        graph.expect(graph.runs_as(y, "contraction", "reduction"))
+        graph.expect(graph.runs_as(y, "contraction"))
     graph.check(tmp_path, cpu)
 
 
