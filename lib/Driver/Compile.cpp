@@ -337,9 +337,14 @@ LogicalResult Compilation::build(ModuleOp module) {
   if (options.summary == SummaryStyle::Full)
     summary = summarizeInterface(module) + narrowing.describeTypes() + *gain;
   options.onStep("Generate machine code, and link it");
-  if (failed(emitBinary(module, options.target, kind, binary.getPath())) ||
+  Footprint footprint;
+  if (failed(emitBinary(module, options.target, kind, binary.getPath(),
+                        &footprint)) ||
       failed(narrowing.measureLibrary(binary.getPath())))
     return failure();
+  if (options.summary == SummaryStyle::Full &&
+      Machine::of(module).isMicrocontroller())
+    summary += summarizeFootprint(footprint);
   summary += narrowing.describeErrors();
   return success();
 }

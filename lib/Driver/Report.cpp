@@ -4,6 +4,7 @@
 
 #include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
+#include "TFImport/Target/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -83,4 +84,13 @@ std::string tfimp::summarizeInterface(ModuleOp module) {
     variables.push_back(variable.getTensor());
   printTensors("  variable", variables, os);
   return text;
+}
+
+std::string tfimp::summarizeFootprint(const Footprint &footprint) {
+  return llvm::formatv("  flash: {0:N} bytes ({1:N} of code, {2:N} of weights "
+                       "and other constants)\n"
+                       "  RAM: {3:N} bytes, besides the inputs and outputs\n"
+                       "  stack: at most {4:N} bytes\n",
+                       footprint.code + footprint.constants, footprint.code,
+                       footprint.constants, footprint.ram, footprint.stack);
 }

@@ -20,6 +20,11 @@ std::string formatBytes(uint64_t bytes);
 /// which is at the LLVM stage and has a valid interface.
 std::string summarizeInterface(ModuleOp module);
 
+struct Footprint;
+
+/// Returns the summary's lines on a microcontroller's memory.
+std::string summarizeFootprint(const Footprint &footprint);
+
 } // namespace mlir::tfimp
 
 #endif // TFIMPORT_LIB_DRIVER_REPORT_H

@@ -21,6 +21,7 @@ add_tfimp_library(TFImportTarget
   Interface.cpp
   Linking/Android.cpp
   Linking/Bitcode.cpp
+  Linking/CortexM.cpp
   Linking/ELF.cpp
   Linking/Linker.cpp
   Linking/Linux.cpp
@@ -28,6 +29,7 @@ add_tfimp_library(TFImportTarget
   Linking/MacOS.cpp
   Linking/SystemLibraries.cpp
   Linking/Windows.cpp
+  Objects/BareMetal.cpp
   Objects/CodeGen.cpp
   Objects/Description.cpp
   Objects/Emulation.cpp
@@ -35,6 +37,7 @@ add_tfimp_library(TFImportTarget
   Objects/MemoryLayout.cpp
   Objects/NarrowIntegers.cpp
   Objects/RuntimeTypes.cpp
+  Objects/SmallCores.cpp
   Objects/Weights.cpp
   Registration.cpp
   Target.cpp

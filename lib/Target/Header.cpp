@@ -232,7 +232,7 @@ LogicalResult tfimp::emitHeader(ModuleOp module, const TargetOptions &options,
   std::string create = formatv(kCreate, model->name, model->getAccessorName());
   std::string example =
       formatv("tfimp_instance *instance = {0}_create(NULL)", model->name);
-  if (options.noHeap) {
+  if (options.noHeap || platform->isBareMetal) {
     llvm::LLVMContext context;
     FailureOr<MemoryLayout> layout =
         MemoryLayout::plan(module, RuntimeTypes(context, *platform), *model);

@@ -4,6 +4,7 @@
 #include "Linking/Bitcode.h"
 #include "Linking/Linker.h"
 #include "Linking/TemporaryFiles.h"
+#include "Objects/BareMetal.h"
 #include "Objects/Description.h"
 #include "Objects/Emulation.h"
 #include "Objects/Floats.h"
@@ -130,7 +131,7 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
     return nullptr;
   RuntimeTypes types(context, platform);
   addDescription(*result, types, model, *device);
-  if (options.noHeap) {
+  if (options.noHeap || platform.isBareMetal) {
     FailureOr<MemoryLayout> layout = MemoryLayout::plan(module, types, model);
     if (failed(layout))
       return nullptr;
@@ -161,25 +162,30 @@ LogicalResult tfimp::emitLLVMIR(ModuleOp module, const TargetOptions &options,
   return success();
 }
 
-/// Names a node whose runtime function the model cannot have.
+/// Names the nodes whose runtime functions the model cannot have.
 static LogicalResult checkRuntimeCalls(ModuleOp module,
                                        const RuntimeChoice &runtime,
                                        const SystemLibraries &libraries) {
-  DenseSet<StringRef> unchecked;
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (function.isExternal() && function.getName().starts_with("tfimp"))
-      unchecked.insert(function.getName());
-  WalkResult result = module.walk([&](LLVM::CallOp call) -> WalkResult {
-    if (!call.getCallee() || !unchecked.erase(*call.getCallee()))
-      return WalkResult::advance();
-    // The caller of a user's function is not in the runtime, but its record is.
-    const RuntimeFunctionInfo *info = lookUpRuntimeFunction(*call.getCallee());
-    StringRef function = info ? StringRef(info->symbol) : *call.getCallee();
-    if (llvm::Error error = checkRuntimeOffers(runtime, libraries, function))
-      return emitError(call.getLoc(), llvm::toString(std::move(error)));
-    return WalkResult::advance();
+  constexpr size_t kMaxNamedNodes = 20;
+  // Why each function is refused, or an empty text.
+  llvm::StringMap<std::string> reasons;
+  DenseSet<Location> refused;
+  module.walk([&](LLVM::CallOp call) {
+    StringRef callee = call.getCallee().value_or("");
+    if (!callee.starts_with("tfimp") || refused.size() == kMaxNamedNodes)
+      return;
+    auto [reason, isNew] = reasons.try_emplace(callee);
+    if (isNew && module.lookupSymbol<LLVM::LLVMFuncOp>(callee).isExternal()) {
+      // The caller of a user's function is not in the runtime, but its record
+      // is.
+      const RuntimeFunctionInfo *info = lookUpRuntimeFunction(callee);
+      reason->second = llvm::toString(checkRuntimeOffers(
+          runtime, libraries, info ? StringRef(info->symbol) : callee));
+    }
+    if (!reason->second.empty() && refused.insert(call.getLoc()).second)
+      emitError(call.getLoc(), reason->second);
   });
-  return failure(result.wasInterrupted());
+  return success(refused.empty());
 }
 
 /// Runs both functions, at once if `context` has threads.
@@ -196,14 +202,15 @@ static void runTogether(MLIRContext *context, function_ref<void()> inBackground,
 }
 
 LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
-                                BinaryKind kind, StringRef path) {
+                                BinaryKind kind, StringRef path,
+                                Footprint *footprint) {
   Machine machine = getMachine(module);
   const Platform *platform =
       Platform::findOrReport(machine.triple, module.getLoc());
   if (!platform)
     return failure();
-  RuntimeChoice runtime = {*platform, options.noHeap};
-  SystemLibraries libraries(*platform, /*usesThreads=*/!options.noHeap);
+  RuntimeChoice runtime = {*platform, options.noHeap || platform->isBareMetal};
+  SystemLibraries libraries(*platform, /*usesThreads=*/!runtime.noHeap);
   FailureOr<ModelInterface> model = ModelInterface::read(module, options.name);
   if (failed(model) ||
       failed(report(module, checkRuntimeSupports(runtime, kind))) ||
@@ -221,7 +228,7 @@ LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
   weights.redirectUses(*code);
 
   SmallVector<std::string> exports = {model->getAccessorName()};
-  if (options.noHeap)
+  if (runtime.noHeap)
     exports.push_back(model->getCreatorName());
 
   if (findRetargeting(runtime)) {
@@ -240,6 +247,7 @@ LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
   // Writing large weights takes as long as generating the code.
   tfimport::TemporaryFiles temporaries;
   std::vector<std::string> weightObjects;
+  StackMeter stack;
   std::optional<llvm::Error> weightsError;
   std::optional<llvm::Expected<SmallVector<ObjectCode>>> objects;
   runTogether(
@@ -253,14 +261,25 @@ LogicalResult tfimp::emitBinary(ModuleOp module, const TargetOptions &options,
                                  : temporaries.add(weightObjects, write));
       },
       [&] {
-        objects.emplace(generateCode(*code, machine, module.getContext()));
+        objects.emplace(generateCode(*code, machine, module.getContext(),
+                                     platform->isBareMetal ? &stack : nullptr));
       });
   if (llvm::Error error =
           joinErrors(std::move(*weightsError), objects->takeError()))
     return report(module, std::move(error));
 
-  return report(module, link({runtime, exports, **objects, weightObjects,
-                              weights.getSymbol(), libraries,
-                              getCustomFunctions(module), options.linkedFiles},
-                             kind, path));
+  if (failed(report(
+          module,
+          link({runtime, exports, **objects, weightObjects, weights.getSymbol(),
+                libraries, getCustomFunctions(module), options.linkedFiles},
+               kind, path))))
+    return failure();
+  if (!footprint || !platform->isBareMetal)
+    return success();
+  *footprint = {
+      .ram = uint64_t(
+          MemoryLayout::plan(module, RuntimeTypes(context, *platform), *model)
+              ->getBytes()),
+      .stack = stack.getBytes(*model)};
+  return report(module, measureSections(path, *footprint));
 }

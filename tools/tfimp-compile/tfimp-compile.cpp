@@ -4,6 +4,7 @@
 #include "TFImport/Driver/Describe.h"
 #include "TFImport/Driver/Tool.h"
 #include "TFImport/Pipelines/Registration.h"
+#include "TFImport/Target/Platform.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/Timing.h"
@@ -205,6 +206,8 @@ int main(int argc, char **argv) {
   options.codegen.reportHostNodes = reportHostNodes.getValue();
   options.codegen.reportFallbacks = !quiet;
   options.target = getTargetOptionsFromFlags(outputPath);
+  if (const Platform *platform = Platform::find(triple))
+    options.target.noHeap |= platform->isBareMetal;
   // Such a model cannot save, or not in the checkpoint's types.
   options.import.savesStateOnly |= options.target.noHeap || integerOnly;
   options.codegen.deriveWeights = !options.target.noHeap;

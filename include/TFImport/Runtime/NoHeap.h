@@ -14,6 +14,8 @@ namespace tfimport::runtime {
 
 /// The room for the instance itself, which comes first.
 inline constexpr int64_t kPlacedInstanceBytes = 6144;
+/// Likewise on a microcontroller, where its message is shorter.
+inline constexpr int64_t kBareMetalInstanceBytes = 4864;
 
 struct PlacedVariable {
   TensorView value;

@@ -44,6 +44,9 @@ struct Platform {
   /// be `name` but for its vendor, and may leave out the environment.
   bool (*matches)(const llvm::Triple &triple) = nullptr;
 
+  /// It has no system: a model has no heap, and is linked at fixed addresses.
+  bool isBareMetal = false;
+
   /// The processor whose code runs on all the others.
   StringLiteral baselineCPU;
   /// The feature that marks the 64-bit processors, if LLVM knows of others too.

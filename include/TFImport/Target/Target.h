@@ -26,6 +26,15 @@ struct TargetOptions {
   std::vector<std::string> linkedFiles;
 };
 
+/// The bytes that a model takes on a microcontroller.
+struct Footprint {
+  /// In flash.
+  uint64_t code = 0, constants = 0;
+  /// The instance's memory and the object's own variables, and at most so much
+  /// of the caller's stack.
+  uint64_t ram = 0, stack = 0;
+};
+
 enum class BinaryKind { Object, SharedLibrary, DLL };
 
 /// Adds the translations to LLVM IR that the functions below need.
@@ -47,8 +56,10 @@ bool isEmittedHeader(StringRef text);
 
 /// Writes the code, the weights and the runtime to the file `path`, which a
 /// failure may leave incomplete. The weights are taken out of `module`.
+/// `footprint` is filled in for a microcontroller.
 LogicalResult emitBinary(ModuleOp module, const TargetOptions &options,
-                         BinaryKind kind, StringRef path);
+                         BinaryKind kind, StringRef path,
+                         Footprint *footprint = nullptr);
 
 /// Writes the library with which a program links to the DLL `fileName`.
 llvm::Error emitImportLibrary(StringRef fileName, const TargetOptions &options,

@@ -353,6 +353,8 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   if (isNarrowing(op) && (reads.root.getDefiningOp<tensor::ConcatOp>() ||
                           (kernel.hasAnchor && reads.position == 0)))
     return false;
+  if (isNarrowing(op) && isSmall && reads.position != 0)
+    return false;
   if (isAnchor(op)) {
     // The kernel takes the anchor's loops, and the rest is its epilogue.
     if (reads.position != 0 || kernel.hasAnchor)

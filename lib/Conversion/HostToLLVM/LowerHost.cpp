@@ -21,6 +21,7 @@
 #include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Target/Machine/Machine.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -50,7 +51,8 @@ public:
         converter(module.getContext(),
                   LowerToLLVMOptions(module.getContext(), layout)),
         b(symbols, layout), launches(b, converter), weights(module, symbols),
-        viewSlot(findFreeSlot(module)) {}
+        viewSlot(findFreeSlot(module)),
+        isSmall(Machine::of(module).isMicrocontroller()) {}
 
   void run();
 
@@ -106,6 +108,9 @@ private:
   DeviceWeightsTable weights;
   /// The slot for views that are too many for the stack.
   uint64_t viewSlot;
+  /// A microcontroller has no profiler, and no flash to spare for the name of
+  /// each step.
+  bool isSmall;
 
   // Converting a function loses what these are read from, so they come first.
 
@@ -371,6 +376,8 @@ Value HostLowering::lower(host::InvokeOp op) {
 
 /// Tells a profiler that the kernel or runtime function `symbol` has run.
 Value HostLowering::endStep(StringRef symbol) {
+  if (isSmall)
+    return nullptr;
   return b.call("tfimpEndStep", nullptr,
                 {b.getText(describeNode(b.getLoc())), b.getText(symbol),
                  b.getText(schedules.lookup(symbol))});
@@ -378,11 +385,15 @@ Value HostLowering::endStep(StringRef symbol) {
 
 /// Ends the call if it has been cancelled, or is past its deadline.
 Value HostLowering::poll() {
+  if (isSmall)
+    b.setLoc(b.getUnknownLoc());
   b.require(b.call("tfimpPoll", b.getI1Type(), {}));
   return nullptr;
 }
 
 Value HostLowering::lower(host::CountFlopsOp op) {
+  if (isSmall)
+    return nullptr;
   return b.call("tfimpCountFlops", nullptr, b.toInt64(op.getCount()));
 }
 
@@ -390,7 +401,7 @@ Value HostLowering::lower(host::LaunchOp op) {
   bool isInlined = inlinedLaunches.contains(op);
   callFunction(op.getKernel(), b.getCall(), op.getArguments(), isInlined);
   // An interrupted kernel leaves its result unfinished, so nothing may read it.
-  if (interruptibleKernels.contains(op.getKernel()))
+  if (interruptibleKernels.contains(op.getKernel()) || (isSmall && !isInlined))
     poll();
   return isInlined ? nullptr : endStep(op.getKernel());
 }

@@ -24,7 +24,19 @@ static Tensor expand(Expander &b, QuantizeOp op) {
                              Multiplier::of(x.getScale() / result.getScale()),
                              x.getReach());
   }
-  Tensor steps = roundHalfAway(widen(x.values) / result.getScales());
+  // Whole half steps can be rounded as integers, which takes far less where
+  // floats are emulated. Halving a scale is exact unless it is tiny.
+  Tensor real = widen(x.values);
+  if (real.type().isF32() && result.getBits() <= 16 &&
+      llvm::all_of(result.scales, [](float s) { return s > 0x1p-120f; })) {
+    auto [low, high] = result.getRange();
+    Tensor zeros = convert(result.getZeros(), b.f32());
+    Tensor halves = toI32(clip(real / (result.getScales() * 0.5),
+                               (low - zeros) * 2, (high - zeros) * 2));
+    return convert(((halves + 1 + (halves >> 31)) >> 1) + toI32(zeros),
+                   result.storage);
+  }
+  Tensor steps = roundHalfAway(real / result.getScales());
   return saturate(steps + convert(result.getZeros(), b.f32()), result.storage);
 }
 

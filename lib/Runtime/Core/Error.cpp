@@ -3,6 +3,7 @@
 #include "Error.h"
 #include "Platform.h"
 
+#include <algorithm>
 #include <cinttypes>
 
 using namespace tfimport;
@@ -33,8 +34,16 @@ bool Error::appendList(const char *format, va_list arguments) {
 }
 
 bool Error::addContext(const char *context) {
-  Error cause = *this;
-  return set(cause.status, "%s: %s", context, cause.message);
+  // If both do not fit, each keeps at least half of the room.
+  constexpr size_t kRoom = kCapacity - sizeof ": ";
+  size_t start = std::min(strlen(context), kRoom - std::min(length, kRoom / 2));
+  length = std::min(length, kRoom - start);
+  memmove(message + start + 2, message, length);
+  memcpy(message, context, start);
+  memcpy(message + start, ": ", 2);
+  length += start + 2;
+  message[length] = '\0';
+  return false;
 }
 
 bool runtime::reportOutOfMemory(Error &error, int64_t bytes) {

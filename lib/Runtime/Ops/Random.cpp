@@ -1,5 +1,6 @@
 //===- Random.cpp - Random bits, normal numbers and orders ----------------===//
 
+#include "../Core/BareMetal.h"
 #include "Philox.h"
 
 #include <cstring>
@@ -46,7 +47,7 @@ static bool drawGroups(Call *call, const auto &operands, const auto &results,
 extern "C" bool tfimpRandomBits(Call *call, const RandomBitsOperands &operands,
                                 const RandomBitsResults &results) {
   constexpr int64_t kBlockBytes = Philox::kWordsPerBlock * sizeof(uint32_t);
-  constexpr int64_t kBatch = 128;
+  constexpr int64_t kBatch = kIsBareMetal ? 4 : 128;
   int64_t count = getNumElements(results.samples);
   int64_t width = getInfo(results.samples.type).bytes;
   Philox start(operands.key, operands.counter);

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Core/BareMetal.h"
 #include "Vectors.h"
 
 #include "TFImport/Runtime/Functions.h"
@@ -18,8 +19,11 @@ using namespace tfimport::runtime;
 
 using Positions = std::span<int64_t>;
 
-static constexpr int kDigitBits = 8, kDigits = 1 << kDigitBits;
-/// In a row up to this length, every key is compared with every other.
+/// A count for each digit is on the stack.
+static constexpr int kDigitBits = kIsBareMetal ? 4 : 8,
+                     kDigits = 1 << kDigitBits;
+/// In a row up to this length, every key is compared with every other, if
+/// there are vectors for that.
 static constexpr int kMaxCompared = 32;
 
 /// Returns a number that rises as `key` falls.
@@ -124,9 +128,9 @@ extern "C" bool tfimpFindHighest(Call *call,
       for (size_t at = 0; at < positions.size(); at += count, next += width) {
         std::span keys(next, width);
         Positions highest = positions.subspan(at, count);
-        if (width <= kMaxCompared / 4)
+        if (!kIsBareMetal && width <= kMaxCompared / 4)
           rankByCounting<kMaxCompared / 4>(keys, highest);
-        else if (width <= kMaxCompared)
+        else if (!kIsBareMetal && width <= kMaxCompared)
           rankByCounting<kMaxCompared>(keys, highest);
         else if (sorts)
           rankBySorting(keys, highest, getElements<Key>(results.room).data());

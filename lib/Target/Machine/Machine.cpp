@@ -1,6 +1,7 @@
 //===- Machine.cpp - The machine that a module is compiled for ------------===//
 
 #include "TFImport/Target/Machine/Machine.h"
+#include "CortexM.h"
 
 #include "TFImport/Dialect/Host/HostAttrs.h"
 #include "TFImport/Dialect/Host/HostOps.h"
@@ -97,6 +98,10 @@ LogicalResult SetTargetPass::setTargets(ModuleOp module) {
   if (StringRef(target) != kCPUTarget)
     return emitError(module.getLoc(),
                      "only the target 'cpu' takes several processors");
+  if (const Platform *platform = Platform::find(triple);
+      platform && platform->isBareMetal)
+    return emitError(module.getLoc(), "a microcontroller cannot choose among "
+                                      "processors: compile for each apart");
   SetVector<Attribute> targets;
   for (StringRef name : llvm::split(cpu, ',')) {
     if (name.empty())
@@ -149,6 +154,18 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
   bool isHost = cpu == "native" || (cpu.empty() && triple.empty() &&
                                     StringRef(target) != kCUDATarget);
   std::string name = isHost ? llvm::sys::getHostCPUName().str() : cpu;
+  std::string changes;
+  if (platform->family == Family::CortexM) {
+    if (StringRef(target) != kCPUTarget)
+      return emitError(module.getLoc(), "a microcontroller has no GPU");
+    FailureOr<CortexM> core = CortexM::choose(parsed, cpu, module.getLoc());
+    if (failed(core))
+      return failure();
+    parsed = core->triple;
+    backend = lookUpTarget(parsed);
+    name = core->cpu;
+    changes = core->features;
+  }
   if (name.empty() || name == "generic")
     name = platform->baselineCPU;
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget(
@@ -157,12 +174,17 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
     return emitError(module.getLoc(), "'")
            << name << "' is not a processor for " << parsed.str();
 
-  subtarget.reset(backend->createMCSubtargetInfo(parsed, name, ""));
+  subtarget.reset(backend->createMCSubtargetInfo(parsed, name, changes));
   if (!platform->featureOf64Bits.empty() &&
       !subtarget->checkFeatures(platform->featureOf64Bits))
     return emitError(module.getLoc(), "'")
            << name << "' is not a 64-bit processor";
   llvm::StringMap<bool> features;
+  // LLVM would take the processor to have what is not listed.
+  for (const auto &feature : subtarget->getAllProcessorFeatures())
+    if (llvm::is_contained(llvm::split(changes, ','),
+                           "-" + std::string(feature.Key)))
+      features[feature.Key] = false;
   for (const auto &feature : subtarget->getEnabledProcessorFeatures())
     features[feature.Key] = true;
   // A virtual machine may hide features that its processor has.

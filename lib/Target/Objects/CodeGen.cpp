@@ -1,7 +1,9 @@
 //===- CodeGen.cpp - From LLVM IR to machine code -------------------------===//
 
 #include "CodeGen.h"
+#include "BareMetal.h"
 #include "NarrowIntegers.h"
+#include "SmallCores.h"
 
 #include "TFImport/Target/Machine/LLVMPasses.h"
 
@@ -67,9 +69,9 @@ tfimp::createTargetMachine(const Machine &machine) {
       llvm::TargetRegistry::lookupTarget(triple, message);
   if (!target)
     return llvm::createStringError(message);
-  return std::unique_ptr<llvm::TargetMachine>(
-      target->createTargetMachine(triple, machine.cpu, machine.features,
-                                  llvm::TargetOptions(), llvm::Reloc::PIC_));
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, machine.cpu, machine.features, llvm::TargetOptions(),
+      machine.isMicrocontroller() ? llvm::Reloc::Static : llvm::Reloc::PIC_));
 }
 
 llvm::Error tfimp::configureModule(llvm::Module &module,
@@ -79,6 +81,10 @@ llvm::Error tfimp::configureModule(llvm::Module &module,
     return target.takeError();
   module.setTargetTriple((*target)->getTargetTriple());
   module.setDataLayout((*target)->createDataLayout());
+  if (machine.isMicrocontroller()) {
+    prepareForBareMetal(module, machine);
+    return llvm::Error::success();
+  }
   module.setPICLevel(llvm::PICLevel::BigPIC);
   for (llvm::Function &function : module) {
     function.setDoesNotThrow();
@@ -94,11 +100,21 @@ llvm::Error tfimp::configureModule(llvm::Module &module,
   return llvm::Error::success();
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
+static void optimize(llvm::Module &module, const Machine &machine,
+                     llvm::TargetMachine &target) {
   runPasses(module, kFunctionPasses, &target);
   if (target.getTargetTriple().isArch32Bit()) {
     llvm::for_each(module, narrowIntegers);
     runPasses(module, kNarrowedPasses, &target);
+  }
+  // Vectors would gain host code little there, and cost it flash and stack.
+  if (machine.isMicrocontroller()) {
+    for (llvm::Function &function : module)
+      inlineHelpers(function, machine);
+    runPasses(module, kNarrowedPasses, &target);
+    for (llvm::Function &function : module)
+      avoidHeliumBugs(function, machine);
+    return;
   }
   runPasses(module, kHostLoopPasses, &target,
             [](const llvm::Function &function) {
@@ -108,18 +124,20 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
 }
 
 static llvm::Error compile(llvm::Module &module, const Machine &machine,
-                           ObjectCode &code,
-                           function_ref<llvm::Error()> complete = {}) {
+ObjectCode &code, StackMeter *stack,
+ function_ref<llvm::Error()> complete = {}) {
   auto target = createTargetMachine(machine);
   if (!target)
     return target.takeError();
   if (llvm::any_of(module, isHuge))
     (*target)->setOptLevel(llvm::CodeGenOptLevel::None);
   else
-    optimize(module, **target);
+    optimize(module, machine, **target);
   if (complete)
     if (llvm::Error error = complete())
       return error;
+  if (stack)
+    stack->watch(module);
 
   llvm::raw_svector_ostream os(code);
   llvm::legacy::PassManager passes;
@@ -133,10 +151,10 @@ static llvm::Error compile(llvm::Module &module, const Machine &machine,
 
 /// A context serves one thread, so a partition moves to its own as bitcode.
 static llvm::Error compileBitcode(StringRef bitcode, const Machine &machine,
-                                  ObjectCode &code) {
+                                  ObjectCode &code, StackMeter *stack) {
   llvm::LLVMContext context;
   auto module = llvm::parseBitcodeFile({bitcode, "partition"}, context);
-  return module ? compile(**module, machine, code) : module.takeError();
+  return module ? compile(**module, machine, code, stack) : module.takeError();
 }
 
 using Partitions = llvm::DenseMap<const llvm::GlobalValue *, unsigned>;
@@ -191,13 +209,15 @@ static SmallString<0> writePartition(const llvm::Module &module,
 
 llvm::Expected<SmallVector<ObjectCode>>
 tfimp::generateCode(llvm::Module &module, const Machine &machine,
-                    MLIRContext *context) {
+                    MLIRContext *context, StackMeter *stack) {
   runPasses(module, kModulePasses);
+  if (stack)
+    stack->noteCalls(module);
   Partitions partitions;
   unsigned count = assignPartitions(module, partitions);
   SmallVector<ObjectCode> objects(count);
   if (count == 1) {
-    if (llvm::Error error = compile(module, machine, objects.front()))
+    if (llvm::Error error = compile(module, machine, objects.front(), stack))
       return error;
     return objects;
   }
@@ -209,7 +229,7 @@ tfimp::generateCode(llvm::Module &module, const Machine &machine,
   SmallVector<std::string> failures(count);
   parallelFor(context, 0, count, [&](size_t i) {
     failures[i] =
-        llvm::toString(compileBitcode(bitcode[i], machine, objects[i]));
+        llvm::toString(compileBitcode(bitcode[i], machine, objects[i], stack));
   });
   for (const std::string &failure : failures)
     if (!failure.empty())
@@ -222,7 +242,7 @@ tfimp::generateOneObject(llvm::Module &module, const Machine &machine,
                          function_ref<llvm::Error()> complete) {
   runPasses(module, kModulePasses);
   SmallVector<ObjectCode> objects(1);
-  if (llvm::Error error = compile(module, machine, objects.front(), complete))
+  if (llvm::Error error = compile(module, machine, objects.front(), /*stack=*/nullptr, complete))
     return error;
   return objects;
 }

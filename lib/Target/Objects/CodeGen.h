@@ -15,20 +15,22 @@ class TargetMachine;
 
 namespace mlir::tfimp {
 
+class StackMeter;
+
 using ObjectCode = SmallString<0>;
 
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createTargetMachine(const Machine &machine);
 
 /// Sets the triple and the data layout of `module`, and makes its code
-/// position-independent.
+/// position-independent, unless it is for a microcontroller.
 llvm::Error configureModule(llvm::Module &module, const Machine &machine);
 
 /// Optimises and compiles `module`. A large one gives several objects, which
 /// the threads of `context` work on; they do not depend on how many there are.
-llvm::Expected<SmallVector<ObjectCode>> generateCode(llvm::Module &module,
-                                                     const Machine &machine,
-                                                     MLIRContext *context);
+llvm::Expected<SmallVector<ObjectCode>>
+generateCode(llvm::Module &module, const Machine &machine, MLIRContext *context,
+             StackMeter *stack = nullptr);
 
 /// Likewise, but always to one object. Once `module` is optimised, `complete`
 /// may add code that needs no more of that.

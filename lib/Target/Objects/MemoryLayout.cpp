@@ -6,6 +6,7 @@
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -16,6 +17,20 @@ namespace runtime = tfimport::runtime;
 /// No machine has this much, and sums of sizes saturate above it.
 static constexpr uint64_t kMaxBytes = uint64_t(1) << 56;
 
+/// Returns what is to blame for the lack of a heap.
+static StringRef getReason(ModuleOp module) {
+  return Machine::of(module).isMicrocontroller() ? "a microcontroller"
+                                                 : "--no-heap";
+}
+
+/// Returns a flag that gives `input` a static shape.
+static std::string suggestShape(const ModelInterface::Tensor &input) {
+  auto sizes = llvm::map_range(input.shape, [](int64_t size) {
+    return std::to_string(size < 0 ? 1 : size);
+  });
+  return "--input " + std::string(input.name) + "=" + llvm::join(sizes, "x");
+}
+
 static LogicalResult checkTensors(ModuleOp module,
                                   const ModelInterface &model) {
   bool isValid = true;
@@ -23,10 +38,14 @@ static LogicalResult checkTensors(ModuleOp module,
     if (tensor.isStatic() && tensor.type != tfimport::DataType::String)
       return;
     isValid = false;
-    emitError(UnknownLoc::get(module.getContext()))
-        << "--no-heap needs static shapes and no strings, but " << kind << " '"
-        << tensor.name << "' "
-        << (tensor.isStatic() ? "holds strings" : "has an unknown size");
+    InFlightDiagnostic error = emitError(UnknownLoc::get(module.getContext()));
+    error << getReason(module) << " needs static shapes and no strings, but "
+          << kind << " '" << tensor.name << "' "
+          << (tensor.isStatic() ? "holds strings" : "has an unknown size");
+    if (kind == "input" && tensor.type != tfimport::DataType::String)
+      error << "; give it one, as in " << suggestShape(tensor);
+    else if (kind != "variable")
+      error << "; cut the graph elsewhere with --" << kind;
   };
   for (const ModelInterface::Entry &entry : model.entries) {
     for (const ModelInterface::Tensor &input : entry.inputs)
@@ -58,8 +77,9 @@ static FailureOr<SmallVector<uint64_t>> measureSlots(ModuleOp module) {
     std::optional<uint64_t> slot = getConstant(call.getOperand(1));
     std::optional<uint64_t> other = getConstant(call.getOperand(2));
     if (!slot || !other)
-      return emitError(call.getLoc(), "--no-heap needs static shapes, but the "
-                                      "size of this tensor depends on values");
+      return emitError(call.getLoc(), getReason(module))
+             << " needs static shapes, but the size of this tensor depends on "
+                "values; cut it off with --input or --output";
     if (size_t count = std::max(*slot, isSwap ? *other : 0) + 1;
         count > sizes.size()) {
       sizes.resize(count);
@@ -109,11 +129,18 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
   if (failed(slots))
     return failure();
 
-  uint64_t end = runtime::kPlacedInstanceBytes;
-  auto place = [&](uint64_t bytes) -> int64_t {
-    uint64_t start = llvm::alignTo(end, runtime::kBufferAlignment);
+  uint64_t end = Machine::of(module).isMicrocontroller()
+                     ? runtime::kBareMetalInstanceBytes
+                     : runtime::kPlacedInstanceBytes;
+  auto place = [&](uint64_t bytes,
+                   uint64_t alignment = runtime::kBufferAlignment) -> int64_t {
+    uint64_t start = llvm::alignTo(end, alignment);
     end = std::min(start + std::min(bytes, kMaxBytes), kMaxBytes);
     return start;
+  };
+  auto placeTable = [&](llvm::Type *element, size_t count) {
+    return place(types.getArrayBytes(element, count),
+                 types.size->getBitWidth() / 8);
   };
   size_t inputCount = 0;
   for (const ModelInterface::Entry &entry : model.entries)
@@ -121,12 +148,10 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
 
   MemoryLayout layout;
   layout.fields.slotCount = slots->size();
-  layout.fields.slots =
-      place(types.getArrayBytes(types.pointer, slots->size()));
-  layout.fields.inputs =
-      place(types.getArrayBytes(types.tensorView, inputCount));
+  layout.fields.slots = placeTable(types.pointer, slots->size());
+  layout.fields.inputs = placeTable(types.tensorView, inputCount);
   layout.fields.variables =
-      place(types.getArrayBytes(types.placedVariable, model.variables.size()));
+      placeTable(types.placedVariable, model.variables.size());
   layout.fields.scratch = place(measureScratch(module));
   for (uint64_t bytes : *slots)
     layout.buffers.push_back(place(bytes));

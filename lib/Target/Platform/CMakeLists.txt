@@ -1,5 +1,6 @@
 add_tfimp_library(TFImportPlatform
   Android.cpp
+  CortexM.cpp
   Linux.cpp
   MacOS.cpp
   Platform.cpp

@@ -5,6 +5,7 @@ must be equal.
 """
 
 import functools
+import importlib
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import tfimp
 from tflite_files import REFERENCE, File, Tensor, const, invoke, open_in_litert
+from worker import Crash, Refusal, Unsupported
 
 random = np.random.default_rng(0)
 ROWS = []
@@ -151,6 +153,39 @@ def run_rows(rows, any_size=False, **options):
     return [[[next(call) for _ in row.outputs] for call in calls] for row in rows]
 
 
+def run_rows_on(platform, rows):
+    """Does the same on a platform whose runner has `run_calls`."""
+    runner = importlib.import_module(f"{platform.split('-')[0]}_runner")
+    if not hasattr(runner, "run_calls"):
+        pytest.skip("the platform's runner takes no TFLite files")
+    file = File()
+    for row in rows:
+        row.add_to(file.main)
+    feeds = [x for row in rows for x in row.feeds]
+    with tempfile.TemporaryDirectory() as folder:
+        runs = runner.run_calls(platform, file.write(Path(folder)), [feeds] * 2)
+    calls = [iter(run.outputs) for run in runs]
+    return [[[next(call) for _ in row.outputs] for call in calls] for row in rows]
+
+
+def check_rows_on(platform, rows):
+    """Returns, for each row, None or the exception that says why it fails."""
+    try:
+        results = run_rows_on(platform, rows)
+    except (Refusal, Crash) as error:
+        if len(rows) == 1:
+            return [error]
+        half = len(rows) // 2
+        return check_rows_on(platform, rows[:half]) + check_rows_on(platform, rows[half:])
+    outcomes = []
+    for row, result in zip(rows, results, strict=True):
+        try:
+            outcomes.append(row.check(result))
+        except AssertionError as error:
+            outcomes.append(error)
+    return outcomes
+
+
 def _flatten(items):
     for item in items:
         yield from [item] if isinstance(item, Row) else _flatten(item)
@@ -169,6 +204,7 @@ def table(*items):
             # Each row then runs alone, so that the right ones fail.
             return None
 
+    check_all_on = functools.cache(lambda platform: check_rows_on(platform, rows))
     modes = ["static", pytest.param("any size", marks=pytest.mark.slow)]
     names = [f"{row.op}.{number}-{row.outputs[0].dtype}" for number, row in enumerate(rows)]
 
@@ -176,7 +212,15 @@ def table(*items):
     @pytest.mark.parametrize("mode", modes)
     def test(mode, number, pytestconfig):
         any_size, target = mode != "static", pytestconfig.getoption("target")
-        if results := run_all(any_size, target):
+        if platform := pytestconfig.getoption("platform"):
+            error = (
+                Unsupported("only static shapes") if any_size else check_all_on(platform)[number]
+            )
+            if isinstance(error, Unsupported):
+                pytest.skip(str(error))
+            if error:
+                raise error
+        elif results := run_all(any_size, target):
             rows[number].check(results[number])
         else:
             rows[number].check(*run_rows([rows[number]], any_size, target=target))

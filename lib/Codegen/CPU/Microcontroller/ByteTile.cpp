@@ -314,9 +314,10 @@ std::vector<ByteTile> ByteTile::list(ProductTypes types,
 
 /// The rows of a tile may take this much RAM, or half of what the result does.
 static constexpr int64_t kMaxRowBytes = 2304;
-/// About what it takes to start a tile and to fetch its columns' factors, and
-/// to finish one sum.
-static constexpr double kTileInstructions = 18, kSumInstructions = 6;
+/// About what it takes to start a tile, to fetch a column's factors, and to
+/// finish one sum.
+static constexpr double kTileInstructions = 12, kColumnInstructions = 6,
+                        kSumInstructions = 6;
 
 std::optional<ByteTile> ByteTile::choose(const Contraction &form,
                                          const Processor &processor,
@@ -326,6 +327,8 @@ std::optional<ByteTile> ByteTile::choose(const Contraction &form,
   int64_t depth = getStaticSize(form, form.depth).value_or(0);
   if (rows == 0 || columns == 0 || depth == 0)
     return std::nullopt;
+
+  bool isOneRun = getStaticSize(form, form.depth.back()) == depth;
 
   std::optional<ByteTile> best;
   double bestCost = INFINITY;
@@ -342,9 +345,11 @@ std::optional<ByteTile> ByteTile::choose(const Contraction &form,
     double perTile = double(assembler.countInstructions()) / double(steps) *
                          double(llvm::divideCeil(depth, tile.group)) +
                      kTileInstructions +
+                     kColumnInstructions * double(tile.columns) +
                      kSumInstructions * double(tile.rows * tile.columns);
-    // Runs can mostly be read where they are.
-    int64_t copies = tile.layout == RowLayout::Runs ? 0 : tile.rows * depth;
+    bool isInPlace =
+        tile.layout == RowLayout::Runs && isOneRun && depth % tile.group == 0;
+    int64_t copies = isInPlace ? 0 : tile.rows * depth;
     double cost = double(llvm::divideCeil(rows, tile.rows)) *
                   (double(llvm::divideCeil(columns, tile.columns)) * perTile +
                    double(2 * copies));

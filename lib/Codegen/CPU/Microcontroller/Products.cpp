@@ -297,9 +297,7 @@ LogicalResult cpu::emitSmallProduct(Kernel &kernel,
 
 int64_t cpu::chooseSmallWindow(int64_t width, const Processor &processor) {
   // Each pixel's sum takes a register, beside a row of weights and addresses.
-  int64_t most = processor.hasVectors()            ? 4
-                 : processor.machine.has("thumb2") ? 5
-                                                   : 3;
+  int64_t most = processor.machine.has("thumb2") ? 5 : 3;
   // The pixels that are left over go one by one, in a second copy of the code.
   for (int64_t count = most; count > 1; --count)
     if (width % count == 0)

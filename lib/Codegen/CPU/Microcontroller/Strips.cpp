@@ -62,8 +62,8 @@ int64_t Strip::chooseLanes() const {
     return 1;
   // Vectors that reach into the padding would need masks.
   if (tensor::PadOp op = pad)
-    for (int axis : op.getPaddedDims().set_bits())
-      if (dependsOnInnerLoop(axis))
+    for (unsigned axis : llvm::seq(map.getNumResults()))
+      if (op.getPaddedDims()[axis] && dependsOnInnerLoop(axis))
         return 1;
   int64_t count = std::gcd(loopSizes[depthLoops.back()].constant, tile.group);
   return count < kWordBytes ? 1 : count;

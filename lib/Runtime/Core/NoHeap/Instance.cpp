@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../BareMetal.h"
 #include "../Call.h"
 #include "../Dispatch.h"
 #include "../Entropy.h"
@@ -116,7 +117,8 @@ private:
   const CompiledEntry *pendingInitOp = nullptr;
 };
 
-static_assert(sizeof(PlacedInstance) <= kPlacedInstanceBytes);
+static_assert(sizeof(PlacedInstance) <=
+              (kIsBareMetal ? kBareMetalInstanceBytes : kPlacedInstanceBytes));
 
 } // namespace
 

@@ -99,7 +99,11 @@ class Runner:
                 self._outcomes[first] = Failure(error, path)
             else:
                 for part in _split(list(models), str(error)):
-                    self._run({case: models[case] for case in part})
+                    is_named = len(part) == 1 and f"{_scope(part[0])}/" in str(error)
+                    if is_named and isinstance(error, Unsupported):
+                        self._outcomes[part[0]] = Failure(error, path)
+                    else:
+                        self._run({case: models[case] for case in part})
             return
         for case, model in models.items():
             self._outcomes[case] = [results[name] for name in model.outputs]

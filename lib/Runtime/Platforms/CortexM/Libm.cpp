@@ -1,0 +1,32 @@
+//===- Libm.cpp - Lets newlib's libm do without its libc ------------------===//
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+
+/// libm writes here, and nothing reads it.
+int *__errno() {
+  static int number;
+  return &number;
+}
+
+/// Asks for IEEE 754's results at poles and outside domains, and not for those
+/// of old Unix.
+extern const signed char __fdlib_version = -1;
+
+double lgamma_r(double x, int *sign);
+float lgammaf_r(float x, int *sign);
+
+// newlib's own leave the sign in a thread's state.
+
+double lgamma(double x) {
+  int sign;
+  return lgamma_r(x, &sign);
+}
+
+float lgammaf(float x) {
+  int sign;
+  return lgammaf_r(x, &sign);
+}
+
+} // extern "C"
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
