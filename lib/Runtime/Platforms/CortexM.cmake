@@ -26,7 +26,8 @@ block()
     -isystem${TFIMP_THUMB_HEADERS} -isystem${TFIMP_THUMB_HEADERS}/arm-none-eabi/${multilib}
     -idirafter/usr/include/newlib)
 endblock()
-# LLVM would turn its loops into calls of the very functions that they define.
-set_source_files_properties(Platforms/CortexM/Memory.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
+# LLVM would turn these into calls of the very functions that they define.
+set_source_files_properties(Platforms/CortexM/Libm.cpp Platforms/CortexM/Memory.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-builtin)
 # A model holds the functions of libm that it calls, so that a program needs none.
 carry_archive(thumbv6m-none-eabi Always "${TFIMP_THUMB_LIBM}")

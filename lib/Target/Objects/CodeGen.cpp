@@ -124,8 +124,8 @@ static void optimize(llvm::Module &module, const Machine &machine,
 }
 
 static llvm::Error compile(llvm::Module &module, const Machine &machine,
-ObjectCode &code, StackMeter *stack,
- function_ref<llvm::Error()> complete = {}) {
+                           ObjectCode &code, StackMeter *stack,
+                           function_ref<llvm::Error()> complete = {}) {
   auto target = createTargetMachine(machine);
   if (!target)
     return target.takeError();
@@ -242,7 +242,8 @@ tfimp::generateOneObject(llvm::Module &module, const Machine &machine,
                          function_ref<llvm::Error()> complete) {
   runPasses(module, kModulePasses);
   SmallVector<ObjectCode> objects(1);
-  if (llvm::Error error = compile(module, machine, objects.front(), /*stack=*/nullptr, complete))
+  if (llvm::Error error = compile(module, machine, objects.front(),
+                                  /*stack=*/nullptr, complete))
     return error;
   return objects;
 }

@@ -1,5 +1,6 @@
 """Runs models as firmware, on emulated Cortex-M cores. Each run also checks the stated stack."""
 
+import re
 import subprocess
 import sys
 
@@ -188,6 +189,35 @@ def test_a_failure_keeps_its_cause_after_a_long_name(tmp_path):
 
     with pytest.raises(Refusal, match=r"^node 'lookuplookup.*-4294967295.*\b5\b"):
         run_graph("cortex-m4", tmp_path, build, np.zeros(5, np.float32), np.int64([1 - 2**32]))
+
+
+def test_integers_only(tmp_path):
+    digits = firmware.ROOT / "examples/digits"
+    samples = np.loadtxt(digits / "samples.txt", np.float32)
+    labels, images = samples[:, 0], samples[:, 1:].reshape(-1, 1, 8, 8, 1)
+    np.savez(tmp_path / "samples.npz", image=images[:, 0])
+    core = firmware.CORES["cortex-m0plus"]
+
+    def measure(encode, *flags):
+        flags = ["--input=image=1x8x8x1", "--output=probs", *flags]
+        model, _ = cortex_runner.compile_object(core, digits / "digits.pb", tmp_path, flags)
+        runs = firmware.run(core, model, [[x] for x in encode(model.with_suffix(".h").read_text())])
+        assert [run.outputs[0].argmax() for run in runs] == list(labels)
+        helpers = subprocess.check_output(["arm-none-eabi-nm", "-u", model], text=True)
+        print(flags, [run.instructions for run in runs], helpers.split())
+        return sum(run.instructions for run in runs), re.findall(r"__aeabi_(?:[fd]|\w+2[fd])", helpers)
+
+    def quantize(header):
+        scale, zero = re.findall(r"input_image_(?:scale|zero_point) \(?([-+\d.e]+)", header)
+        return np.int8(np.round(images / float(scale)) + int(zero))
+
+    with_floats, float_helpers = measure(lambda _: images)
+    assert float_helpers
+    with_integers, float_helpers = measure(
+        quantize, "--integer-only", f"--calibrate={tmp_path}/samples.npz"
+    )
+    assert not float_helpers
+    assert with_integers < with_floats / 10
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m55"])

@@ -13,6 +13,14 @@ int *__errno() {
 /// of old Unix.
 extern const signed char __fdlib_version = -1;
 
+double rint(double x);
+float rintf(float x);
+
+// newlib lacks these. Its `rint` always rounds to the nearest.
+
+double roundeven(double x) { return rint(x); }
+float roundevenf(float x) { return rintf(x); }
+
 double lgamma_r(double x, int *sign);
 float lgammaf_r(float x, int *sign);
 
