@@ -44,21 +44,14 @@ def wheel(tmp_path_factory):
     return path
 
 
-def test_the_tag_and_the_licences(wheel, tmp_path):
-    [minor] = re.findall(r"-cp311-abi3-manylinux_2_(\d+)_", wheel.name)
-    with zipfile.ZipFile(wheel) as archive:
-        names = archive.namelist()
-        binaries = [name for name in names if re.search(r"^tfimp/bin/.|\.so(\.|$)", name)]
-        needs = run("objdump", "-p", *(archive.extract(name, tmp_path) for name in binaries))
-    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs))) <= int(minor)
-    licences = {Path(name).name for name in names if ".dist-info/licenses/" in name}
-    assert {"LICENSE", "NOTICE", "libeigen3-dev.txt", "libz3-4.txt"} <= licences
-
-
 @pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap and chroot need root")
-def test_it_needs_no_llvm(wheel, tmp_path):
+def test_it_needs_no_llvm(request, tmp_path):
     root = tmp_path / "root"
-    run("debootstrap", "--variant=minbase", "--include=python3-venv", "bookworm", root)
+    command = ["debootstrap", "--variant=minbase", "--include=python3-venv", "bookworm", root]
+    # Both are slow, so the wheel is made meanwhile.
+    with subprocess.Popen(command) as bootstrap:
+        wheel = request.getfixturevalue("wheel")
+    assert bootstrap.returncode == 0
     assert not [
         *root.glob("usr/**/libLLVM*"),
         *root.glob("usr/bin/ld*.*"),
@@ -75,3 +68,14 @@ def test_it_needs_no_llvm(wheel, tmp_path):
     assert run(*enter, *clean, "sh", "-c", IN_THE_ROOT) == "8 of 8\n"
     assert (work / "digits.dll").read_bytes().startswith(b"MZ")
     shutil.rmtree(root)
+
+
+def test_the_tag_and_the_licences(wheel, tmp_path):
+    [minor] = re.findall(r"-cp311-abi3-manylinux_2_(\d+)_", wheel.name)
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        binaries = [name for name in names if re.search(r"^tfimp/bin/.|\.so(\.|$)", name)]
+        needs = run("objdump", "-p", *(archive.extract(name, tmp_path) for name in binaries))
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs))) <= int(minor)
+    licences = {Path(name).name for name in names if ".dist-info/licenses/" in name}
+    assert {"LICENSE", "NOTICE", "libeigen3-dev.txt", "libz3-4.txt"} <= licences
