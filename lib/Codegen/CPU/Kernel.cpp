@@ -102,10 +102,24 @@ Indices Layer::locate(Indices indices) const {
   return indices;
 }
 
+static bool hasWideElements(const KernelBody &body) {
+  auto visit = [](Operation *op) {
+    auto isWide = [](Type type) {
+      Type element = getElementTypeOrSelf(type);
+      return element.isIntOrFloat() && element.getIntOrFloatBitWidth() > 32;
+    };
+    return llvm::any_of(op->getResultTypes(), isWide) ? WalkResult::interrupt()
+                                                      : WalkResult::advance();
+  };
+  return llvm::any_of(body.ops, [&](Operation *op) {
+    return op->walk(visit).wasInterrupted();
+  });
+}
+
 int64_t Kernel::getMaxLanes(int64_t vectors) const {
+  // Helium has few registers, and no arithmetic on lanes of 64 bits.
   if (b.processor.isMicrocontroller())
-    // Helium has eight registers, and kernels only 2 KiB of stack to spill to.
-    return needsScalars() || !b.processor.hasVectors()
+    return needsScalars() || !b.processor.hasVectors() || hasWideElements(body)
                ? 1
                : b.processor.getLanes(b.getF32Type());
   return needsScalars() ? 1 : vectors * b.processor.getLanes(b.getF32Type());

@@ -183,12 +183,31 @@ static void protectAddresses(IntrinsicInst &op) {
       operand = IRBuilder<>(&op).CreateFreeze(operand);
 }
 
+/// Keeps a conversion apart from a neighbouring power of two. QEMU 7.2 runs the
+/// `vcvt` that would join them with another scale.
+static void protectConversion(Instruction &op) {
+  if (op.getType()->isIntOrIntVectorTy()) {
+    Value *real = op.getOperand(0);
+    op.setOperand(
+        0, IRBuilder<>(&op).CreateArithmeticFence(real, real->getType()));
+    return;
+  }
+  Value *fenced =
+      IRBuilder<>(op.getNextNode()).CreateArithmeticFence(&op, op.getType());
+  op.replaceUsesWithIf(fenced,
+                       [&](Use &use) { return use.getUser() != fenced; });
+}
+
 void mlir::tfimp::avoidHeliumBugs(Function &function, const Machine &machine) {
+  bool hasFloatVectors = machine.has("mve.fp");
   for (Instruction &op : make_early_inc_range(instructions(function))) {
     if (auto *intrinsic = dyn_cast<IntrinsicInst>(&op))
       protectAddresses(*intrinsic);
-    else if (isa<FCmpInst>(op) && op.getType()->isVectorTy() &&
-             machine.has("mve.fp"))
-      protectComparison(cast<FCmpInst>(op));
+    else if (!hasFloatVectors || !op.getType()->isVectorTy())
+      continue;
+    else if (auto *comparison = dyn_cast<FCmpInst>(&op))
+      protectComparison(*comparison);
+    else if (isa<SIToFPInst, UIToFPInst, FPToSIInst, FPToUIInst>(op))
+      protectConversion(op);
   }
 }

@@ -15,7 +15,7 @@ namespace mlir::tfimp {
 /// few integer instructions, which give the same bits.
 void inlineHelpers(llvm::Function &function, const Machine &machine);
 
-/// Rewrites the vector code that LLVM 22 compiles wrongly for Helium. No
+/// Rewrites the vector code that comes out wrong for Helium. No
 /// `instcombine` may follow.
 void avoidHeliumBugs(llvm::Function &function, const Machine &machine);
 

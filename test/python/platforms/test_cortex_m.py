@@ -162,6 +162,8 @@ def test_other_ops(core, tmp_path):
             # Its comparisons with a scalar must not hold for a NaN.
             tf.nn.relu(tf.sqrt(x)),
             tf.cast(tf.sqrt(x) < 0.5, tf.int32),
+            tf.cast(tf.cast(x * 64, tf.int32), tf.float32) * 0.25,
+            tf.reduce_mean(tf.cast(x * 9, tf.int8), 0),
             tf.pow(tf.cast(x * 0, tf.float64), tf.cast(x, tf.float64)),
             total,
             # These come from the runtime, and from its libm.

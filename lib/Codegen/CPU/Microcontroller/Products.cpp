@@ -101,7 +101,7 @@ void ProductEmitter::emitBytes(const ByteTile &tile, kernel::UnpackOp weights) {
   Index matrixBytes =
       numPanels * tile.columns * llvm::alignTo(depth, tile.group);
   bool hasLanes = tile.instruction == ByteTile::Instruction::Helium &&
-                  !kernel.needsScalars();
+                  kernel.getMaxLanes() > 1;
 
   auto finishRow = [&](ValueRange sums, const Index &matrix, const Index &row,
                        const Index &first) {
