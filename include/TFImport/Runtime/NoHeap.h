@@ -16,6 +16,8 @@ namespace tfimport::runtime {
 inline constexpr int64_t kPlacedInstanceBytes = 6144;
 /// Likewise on a microcontroller, where its message is shorter.
 inline constexpr int64_t kBareMetalInstanceBytes = 4864;
+/// It has no cache lines to align to, so this stands for `kBufferAlignment`.
+inline constexpr int64_t kBareMetalAlignment = 16;
 
 struct PlacedVariable {
   TensorView value;

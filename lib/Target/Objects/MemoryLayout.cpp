@@ -129,9 +129,9 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
   if (failed(slots))
     return failure();
 
-  uint64_t end = Machine::of(module).isMicrocontroller()
-                     ? runtime::kBareMetalInstanceBytes
-                     : runtime::kPlacedInstanceBytes;
+  bool isSmall = Machine::of(module).isMicrocontroller();
+  uint64_t end = isSmall ? runtime::kBareMetalInstanceBytes
+                         : runtime::kPlacedInstanceBytes;
   auto place = [&](uint64_t bytes,
                    uint64_t alignment = runtime::kBufferAlignment) -> int64_t {
     uint64_t start = llvm::alignTo(end, alignment);
@@ -169,7 +169,9 @@ FailureOr<MemoryLayout> MemoryLayout::plan(ModuleOp module,
            << "the model needs " << end << " bytes of memory, which "
            << types.size->getBitWidth()
            << "-bit pointers cannot address; give its inputs smaller shapes";
-  layout.fields.bytes = end + runtime::kBufferAlignment - 1;
+  layout.fields.bytes =
+      end - 1 +
+      (isSmall ? runtime::kBareMetalAlignment : runtime::kBufferAlignment);
   return layout;
 }
 

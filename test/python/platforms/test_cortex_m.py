@@ -206,8 +206,9 @@ def test_integers_only(tmp_path):
         runs = firmware.run(core, model, [[x] for x in encode(model.with_suffix(".h").read_text())])
         assert [run.outputs[0].argmax() for run in runs] == list(labels)
         helpers = subprocess.check_output(["arm-none-eabi-nm", "-u", model], text=True)
-        print(flags, [run.instructions for run in runs], helpers.split())
-        return sum(run.instructions for run in runs), re.findall(r"__aeabi_(?:[fd]|\w+2[fd])", helpers)
+        return sum(run.instructions for run in runs), re.findall(
+            r"__aeabi_(?:[fd]|\w+2[fd])", helpers
+        )
 
     def quantize(header):
         scale, zero = re.findall(r"input_image_(?:scale|zero_point) \(?([-+\d.e]+)", header)

@@ -353,7 +353,8 @@ tfimp_instance *runtime::tfimpCreateIn(const tfimp_model *model,
                                        size_t size) {
   if (!memory || size < uint64_t(layout->bytes))
     return nullptr;
-  size_t padding = -reinterpret_cast<uintptr_t>(memory) % kBufferAlignment;
+  size_t padding = -reinterpret_cast<uintptr_t>(memory) %
+                   (kIsBareMetal ? kBareMetalAlignment : kBufferAlignment);
   return new (static_cast<char *>(memory) + padding)
       PlacedInstance(*model, *layout);
 }

@@ -21,6 +21,19 @@ float rintf(float x);
 double roundeven(double x) { return rint(x); }
 float roundevenf(float x) { return rintf(x); }
 
+double __ieee754_pow(double x, double y);
+float __ieee754_powf(float x, float y);
+
+// newlib's own give a NaN for -1 to an infinite power.
+
+double pow(double x, double y) {
+  return x == -1 && __builtin_isinf(y) ? 1 : __ieee754_pow(x, y);
+}
+
+float powf(float x, float y) {
+  return x == -1 && __builtin_isinf(y) ? 1 : __ieee754_powf(x, y);
+}
+
 double lgamma_r(double x, int *sign);
 float lgammaf_r(float x, int *sign);
 
