@@ -88,7 +88,7 @@ LogicalResult Narrowing::prepare() {
 }
 
 bool Narrowing::wantsErrors() const {
-  return options.summary != SummaryStyle::Quiet ||
+  return options.summary != SummaryStyle::Quiet || pipeline.integerOnly ||
          options.accuracy.ranksLayers || options.accuracy.maxError;
 }
 
@@ -136,15 +136,51 @@ LogicalResult Narrowing::keepWorstLayers(ModuleOp module, Ranking &ranking) {
   return success();
 }
 
-LogicalResult Narrowing::widenProducts(ModuleOp module) {
-  constexpr double kLeastNoise = 0.002;
-  double budget = *options.accuracy.maxError;
-  while (getLargestError(*errors) > budget && pipeline.noise > 0) {
+LogicalResult
+Narrowing::lowerNoise(ModuleOp module,
+                      function_ref<bool(const OutputErrors &)> isEnough) {
+  constexpr double kLeastNoise = 0.004;
+  while (!isEnough(*errors) && pipeline.noise > 0) {
     pipeline.noise = pipeline.noise > kLeastNoise ? pipeline.noise / 2 : 0;
     errors = tryKeeping(module, {});
     if (!errors)
       return failure();
   }
+  return success();
+}
+
+/// A share of labels says little about a few samples, if there are reals too.
+static double getTellingError(OutputErrors errors) {
+  if (!llvm::all_of(errors, std::mem_fn(&OutputError::isShare)))
+    llvm::erase_if(errors, std::mem_fn(&OutputError::isShare));
+  return getLargestError(errors);
+}
+
+/// Each product may lose little, and yet the outputs much.
+LogicalResult Narrowing::widenIfItHelps(ModuleOp module) {
+  constexpr double kUsualError = 0.05;
+  if (getTellingError(*errors) <= kUsualError)
+    return success();
+  double usualNoise = pipeline.noise;
+  pipeline.noise = 0;
+  FailureOr<OutputErrors> widest = tryKeeping(module, {});
+  pipeline.noise = usualNoise;
+  if (failed(widest))
+    return failure();
+  double goal = std::max(kUsualError, 2 * getTellingError(*widest));
+  return lowerNoise(module, [&](const OutputErrors &found) {
+    return getTellingError(found) <= goal;
+  });
+}
+
+LogicalResult Narrowing::widenProducts(ModuleOp module) {
+  if (!options.accuracy.maxError)
+    return widenIfItHelps(module);
+  double budget = *options.accuracy.maxError;
+  if (failed(lowerNoise(module, [&](const OutputErrors &found) {
+        return getLargestError(found) <= budget;
+      })))
+    return failure();
   if (getLargestError(*errors) <= budget)
     return success();
   const OutputError &worst =
@@ -181,16 +217,16 @@ LogicalResult Narrowing::calibrate(ModuleOp module) {
   }
 
   std::optional<double> budget = options.accuracy.maxError;
-  if (budget || !expectsLibrary) {
+  if (budget || !expectsLibrary || pipeline.integerOnly) {
     errors = tryKeeping(module, {});
     if (!errors)
       return failure();
   }
+  if (pipeline.integerOnly)
+    return widenProducts(module);
   bool exceedsBudget = budget && getLargestError(*errors) > *budget;
   if (!exceedsBudget && !options.accuracy.ranksLayers)
     return success();
-  if (pipeline.integerOnly)
-    return widenProducts(module);
   options.onStep("Measure the error that each layer adds");
   FailureOr<Ranking> ranking =
       Ranking::measure(module, *samples, pipeline, quick);
@@ -256,7 +292,8 @@ static void printOutputErrors(OutputErrors errors, raw_ostream &os) {
 }
 
 std::string Narrowing::describeErrors() const {
-  if (!errors)
+  bool isAskedFor = options.accuracy.ranksLayers || options.accuracy.maxError;
+  if (!errors || (options.summary == SummaryStyle::Quiet && !isAskedFor))
     return "";
   if (options.summary == SummaryStyle::ErrorsAsJSON)
     return describeErrorsAsJSON();

@@ -50,6 +50,9 @@ private:
   LogicalResult keepWorstLayers(ModuleOp module, Ranking &ranking);
   /// Gives more products 16 bits, until the errors are within the budget.
   LogicalResult widenProducts(ModuleOp module);
+  LogicalResult widenIfItHelps(ModuleOp module);
+  LogicalResult lowerNoise(ModuleOp module,
+                           function_ref<bool(const OutputErrors &)> isEnough);
   std::string describeErrorsAsJSON() const;
 
   const CompileOptions &options;

@@ -340,6 +340,16 @@ def test_more_bits_on_request():
     assert (plain.inputs["x"].dtype, named.inputs["x"].dtype) == ("int8", "int16")
 
 
+def test_errors_that_show_only_in_the_outputs_get_more_bits():
+    def body(x):
+        kernel = weights(32, 32)
+        return tf.matmul(x, kernel + 0.01 * weights(32, 32, seed=1)) - tf.matmul(x, kernel)
+
+    graph, x = make_graph(body, x=[None, 32]), normal(64, 32)
+    assert compile_integers(graph, x, max_error=10).accuracy.outputs["out/y"] > 0.5
+    assert compile_integers(graph, x).accuracy.outputs["out/y"] < 0.1
+
+
 # Refusals
 
 
