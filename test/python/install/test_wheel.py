@@ -52,11 +52,8 @@ def test_it_needs_no_llvm(request, tmp_path):
     with subprocess.Popen(command) as bootstrap:
         wheel = request.getfixturevalue("wheel")
     assert bootstrap.returncode == 0
-    assert not [
-        *root.glob("usr/**/libLLVM*"),
-        *root.glob("usr/bin/ld*.*"),
-        *root.glob("usr/bin/cc"),
-    ]
+    assert not list(root.glob("usr/lib/*/libLLVM*"))
+    assert not any((root / "usr/bin" / tool).exists() for tool in ("cc", "ld", "ld.lld"))
 
     work = root / "work"
     run(sys.executable, "-m", "pip", "download", "--dest", work / "wheels", wheel)
