@@ -103,9 +103,8 @@ def count_models(folder: Path, args: argparse.Namespace) -> Iterator[Row]:
             model, samples = folder / "model.pb", folder / "samples.npz"
             export(model, lambda x, w=workload: w.build(make_builder())(x), (x.dtype, x.shape))
             np.savez(samples, x=x)
-            for precision in args.precision or ["tf32", "f16", "int8"]:
-                if workload.is_bound_by_memory and precision != "tf32":
-                    continue
+            usual = [*workload.precisions, *["int8"] * ("f16" in workload.precisions)]
+            for precision in args.precision or usual:
                 calibration = [f"--calibrate={samples}"] * (precision == "int8")
                 cells, is_met = describe_model(model, *FLAGS[precision], *calibration)
                 yield [name, batch, precision, *cells], is_met

@@ -130,7 +130,7 @@ class Kernel:
     schedule: str
     # How often a call of the model runs it.
     calls: int
-    # Of all its tensors, and of its result.
+    # Of its tensors, but for those that it only picks elements of, and of its result.
     bytes: int
     result_bytes: int
     result_type: str
@@ -153,8 +153,9 @@ def parse_type(text: str) -> tuple[list[int], str]:
     return list(map(int, sizes)), element
 
 
-def count_bytes(element: str) -> int:
-    return math.ceil(int(re.sub(r"\D", "", element) or 64) / 8)
+def count_bytes(text: str) -> int:
+    shape, element = parse_type(text)
+    return math.prod(shape) * math.ceil(int(re.sub(r"\D", "", element) or 64) / 8)
 
 
 def count_multiplications(body: str) -> int:
@@ -188,8 +189,9 @@ def list_kernels(schedules: Path) -> list[Kernel]:
         header = body.partition("\n")[0]
         if not (schedule := re.search(r"#kernel\.gpu\.(\w+(<.*?>)?)", header)):
             continue
-        types = [parse_type(text) for text in re.findall(r"memref<(\w+)>", header)]
-        sizes = [math.prod(shape) * count_bytes(element) for shape, element in types]
+        *inputs, result = re.findall(r"memref<(\w+)>", header)
+        tables = re.findall(r"tensor\.extract .* : tensor<(\w+)>", body)
+        sizes = [count_bytes(text) for text in [*inputs, result] if text not in tables]
         launches = re.findall(r"gpu\.launch_func +\S*::@(\w+) +blocks in \(%c(\d+)", emitted[name])
         kernels.append(
             Kernel(
@@ -197,8 +199,8 @@ def list_kernels(schedules: Path) -> list[Kernel]:
                 schedule[1],
                 calls=len(re.findall(rf"host\.launch @{name}\(", module)),
                 bytes=sum(sizes),
-                result_bytes=sizes[-1],
-                result_type=types[-1][1],
+                result_bytes=count_bytes(result),
+                result_type=parse_type(result)[1],
                 multiplications=count_multiplications(body),
                 launches=[(function, int(blocks)) for function, blocks in launches],
             )

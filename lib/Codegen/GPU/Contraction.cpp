@@ -45,6 +45,7 @@ private:
   }
 
   ProductSizes estimateSizes(bool tensorCores);
+  bool isCopiedAsync(OpOperand *operand, const LoopGroup &lines);
   LogicalResult setTiling(ContractionSchedule schedule);
   void splitDepth();
   TileCopier makeCopier(OpOperand *operand, const LoopGroup &lines,
@@ -203,10 +204,21 @@ ProductSizes ContractionEmitter::estimateSizes(bool tensorCores) {
           isStatic};
 }
 
+/// The answer is the same for any tile.
+bool ContractionEmitter::isCopiedAsync(OpOperand *operand,
+                                       const LoopGroup &lines) {
+  SharedTile tile{type, kFragmentLines, getStepSize()};
+  return TileCopier(kernel, {operand, product.loopSizes, lines, product.depth},
+                    tile, /*slots=*/0, kWarpThreads)
+      .usesAsyncCopies();
+}
+
 ContractionSchedule ContractionEmitter::select(bool allowTF32) {
   ProductSizes sizes = estimateSizes(usesTensorCores(type, allowTF32));
   if (!isWorthTiles(sizes.rows, sizes.columns, sizes.depth))
     return nullptr;
+  sizes.areCopiesAsync = isCopiedAsync(product.form.lhs, product.rows) &&
+                         isCopiedAsync(product.form.rhs, product.columns);
   Tiling best = Tiling::choose(sizes);
   return ContractionSchedule::get(b.getContext(), best.rows, best.columns,
                                   best.warpRows, best.warpColumns, best.splits,
@@ -226,6 +238,9 @@ LogicalResult ContractionEmitter::setTiling(ContractionSchedule schedule) {
   if (!tiling.isListed(sizes))
     return kernel.body.refuseSchedule()
            << "no tile of these sizes is listed for " << type;
+  if (tiling.buffers > tiling.getMaxBuffers())
+    return kernel.body.refuseSchedule()
+           << "such a tile may have " << tiling.getMaxBuffers() << " buffers";
   if (tiling.splits > 1 && !tiling.canSplit(sizes))
     return kernel.body.refuseSchedule()
            << "its depth cannot be split among that many blocks";

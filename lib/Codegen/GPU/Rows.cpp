@@ -37,12 +37,17 @@ RowsSchedule cuda::selectRows(Kernel &kernel) {
     return nullptr;
   Groups groups = divideResult(kernel);
   double count = estimate(groups.rowSize, kAssumedLength) / groups.lanes;
-  Teams teams = Teams::choose(
-      estimate(trimUnitAxes(kernel.getSizes(kernel.result)).drop_back()), count,
-      /*areTermsContiguous=*/true);
-  // With few steps, a row stays in registers from one sweep to the next.
-  while (teams.size < kBlockThreads &&
-         count > teams.size * KernelBuilder::kMaxUnrolledSteps)
+  double rows =
+      estimate(trimUnitAxes(kernel.getSizes(kernel.result)).drop_back());
+  Teams teams = Teams::choose(rows, count, /*areTermsContiguous=*/true);
+  // With few steps, a row stays in registers from one sweep to the next. With
+  // few rows, one step is best, since larger teams are more blocks.
+  auto getMaxSteps = [&] {
+    return rows < kMultiprocessors * teams.getCountPerBlock()
+               ? 1
+               : KernelBuilder::kMaxUnrolledSteps;
+  };
+  while (teams.size < kBlockThreads && count > teams.size * getMaxSteps())
     teams.size *= 2;
   return RowsSchedule::get(kernel.b.getContext(), teams.size);
 }

@@ -11,6 +11,8 @@
 #include "TFImport/Codegen/GPU/Passes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::tfimp {
 #define GEN_PASS_DEF_SELECTGPUSCHEDULESPASS

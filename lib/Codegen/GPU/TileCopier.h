@@ -43,6 +43,7 @@ public:
              int64_t slots, int64_t threads);
 
   const SharedTile &getTile() const { return tile; }
+  bool usesAsyncCopies() const { return isAsync; }
 
   /// Chooses the lines to copy. `batch` gives the loops of neither group.
   void aim(const Indices &batch, const Index &line);

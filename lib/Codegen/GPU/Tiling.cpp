@@ -26,8 +26,10 @@ static constexpr double kMemoryLatency = 600, kLaunchCycles = 4000;
 static constexpr double kSchedulers = 4;
 static constexpr double kResidentBlocks = 2;
 
-/// The steps that are in shared memory, or on their way there.
-static constexpr int64_t kBuffers = 4;
+/// The steps that are in shared memory, or on their way there. Those of a tile
+/// with few lines are over sooner, so it takes more of them to cover a copy.
+static constexpr int64_t kBuffers = 4, kSmallTileBuffers = 8;
+static constexpr int64_t kSmallTileLines = 64;
 static constexpr int64_t kMinStepsPerSplit = 4;
 static constexpr double kMaxPartialBytes = 16 << 20;
 
@@ -39,16 +41,16 @@ static constexpr double kEnoughBytes = 1 << 20;
 // Tensor cores outrun shared memory unless the tile of a warp is large. Scalar
 // code is better off with more warps, and doubles take twice the registers.
 static constexpr Tiling kTensorTilings[] = {
-    {128, 128, 64, 64}, {128, 64, 64, 32}, {64, 128, 32, 64}, {128, 32, 32, 32},
-    {64, 64, 32, 32},   {32, 64, 16, 32},  {32, 32, 16, 32},  {16, 32, 16, 16}};
+    {128, 128, 64, 64}, {128, 64, 64, 32}, {64, 128, 32, 64},
+    {128, 32, 32, 32},  {64, 64, 32, 32},  {32, 64, 16, 32},
+    {32, 32, 16, 32},   {16, 32, 16, 16},  {16, 16, 16, 16}};
 static constexpr Tiling kFloatTilings[] = {
-    {128, 128, 32, 64}, {128, 64, 32, 64}, {64, 128, 32, 64}, {128, 32, 32, 32},
-    {64, 64, 32, 32},   {32, 64, 16, 32},  {32, 32, 16, 32},  {16, 32, 16, 16}};
-static constexpr Tiling kDoubleTilings[] = {{128, 32, 32, 32},
-                                            {64, 64, 32, 32},
-                                            {32, 64, 16, 32},
-                                            {32, 32, 16, 32},
-                                            {16, 32, 16, 16}};
+    {128, 128, 32, 64}, {128, 64, 32, 64}, {64, 128, 32, 64},
+    {128, 32, 32, 32},  {64, 64, 32, 32},  {32, 64, 16, 32},
+    {32, 32, 16, 32},   {16, 32, 16, 16},  {16, 16, 16, 16}};
+static constexpr Tiling kDoubleTilings[] = {
+    {128, 32, 32, 32}, {64, 64, 32, 32}, {32, 64, 16, 32},
+    {32, 32, 16, 32},  {16, 32, 16, 16}, {16, 16, 16, 16}};
 
 /// Sums are `f32` at least.
 static double getSumBytes(const ProductSizes &sizes) {
@@ -95,9 +97,10 @@ static double estimateCycles(const ProductSizes &sizes, const Tiling &tiling) {
       (tiling.rows + tiling.columns) * kStepBytes / kGlobalBytesPerCycle;
   // Half of the reads of shared memory hide behind arithmetic. A step also
   // waits for its copy, unless the copies in flight cover the latency.
-  double step = std::max(waves * std::max(arithmetic + shared / 2, global),
-                         std::ceil(waves / kResidentBlocks) * kMemoryLatency /
-                             (kBuffers - 1));
+  double inFlight = sizes.areCopiesAsync ? tiling.getMaxBuffers() - 1 : 1;
+  double step =
+      std::max(waves * std::max(arithmetic + shared / 2, global),
+               std::ceil(waves / kResidentBlocks) * kMemoryLatency / inFlight);
   // The steps, and then writing the tile.
   double cycles = getSteps(sizes, tiling.splits) * step +
                   waves * area * getSumBytes(sizes) / kGlobalBytesPerCycle;
@@ -116,6 +119,10 @@ static llvm::ArrayRef<Tiling> listTilings(const ProductSizes &sizes) {
   return kFloatTilings;
 }
 
+int64_t Tiling::getMaxBuffers() const {
+  return rows + columns <= kSmallTileLines ? kSmallTileBuffers : kBuffers;
+}
+
 bool Tiling::isListed(const ProductSizes &sizes) const {
   return std::ranges::any_of(listTilings(sizes), [&](const Tiling &listed) {
     return rows == listed.rows && columns == listed.columns &&
@@ -131,9 +138,12 @@ bool Tiling::canSplit(const ProductSizes &sizes) const {
 
 Tiling Tiling::choose(const ProductSizes &sizes) {
   auto rate = [&](const Tiling &tiling) {
-    bool leavesIdle =
-        hasEnoughWork(sizes) && countBlocks(sizes, tiling) < kMultiprocessors;
-    return std::pair(leavesIdle, estimateCycles(sizes, tiling));
+    // Guessed sizes are no reason to settle for small tiles, and little work is
+    // not worth the second launch of a split.
+    bool fills = sizes.isStatic &&
+                 countBlocks(sizes, tiling) >= kMultiprocessors &&
+                 (tiling.splits == 1 || hasEnoughWork(sizes));
+    return std::pair(!fills, estimateCycles(sizes, tiling));
   };
   Tiling best = listTilings(sizes).front();
   for (Tiling tiling : listTilings(sizes)) {
@@ -144,6 +154,7 @@ Tiling Tiling::choose(const ProductSizes &sizes) {
     } while (tiling.canSplit(sizes));
   }
   // A short depth could not fill more buffers.
-  best.buffers = std::clamp<double>(getSteps(sizes, best.splits), 2, kBuffers);
+  best.buffers =
+      std::clamp<double>(getSteps(sizes, best.splits), 2, best.getMaxBuffers());
   return best;
 }

@@ -22,6 +22,8 @@ struct ProductSizes {
   bool usesTensorCores;
   /// Whether the sizes are sure enough to fix a split of the depth.
   bool isStatic;
+  /// Whether no operand has to go through registers.
+  bool areCopiesAsync = true;
 };
 
 /// How a product is divided among blocks and warps.
@@ -29,7 +31,7 @@ struct Tiling {
   static constexpr int64_t kMaxSplits = 32;
 
   /// Returns the tiling with the fewest estimated cycles, among those that
-  /// give each multiprocessor a block if the product has enough work.
+  /// give each multiprocessor a block if any does.
   static Tiling choose(const ProductSizes &sizes);
 
   /// Tells whether the emitter has code for such tiles, of that type.
@@ -37,6 +39,7 @@ struct Tiling {
   /// Tells whether each split gets enough of the depth, and their sums fit.
   bool canSplit(const ProductSizes &sizes) const;
 
+  int64_t getMaxBuffers() const;
   int64_t getNumWarps() const {
     return rows / warpRows * (columns / warpColumns);
   }

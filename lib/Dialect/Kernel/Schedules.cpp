@@ -137,7 +137,7 @@ LogicalResult GPUContractionScheduleAttr::verify(ErrorEmitter emitError,
                  succeeded(verifyBlock(emitError, "tile_m", tileM, warpM)) &&
                  succeeded(verifyBlock(emitError, "tile_n", tileN, warpN)) &&
                  succeeded(verifyRange(emitError, "splits", splits, 1, 32)) &&
-                 succeeded(verifyRange(emitError, "buffers", buffers, 2, 4)));
+                 succeeded(verifyRange(emitError, "buffers", buffers, 2, 8)));
 }
 
 LogicalResult GPUAttentionScheduleAttr::verify(ErrorEmitter emitError,

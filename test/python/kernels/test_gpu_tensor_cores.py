@@ -68,6 +68,42 @@ def test_convolutions_of_bytes(tmp_path):
     graph.check(tmp_path, EMULATOR, edit=expecting("136x3x2x64xi8", "3x3x8x16xi8"))
 
 
+TILES = [(128, 128, 64, 64), (128, 64, 64, 32), (64, 128, 32, 64), (128, 32, 32, 32)]
+TILES += [(64, 64, 32, 32), (32, 64, 16, 32), (32, 32, 16, 32), (16, 32, 16, 16), (16, 16, 16, 16)]
+
+
+@pytest.mark.parametrize(
+    "tile, buffers",
+    [
+        pytest.param(tile, 8 if number == 8 else 4 - number % 3, marks=[pytest.mark.slow] * (0 < number < 8))
+        for number, tile in enumerate(TILES)
+    ],
+    ids=str,
+)
+def test_every_tile_and_ring(tile, buffers, tmp_path):
+    """Each type has steps beyond the ring, a remainder along each axis, and one operand turned."""
+    graph = Graph(dynamic=False)
+    for dtype, wide, depth in [(np.int8, np.int32, 592), (np.float16, np.float32, 296)]:
+        a, b = (graph.rng.integers(-9, 10, (depth, 144)).astype(dtype) for _ in range(2))
+        x, w = (cast(graph, graph.input(each), wide) for each in (a.T.copy(), b))
+        y = graph.add("MatMul", [x, w], a.T.astype(int) @ b.astype(int))
+        graph.expect(graph.runs_as(y, "contraction"))
+    x = graph.input(graph.rng.integers(-9, 10, (150, 132)).astype(np.float32))
+    w = cast(graph, graph.constant(extremes(graph, np.int8, 150, 136)), np.float32)
+    y = graph.add("MatMul", [x, w], x.value.T @ w.value, transpose_a=True)
+    graph.expect(graph.runs_as(y, "contraction"))
+
+    def edit(text):
+        sizes = "tile_m = {}, tile_n = {}, warp_m = {}, warp_n = {}".format(*tile)
+        text, count = re.subn(
+            r"tile_m = .*?buffers = \d", f"{sizes}, splits = 1, buffers = {buffers}", text
+        )
+        assert count == 3
+        return expecting()(text)
+
+    graph.check(tmp_path, EMULATOR, "--allow-tf32", edit=edit)
+
+
 def test_words_have_tiles_without_tensor_cores(tmp_path):
     graph = Graph(dynamic=False)
     x = graph.input(graph.rng.integers(-(2**31), 2**31, (37, 90), np.int32))

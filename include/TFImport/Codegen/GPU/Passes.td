@@ -95,7 +95,8 @@ def SelectGPUSchedulesPass
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::tfimp::kernel::KernelDialect"
+    "::mlir::scf::SCFDialect", "::mlir::tfimp::kernel::KernelDialect",
+    "::mlir::vector::VectorDialect"
   ];
 }
 
