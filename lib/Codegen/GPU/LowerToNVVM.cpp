@@ -195,6 +195,16 @@ static void passPointers(gpu::GPUFuncOp kernel,
       b.getFunctionType(kernel.front().getArgumentTypes(), {}));
 }
 
+/// Unless it is told that one block on a multiprocessor will do, the driver may
+/// spill a few registers to make room for another. A product loses more by that
+/// than it gains.
+static void preferRegisters(gpu::GPUFuncOp kernel) {
+  if (kernel.walk([](NVVM::MmaOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                    Builder(kernel).getI32IntegerAttr(1));
+}
+
 /// Declares the array whose size each launch gives. Upstream's lowering would
 /// define a static array, of one byte in PTX.
 static void declareSharedMemory(gpu::GPUModuleOp module,
@@ -277,8 +287,10 @@ void LowerToNVVMPass::runOnOperation() {
 
   LLVMTypeConverter converter(&getContext());
   configureGpuToNVVMTypeConverter(converter);
-  for (gpu::GPUFuncOp kernel : module.getOps<gpu::GPUFuncOp>())
+  for (gpu::GPUFuncOp kernel : module.getOps<gpu::GPUFuncOp>()) {
     passPointers(kernel, converter);
+    preferRegisters(kernel);
+  }
   declareSharedMemory(module, converter);
   if (failed(convert(module, converter)))
     return signalPassFailure();

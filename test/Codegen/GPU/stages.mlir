@@ -75,3 +75,16 @@ func.func @unknown_length(%x: tensor<4096x?xf32>) -> tensor<4096x?xf32> {
   %y = linalg.softmax dimension(1) ins(%x : tensor<4096x?xf32>) outs(%x : tensor<4096x?xf32>) -> tensor<4096x?xf32>
   return %y : tensor<4096x?xf32>
 }
+
+// -----
+
+// A few very long rows are shared among blocks, with a launch for each sweep.
+// CHECK-LABEL: func.func @entry.few_rows
+//  EMIT-LABEL: func.func @entry.few_rows
+//        EMIT:   arith.cmpi ult, %c65536
+// EMIT-COUNT-3:    gpu.launch_func {{.*}} blocks in (%c256,
+//        EMIT:   } else {
+func.func @few_rows(%x: tensor<2x?xf32>) -> tensor<2x?xf32> {
+  %y = linalg.softmax dimension(1) ins(%x : tensor<2x?xf32>) outs(%x : tensor<2x?xf32>) -> tensor<2x?xf32>
+  return %y : tensor<2x?xf32>
+}

@@ -162,6 +162,17 @@ def test_rows(graph, tmp_path):
     graph.check(tmp_path, EMULATOR)
 
 
+def test_rows_of_unknown_length(tmp_path):
+    """A warp takes each row, or a block, or many blocks. The kernel is the same."""
+    graph = Graph(dynamic=True)
+    for shape in (5, 70), (3, 5000), (2, 70_001), (4, 0):
+        x = graph.input(9 * graph.random(*shape))
+        powers = np.exp(x.value)
+        softmax = graph.add("Softmax", [x], powers / powers.sum(-1, keepdims=True))
+        graph.expect(graph.runs_as(softmax, "rows"), rtol=1e-5)
+    graph.check(tmp_path, EMULATOR)
+
+
 def test_scatters_and_scans(graph, tmp_path):
     for table, count in [((50, 37), 9), ((70,), 500), ((11, 3), 200), ((5, 4), 0)]:
         x = graph.input(graph.rng.integers(9, size=table).astype(np.float32))

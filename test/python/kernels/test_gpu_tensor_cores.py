@@ -75,7 +75,9 @@ TILES += [(64, 64, 32, 32), (32, 64, 16, 32), (32, 32, 16, 32), (16, 32, 16, 16)
 @pytest.mark.parametrize(
     "tile, buffers",
     [
-        pytest.param(tile, 8 if number == 8 else 4 - number % 3, marks=[pytest.mark.slow] * (0 < number < 8))
+        pytest.param(
+            tile, 8 if number == 8 else 4 - number % 3, marks=[pytest.mark.slow] * (0 < number < 8)
+        )
         for number, tile in enumerate(TILES)
     ],
     ids=str,
