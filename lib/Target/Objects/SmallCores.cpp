@@ -108,6 +108,23 @@ static void expandDivision(Instruction &op, const APFloat &divisor) {
                       usual->getParent());
 }
 
+/// LLVM would call `fmaximum` or `fminimum`, which newlib lacks.
+static void expandExtremum(IntrinsicInst &op) {
+  IRBuilder<> b(&op);
+  bool isMaximum = op.getIntrinsicID() == Intrinsic::maximum;
+  Value *x = op.getOperand(0), *y = op.getOperand(1);
+  Type *integer = op.getType()->getWithNewType(
+      b.getIntNTy(op.getType()->getScalarSizeInBits()));
+  // Of two zeros, the negative one is less.
+  Value *isNegative = b.CreateIsNeg(b.CreateBitCast(x, integer));
+  Value *isEqual = b.CreateFCmpOEQ(x, y);
+  Value *isLess = b.CreateSelect(isEqual, isNegative, b.CreateFCmpOLT(x, y));
+  Value *chosen = b.CreateSelect(isLess, isMaximum ? y : x, isMaximum ? x : y);
+  Value *isUnordered = b.CreateFCmpUNO(x, y);
+  replace(op, b.CreateSelect(isUnordered, ConstantFP::getNaN(op.getType()),
+                             chosen));
+}
+
 /// Multiplies two numbers of 32 bits by their halves.
 static void expandWideProduct(Instruction &op) {
   IRBuilder<> b(&op);
@@ -138,6 +155,11 @@ static SmallVector<Instruction *> listOps(Function &function, unsigned opcode,
 
 void mlir::tfimp::inlineHelpers(Function &function, const Machine &machine) {
   IRBuilder<> b(function.getContext());
+  for (Instruction &op : make_early_inc_range(instructions(function)))
+    if (auto *call = dyn_cast<IntrinsicInst>(&op);
+        call && is_contained({Intrinsic::maximum, Intrinsic::minimum},
+                             call->getIntrinsicID()))
+      expandExtremum(*call);
   if (!machine.has("vfp2sp")) {
     for (Instruction *op : listOps(function, Instruction::FCmp, b.getFloatTy()))
       expandComparison(*cast<FCmpInst>(op));
