@@ -37,6 +37,8 @@ class Entrant:
     engine: str
     path: Path
     compilation: Cost = Cost()
+    # The program that runs it, as engines.py does.
+    server: tuple[str | Path, ...] = (sys.executable, HERE / "engines.py")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -144,7 +146,7 @@ def hold(
             log = folder / f"{name}.log"
             worker = stack.enter_context(
                 subprocess.Popen(
-                    [sys.executable, HERE / "engines.py", entrant.engine, entrant.path]
+                    [*entrant.server, entrant.engine, entrant.path]
                     + [str(batch), str(threads), folder / "inputs.npy", answer],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,

@@ -13,6 +13,7 @@
 #include "TFImport/Pipelines/ToLinalg.h"
 #include "TFImport/Support/Annotations.h"
 #include "TFImport/Target/Machine/Machine.h"
+#include "TFImport/Target/WebAssembly.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
@@ -44,9 +45,11 @@ static FailureOr<BinaryKind> getBinaryKind(StringRef outputPath,
     return BinaryKind::DLL;
   if (llvm::is_contained({".o", ".obj"}, path::extension(outputPath)))
     return BinaryKind::Object;
+  if (path::extension(outputPath) == ".wasm")
+    return BinaryKind::WebAssembly;
   return emitError(UnknownLoc::get(context))
          << "cannot tell what to write to '" << outputPath
-         << "': expected a name that ends in .so, .o or .dot, or --emit";
+         << "': expected a name that ends in .so, .o, .wasm or .dot, or --emit";
 }
 
 /// Fails if writing `outputPath` would destroy a file that is to be read.
@@ -69,8 +72,8 @@ static LogicalResult checkIsNoInput(StringRef outputPath, StringRef modelPath,
 }
 
 /// The user names only the binary, and may have a header of that name already.
-static LogicalResult checkHeaderIsOurs(StringRef headerPath,
-                                       MLIRContext *context) {
+static LogicalResult checkIsOurs(StringRef role, StringRef headerPath,
+                                 MLIRContext *context) {
   if (!llvm::sys::fs::is_regular_file(headerPath))
     return success();
   auto file = llvm::MemoryBuffer::getFile(headerPath);
@@ -78,7 +81,7 @@ static LogicalResult checkHeaderIsOurs(StringRef headerPath,
       isEmittedHeader((*file)->getBuffer()))
     return success();
   return emitError(UnknownLoc::get(context))
-         << "cannot write the header '" << headerPath
+         << "cannot write the " << role << " '" << headerPath
          << "': TFImport did not write the file that is there; move it, or "
             "name "
             "another output";
@@ -271,6 +274,8 @@ public:
       : options(options), context(context), kind(kind), outputPath(outputPath),
         binary(outputPath), header(getHeaderPath()),
         narrowing(options, context) {
+    if (isWebAssembly())
+      loader.emplace(getLoaderPath());
     if (options.tuning.seconds)
       tuning.emplace(options, outputPath, context);
   }
@@ -278,8 +283,14 @@ public:
   FailureOr<std::string> run(StringRef modelPath);
 
 private:
+  bool isWebAssembly() const { return kind == BinaryKind::WebAssembly; }
+  /// WebAssembly has the types of its loader in the place of a header.
   std::string getHeaderPath() const {
-    return (outputPath.rsplit('.').first + ".h").str();
+    return (outputPath.rsplit('.').first + (isWebAssembly() ? ".d.mts" : ".h"))
+        .str();
+  }
+  std::string getLoaderPath() const {
+    return (outputPath.rsplit('.').first + ".mjs").str();
   }
   bool fails(llvm::Error error) const {
     return failed(report(std::move(error), context));
@@ -290,12 +301,15 @@ private:
   FailureOr<std::string> lowerAndTune(ModuleOp module);
   LogicalResult build(ModuleOp module);
   LogicalResult buildOrReuse(ModuleOp module);
+  /// Writes the loader, if there is one, but does not commit it.
+  LogicalResult writeLoader();
 
   const CompileOptions &options;
   MLIRContext *context;
   BinaryKind kind;
   StringRef outputPath;
   tfimport::OutputFile binary, header;
+  std::optional<tfimport::OutputFile> loader;
   Narrowing narrowing;
   std::optional<Tuning> tuning;
   std::string headerText, summary;
@@ -332,7 +346,8 @@ LogicalResult Compilation::build(ModuleOp module) {
   FailureOr<std::string> gain = tuning ? lowerAndTune(module) : std::string();
   if (failed(gain) ||
       (!tuning && failed(lower(module, Stage::LLVM, options, narrowing))) ||
-      failed(emitHeader(module, options.target, os)))
+      failed((isWebAssembly() ? emitLoaderTypes
+                              : emitHeader)(module, options.target, os)))
     return failure();
   if (options.summary == SummaryStyle::Full)
     summary = summarizeInterface(module) + narrowing.describeTypes() + *gain;
@@ -377,12 +392,22 @@ LogicalResult Compilation::buildOrReuse(ModuleOp module) {
   return success();
 }
 
+LogicalResult Compilation::writeLoader() {
+  if (!loader)
+    return success();
+  if (failed(checkIsOurs("ES module", getLoaderPath(), context)) ||
+      fails(loader->open()))
+    return failure();
+  emitLoader(path::filename(outputPath), loader->getStream());
+  return failure(fails(loader->flush()));
+}
+
 FailureOr<std::string> Compilation::run(StringRef modelPath) {
   // What is wrong with the command is reported before the slow work.
   if (failed(verifyModelName(options.target.name, context)) ||
       failed(checkIsNoInput(outputPath, modelPath, options, context)) ||
       failed(narrowing.prepare()) || (tuning && failed(tuning->prepare())) ||
-      fails(binary.open()) || fails(header.open()))
+      fails(binary.open()) || fails(header.open()) || failed(writeLoader()))
     return failure();
   bool isDLL = kind == BinaryKind::DLL;
   std::string importPath = (outputPath.rsplit('.').first + ".lib").str();
@@ -395,10 +420,12 @@ FailureOr<std::string> Compilation::run(StringRef modelPath) {
   bool usesCache =
       !options.cache.folder.empty() && CacheEntry::canHold(options);
   if (!module || failed(usesCache ? buildOrReuse(*module) : build(*module)) ||
-      failed(checkHeaderIsOurs(getHeaderPath(), context)))
+      failed(checkIsOurs(isWebAssembly() ? "types" : "header", getHeaderPath(),
+                         context)))
     return failure();
   header.getStream() << headerText;
-  if (fails(header.flush()) || fails(binary.commit()) || fails(header.commit()))
+  if (fails(header.flush()) || fails(binary.commit()) ||
+      fails(header.commit()) || (loader && fails(loader->commit())))
     return failure();
   if (isDLL && fails(importLibrary.commit()))
     return failure();
@@ -406,9 +433,10 @@ FailureOr<std::string> Compilation::run(StringRef modelPath) {
     return summary;
   uint64_t bytes = 0;
   (void)llvm::sys::fs::file_size(outputPath, bytes);
-  return llvm::formatv("wrote {0} ({1}{2}) and {3}\n{4}", outputPath,
+  return llvm::formatv("wrote {0} ({1}{2}){3} and {4}\n{5}", outputPath,
                        formatBytes(bytes), isReused ? ", from the cache" : "",
-                       getHeaderPath(), summary)
+                       loader ? ", " + getLoaderPath() : "", getHeaderPath(),
+                       summary)
       .str();
 }
 
@@ -453,7 +481,8 @@ LogicalResult tfimp::writeStage(StringRef modelPath, StringRef outputPath,
                                 Stage stage, const CompileOptions &options,
                                 MLIRContext *context) {
   StringRef extension = path::extension(outputPath);
-  if (llvm::is_contained({".so", ".o", ".dll", ".obj", ".dot"}, extension))
+  if (llvm::is_contained({".so", ".o", ".dll", ".obj", ".wasm", ".dot"},
+                         extension))
     return emitError(UnknownLoc::get(context))
            << "--emit writes IR, not a " << extension
            << " file: name a .mlir or .mlirbc file, or none";

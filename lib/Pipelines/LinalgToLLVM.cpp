@@ -53,6 +53,7 @@ static void addLoweringToLLVM(OpPassManager &pm) {
   pm.addPass(createConvertToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
   pm.addPass(tfimp::createMaskAsIntegersPass());
+  pm.addPass(tfimp::createSoftenHalvesPass());
 }
 
 void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,

@@ -14,6 +14,15 @@ set_target_properties(TFImportEmbedded PROPERTIES CXX_COMPILER_LAUNCHER "")
 set_source_files_properties(Linking/Embedded.cpp PROPERTIES
   OBJECT_DEPENDS "${header};${archives}")
 
+# They carry the ES module for WebAssembly as strings.
+foreach(file loader.mjs loader.d.mts)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS WebAssembly/${file})
+  file(READ WebAssembly/${file} text)
+  file(CONFIGURE OUTPUT ${file}.inc CONTENT "R\"file(@text@)file\"" @ONLY)
+endforeach()
+set_source_files_properties(WebAssembly/Loader.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+
 add_tfimp_library(TFImportTarget
   Header.cpp
   HeaderClass.cpp
@@ -28,6 +37,7 @@ add_tfimp_library(TFImportTarget
   Linking/LLD.cpp
   Linking/MacOS.cpp
   Linking/SystemLibraries.cpp
+  Linking/Wasm.cpp
   Linking/Windows.cpp
   Objects/BareMetal.cpp
   Objects/CodeGen.cpp
@@ -41,11 +51,14 @@ add_tfimp_library(TFImportTarget
   Objects/Weights.cpp
   Registration.cpp
   Target.cpp
+  WebAssembly/DataObject.cpp
+  WebAssembly/Loader.cpp
 
   LINK_LIBS
   TFImportCodegenGPU
   TFImportEmbedded
   lldCOFF
   lldELF
+  lldWasm
   ${CMAKE_DL_LIBS}
   )

@@ -181,6 +181,14 @@ static LogicalResult checkRuntimeCalls(ModuleOp module,
       const RuntimeFunctionInfo *info = lookUpRuntimeFunction(callee);
       reason->second = llvm::toString(checkRuntimeOffers(
           runtime, libraries, info ? StringRef(info->symbol) : callee));
+      if (!runtime.platform.takesOpHandlers &&
+          callee ==
+              getRuntimeFunctionInfo(RuntimeFunction::RunOpHandler).symbol)
+        reason->second =
+            ("a model for " + runtime.platform.name +
+             " takes no handler for custom ops; define this one by other "
+             "ops, or by a C function and --link")
+                .str();
     }
     if (!reason->second.empty() && refused.insert(call.getLoc()).second)
       emitError(call.getLoc(), reason->second);

@@ -1,7 +1,7 @@
 """Compiles TensorFlow models to native code, and runs them on NumPy arrays."""
 
 from tfimp._accuracy import Accuracy
-from tfimp._compile import compile
+from tfimp._compile import Files, compile
 from tfimp._errors import (
     CancelledError,
     CompileError,
@@ -28,6 +28,7 @@ __all__ = [
     "Entry",
     "Error",
     "FileError",
+    "Files",
     "InputError",
     "LoadError",
     "Model",

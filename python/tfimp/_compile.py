@@ -1,16 +1,17 @@
 """Runs tfimp-compile. As a process, it keeps LLVM and protobuf out of the interpreter."""
 
+import dataclasses
 import json
 import os
 import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, overload
 
 from tfimp import _ops, _tools
-from tfimp._accuracy import parse_accuracy
-from tfimp._errors import CompileError
+from tfimp._accuracy import Accuracy, parse_accuracy
+from tfimp._errors import CompileError, InputError
 from tfimp._export import ModelFiles, export
 from tfimp._model import Model, Origin, load
 from tfimp._samples import Samples, SampleSet, list_sets, write_sets
@@ -21,6 +22,16 @@ _Paths = _Path | Iterable[_Path]
 _Shape = str | Sequence[int | str | None]
 _Inputs = _Names | Mapping[str, _Shape | None]
 _Entry = _Names | Mapping[str, Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Files:
+    """What `compile` has written for a model that this process cannot load."""
+
+    paths: tuple[str, ...]
+    """The binary, and then the files beside it: its header, or its ES module and the types."""
+    accuracy: Accuracy | None
+    """The errors on the samples, if `compile` was given any."""
 
 
 def _find_cache(cache: bool | _Path) -> str:
@@ -82,7 +93,8 @@ def _order_inputs(given: _Names | None, keys: Sequence[str], adds_the_rest: bool
     return [by_key.get(key, key) for key in keys if adds_the_rest or key in by_key]
 
 
-def run_compiler(files: ModelFiles, flags: Sequence[str]) -> bytes:
+def run_compiler(files: ModelFiles, flags: Sequence[str], depth: int = 4) -> bytes:
+    """Warnings name the caller that is `depth` frames up, counting this one."""
     compiler = _tools.find_tool("tfimp-compile")
     if not compiler:
         raise CompileError("tfimp-compile is neither beside the package nor on PATH")
@@ -99,12 +111,34 @@ def run_compiler(files: ModelFiles, flags: Sequence[str]) -> bytes:
     if done.returncode != 0:
         raise CompileError(message.removeprefix("error: "), command)
     if message:
-        warnings.warn(message.removeprefix("warning: "), stacklevel=4)
+        warnings.warn(message.removeprefix("warning: "), stacklevel=depth)
     return done.stdout
 
 
 def describe(files: ModelFiles, flags: Sequence[str]) -> Any:
     return json.loads(run_compiler(files, [*flags, "--describe=json"]))
+
+
+def _write(
+    files: ModelFiles, flags: Sequence[str], path: str, samples: Sequence[SampleSet]
+) -> Accuracy | None:
+    """Compiles with `flags` and `samples` to `path`."""
+    with tempfile.TemporaryDirectory(prefix="tfimp-") as folder:
+        calibration = _make_flags("--calibrate", write_sets(samples, folder))
+        try:
+            report = run_compiler(files, [*flags, *calibration, "--quiet", "-o", path], depth=5)
+        except CompileError as error:
+            error.args = (str(error).replace(os.path.join(folder, "calibrate"), "calibrate"),)
+            raise
+    return parse_accuracy(report) if report else None
+
+
+def _write_files(
+    files: ModelFiles, flags: Sequence[str], path: str, samples: Sequence[SampleSet]
+) -> Files:
+    stem, suffix = os.path.splitext(path)
+    others = {".wasm": [".mjs", ".d.mts"], ".dll": [".h", ".lib"]}.get(suffix, [".h"])
+    return Files((path, *(stem + other for other in others)), _write(files, flags, path, samples))
 
 
 def build(
@@ -118,20 +152,45 @@ def build(
     # A library stays loaded after its file is removed.
     with tempfile.TemporaryDirectory(prefix="tfimp-") as folder:
         library = os.path.join(folder, "model.so") if path is None else os.fspath(path)
-        calibration = _make_flags("--calibrate", write_sets(samples, folder))
         try:
-            report = run_compiler(files, [*flags, *calibration, "--quiet", "-o", library])
+            accuracy = _write(files, flags, library, samples)
         except CompileError as error:
-            error.args = (str(error).replace(os.path.join(folder, "calibrate"), "calibrate"),)
             if path is None:
                 # The folder is about to be removed.
                 error.command = ["model.so" if word == library else word for word in error.command]
             raise
         model = load(library, **options)
-    model.accuracy = parse_accuracy(report) if report else None
+    model.accuracy = accuracy
     return model
 
 
+@overload
+def compile(
+    model: object,
+    inputs: _Inputs | None = None,
+    outputs: _Names | None = None,
+    target: str = "cpu",
+    *,
+    triple: str,
+    path: _Path,
+    **options: Any,
+) -> Files: ...
+
+
+@overload
+def compile(
+    model: object,
+    inputs: _Inputs | None = None,
+    outputs: _Names | None = None,
+    target: str = "cpu",
+    *,
+    no_heap: Literal[True],
+    path: _Path,
+    **options: Any,
+) -> Files: ...
+
+
+@overload
 def compile(
     model: object,
     inputs: _Inputs | None = None,
@@ -167,8 +226,49 @@ def compile(
     device: int = 0,
     seed: int | None = None,
     memory_limit: int | None = None,
-) -> Model:
-    """Compiles a model, and loads it.
+) -> Model: ...
+
+
+# The overloads leave most keywords to `options`, of which mypy cannot tell that they are these.
+def compile(  # type: ignore[misc]
+    model: object,
+    inputs: _Inputs | None = None,
+    outputs: _Names | None = None,
+    target: str = "cpu",
+    *,
+    entries: Mapping[str, _Entry] | None = None,
+    signatures: _Names | None = None,
+    config: _Path | None = None,
+    tags: _Names | None = None,
+    checkpoint: _Path | None = None,
+    keep_variables: _Names | None = None,
+    custom_ops: _Paths | None = None,
+    link: _Paths | None = None,
+    save_state_only: bool = False,
+    cpu: str | None = None,
+    triple: str | None = None,
+    no_heap: bool = False,
+    allow_tf32: bool = False,
+    precision: str | None = None,
+    weights: str | None = None,
+    integer_only: bool = False,
+    int16: _Names | None = None,
+    calibrate: Samples | None = None,
+    keep_f32: _Names | None = None,
+    report_errors: bool = False,
+    max_error: float | None = None,
+    tune: float | None = None,
+    tune_on: _Paths | None = None,
+    schedules: _Path | None = None,
+    keep_intermediates: bool = False,
+    cache: bool | _Path = True,
+    path: _Path | None = None,
+    threads: int | None = None,
+    device: int = 0,
+    seed: int | None = None,
+    memory_limit: int | None = None,
+) -> Model | Files:
+    """Compiles a model, and loads it. With `triple` or `no_heap` it only writes `path`.
 
     Args:
         model: A file or a folder, a GraphDef, a MetaGraphDef, a `tf.Graph`, a concrete
@@ -191,6 +291,8 @@ def compile(
         save_state_only: Whether to leave out the copy of the checkpoint's other tensors, which a
             save writes with the variables.
         cpu: The processor to compile for. The default is this machine's.
+        triple: The system to compile for, such as `"wasm32"` or `"aarch64-linux-gnu"`.
+        no_heap: Whether the model runs in a buffer of its caller's, with no heap and no threads.
         allow_tf32: Whether a GPU may round the operands of float32 products to TF32.
         precision: The type that products, and the tensors between them, may use: `"bf16"`,
             `"f16"` or `"int8"`.
@@ -210,12 +312,21 @@ def compile(
         schedules: The file of tuned schedules to use, and for `tune` to keep the best in.
         keep_intermediates: Whether every tensor is an output, under its TensorFlow name.
         cache: Whether to keep the result on disk for the next time, or the folder to keep it in.
-        path: The `.so` file to keep the result in, with its C header beside it.
+        path: The file to keep the result in, with its C header or its ES module beside it.
         threads: How many threads work on one call. The default is one for each CPU.
         device: Which GPU runs the model.
         seed: Makes random ops that have no seed give the same numbers in every instance.
         memory_limit: The most bytes of working memory that a call may need.
     """
+    running = {"threads": threads, "device": device, "seed": seed, "memory_limit": memory_limit}
+    only_writes = triple is not None or no_heap
+    if only_writes and path is None:
+        raise InputError("a model with a triple or no heap is not loaded here, so it needs a path")
+    for name, value in running.items():
+        if only_writes and value != (0 if name == "device" else None):
+            raise InputError(
+                f"{name} is for loading; a model with a triple or no heap is not loaded"
+            )
     flags = [
         *_make_flags("--target", target),
         *_make_flags("--signature", signatures),
@@ -224,6 +335,8 @@ def compile(
         *_make_flags("--link", link),
         *_make_flags("--keep-variable", keep_variables),
         *_make_flags("--cpu", cpu),
+        *_make_flags("--triple", triple),
+        *(["--no-heap"] if no_heap else []),
         *_make_flags("--precision", precision),
         *_make_flags("--weights", weights),
         *_make_flags("--keep-f32", keep_f32),
@@ -250,16 +363,9 @@ def compile(
         for name, entry in (entries or {}).items():
             ports = entry if isinstance(entry, Mapping) else {"outputs": entry}
             flags += [f"--entry={name}", *make_port_flags(**ports)]
-        compiled = build(
-            files,
-            flags + measuring,
-            path,
-            samples,
-            threads=threads,
-            device=device,
-            seed=seed,
-            memory_limit=memory_limit,
-        )
+        if only_writes and path is not None:
+            return _write_files(files, flags + measuring, os.fspath(path), samples)
+        compiled = build(files, flags + measuring, path, samples, **running)
     compiled._sources = files.sources
     chosen = compiled.accuracy.kept if compiled.accuracy else []
     compiled._origin = Origin(model, flags + _make_flags("--keep-f32", chosen), samples)

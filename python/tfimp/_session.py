@@ -176,7 +176,7 @@ class Session:
         # Only the store saves.
         is_store = set(outputs) == vars(self).get("_variable_nodes")
         options = self._options if is_store else {**self._options, "save_state_only": True}
-        model = _compile.compile(files, inputs, outputs, **options)
+        model: Model = _compile.compile(files, inputs, outputs, **options)
         # A table whose constants were fed is not constant for later runs either.
         self._kept_tables |= {
             name.removesuffix("-keys") for name in model.variables if name.endswith("-keys")

@@ -55,8 +55,8 @@ int main(int argc, char **argv) {
                                  cl::desc("MODEL"));
   cl::opt<std::string> outputPath(
       "o", cl::value_desc("FILE"),
-      cl::desc("The shared library (.so), object (.o) or Graphviz picture "
-               "(.dot) to write"));
+      cl::desc("The shared library (.so), object (.o), WebAssembly module "
+               "(.wasm) or Graphviz picture (.dot) to write"));
   cl::opt<Stage> lastStage(
       "emit", cl::value_desc("STAGE"),
       cl::desc("Stop after a stage, and write its IR to -o or print it"),

@@ -70,6 +70,9 @@ struct Platform {
   /// lacks.
   ArrayRef<StringLiteral> ownSymbols = {};
 
+  /// Whether a program can give an instance a handler for custom ops.
+  bool takesOpHandlers = true;
+
   /// The Debian package with which another platform can build its runtime.
   /// Empty if the build does not cross-compile it.
   StringLiteral crossPackage = "";

@@ -35,7 +35,7 @@ struct Footprint {
   uint64_t ram = 0, stack = 0;
 };
 
-enum class BinaryKind { Object, SharedLibrary, DLL };
+enum class BinaryKind { Object, SharedLibrary, DLL, WebAssembly };
 
 /// Adds the translations to LLVM IR that the functions below need.
 void registerTargetDialects(DialectRegistry &registry);

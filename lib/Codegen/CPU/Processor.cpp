@@ -44,13 +44,19 @@ static FailureOr<Processor> describe(const tfimp::Machine &machine,
   using Info = llvm::TargetTransformInfo;
   Info info = targetMachine->getTargetTransformInfo(*function);
 
+  // WebAssembly has any number of registers, but an engine for x86 has so many.
+  constexpr int64_t kEngineRegisters = 14;
   // The lower bounds stand in for what a back end leaves unsaid.
   return Processor{
       .machine = machine,
       .vectorBytes = std::max<int64_t>(
           info.getRegisterBitWidth(Info::RGK_FixedWidthVector) / 8, 16),
-      .numVectorRegisters = std::max<int64_t>(
-          info.getNumberOfRegisters(info.getRegisterClassForType(true)), 16),
+      .numVectorRegisters =
+          machine.has("simd128")
+              ? kEngineRegisters
+              : std::max<int64_t>(info.getNumberOfRegisters(
+                                      info.getRegisterClassForType(true)),
+                                  16),
       .cacheLineBytes = std::max<int64_t>(info.getCacheLineSize(), 64),
       .l1Bytes = info.getCacheSize(Info::CacheLevel::L1D).value_or(32 << 10),
       .l2Bytes = info.getCacheSize(Info::CacheLevel::L2D).value_or(256 << 10)};

@@ -22,9 +22,7 @@ struct Processor {
   /// Without them, kernels compute one element at a time.
   bool hasVectors() const { return !isMicrocontroller() || machine.has("mve"); }
   /// Without them, a kernel is one task.
-  bool hasThreads() const {
-    return !isMicrocontroller() && !machine.triple.starts_with("wasm");
-  }
+  bool hasThreads() const { return !isMicrocontroller(); }
 
   /// Returns how much can stay in the first level of cache while other data
   /// streams through it.
@@ -33,6 +31,10 @@ struct Processor {
   /// Tells whether a core adds two vectors in the cycle in which it also does
   /// two multiply-adds. LLVM's models do not say.
   bool hasSeparateAdders() const { return machine.cpu == "znver5"; }
+
+  /// Tells whether the code is compiled again by V8, which may do all the loads
+  /// of a loop's body before any of its arithmetic. Each then needs a register.
+  bool hoistsLoads() const { return machine.has("simd128"); }
 
   Machine machine;
   int64_t vectorBytes;

@@ -9,6 +9,7 @@ add_tfimp_library(TFImportHostToLLVM
   MaskAsIntegers.cpp
   OutlineTasks.cpp
   RuntimeBuilder.cpp
+  SoftenHalves.cpp
   SplitHostCode.cpp
 
   LINK_LIBS

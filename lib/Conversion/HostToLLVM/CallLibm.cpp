@@ -2,6 +2,8 @@
 
 #include "TFImport/Conversion/HostToLLVM/Passes.h"
 
+#include "TFImport/Target/Machine/Machine.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -91,6 +93,10 @@ Value LibmCaller::callOnScalars(StringRef name, ValueRange operands,
   if (complexType)
     returned = LLVM::LLVMStructType::getLiteral(b.getContext(), {real, real});
   std::string symbol = (name + (isDouble ? "" : "f")).str();
+  // That of WebAssembly does not, so its runtime has a function in between.
+  if (isa<ComplexType>(operands[0].getType()) &&
+      Machine::of(module).has("simd128"))
+    symbol.insert(0, "tfimpParts_");
   if (!symbols.lookup(symbol)) {
     OpBuilder detached(b.getContext());
     auto function = func::FuncOp::create(

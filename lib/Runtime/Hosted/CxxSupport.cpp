@@ -40,9 +40,15 @@ extern "C" void __cxa_pure_virtual() { die("call of a pure virtual function"); }
 const std::nothrow_t std::nothrow{};
 
 void std::__throw_bad_alloc() { die("out of memory"); }
+#ifdef _LIBCPP_VERSION
+void std::__libcpp_verbose_abort(const char *reason, ...) noexcept {
+  die(reason);
+}
+#else
 void std::__throw_bad_array_new_length() { die("out of memory"); }
 void std::__throw_bad_function_call() { die("call of an empty function"); }
 void std::__throw_length_error(const char *reason) { die(reason); }
 void std::__throw_logic_error(const char *reason) { die(reason); }
 void std::__throw_out_of_range_fmt(const char *reason, ...) { die(reason); }
+#endif
 // NOLINTEND(readability-identifier-naming)

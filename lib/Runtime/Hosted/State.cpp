@@ -18,7 +18,7 @@ void runtime::unpackStrings(const void *packed,
   for (tfimp_string &text : strings) {
     uint64_t size;
     memcpy(&size, next, sizeof size);
-    text = {next + sizeof size, size};
+    text = {next + sizeof size, size_t(size)};
     next = text.data + size;
   }
 }

@@ -109,18 +109,19 @@ static bool parseShortDecimal(string_view text, T &number) {
 /// `text` is not empty, and white space or a NUL follows it.
 template <typename T>
 static bool parseNumber(string_view text, T &number) {
+  const char *last = text.data() + text.size();
   if constexpr (std::is_floating_point_v<T>) {
     if (parseShortDecimal(text, number))
       return true;
     char *end;
     number = std::is_same_v<T, float> ? strtof(text.data(), &end)
                                       : strtod(text.data(), &end);
-    return end == text.end();
+    return end == last;
   } else {
     if (text.starts_with('+') && !text.starts_with("+-"))
       text.remove_prefix(1);
-    auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return end == text.end() && error == std::errc();
+    auto [end, error] = std::from_chars(text.data(), last, number);
+    return end == last && error == std::errc();
   }
 }
 
@@ -217,8 +218,9 @@ extern "C" bool tfimpEncodeBase64(Call *call,
       for (size_t at = 0; at < text.size() - rest; at += 3)
         to = encodeGroup(&text[at], 3, to);
       if (rest > 0)
-        to = std::fill_n(encodeGroup(text.end() - rest, rest, to),
-                         pads ? 3 - rest : 0, '=');
+        to =
+            std::fill_n(encodeGroup(text.data() + text.size() - rest, rest, to),
+                        pads ? 3 - rest : 0, '=');
       return to;
     });
     return true;
@@ -239,7 +241,7 @@ extern "C" bool tfimpDecodeBase64(Call *call,
       int32_t seen = 0;
       for (size_t at = 0; at < digits.size() - rest; at += 4)
         to = decodeGroup(&digits[at], 4, to, seen);
-      to = decodeGroup(digits.end() - rest, rest, to, seen);
+      to = decodeGroup(digits.data() + digits.size() - rest, rest, to, seen);
       isValid &= seen >= 0;
       return to;
     });

@@ -38,7 +38,7 @@ static uint32_t drawBelow(Philox &random, uint32_t count) {
 
 /// Rounds to even. What is too large for any image stays so, without overflow.
 static int64_t roundSide(float side) {
-  return std::lrint(std::fmin(side, 0x1p31f));
+  return std::llrint(std::fmin(side, 0x1p31f));
 }
 
 /// Tries for a crop whose width is `aspect` times its height, and whose share

@@ -175,7 +175,7 @@ static int64_t getLength(string_view text, bool inCharacters) {
 static size_t getPrefixBytes(string_view text, int64_t count,
                              bool inCharacters) {
   if (!inCharacters)
-    return std::min<size_t>(count, text.size());
+    return std::min<uint64_t>(count, text.size());
   size_t end = 0;
   for (; count > 0 && end < text.size(); --count)
     end = std::find_if(text.begin() + end + 1, text.end(), startsCharacter) -

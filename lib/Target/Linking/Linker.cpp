@@ -44,6 +44,9 @@ Error tfimp::checkRuntimeSupports(const RuntimeChoice &runtime,
   if (kind == BinaryKind::DLL && runtime.platform.family != Family::Windows)
     return llvm::createStringError(
         "a .dll is for Windows: add --triple x86_64-windows-gnu");
+  if (kind == BinaryKind::WebAssembly &&
+      runtime.platform.family != Family::Wasm)
+    return llvm::createStringError("a .wasm file needs --triple wasm32");
   if (runtime.noHeap && kind != BinaryKind::Object)
     return llvm::createStringError(
         "--no-heap makes an object: expected an output that ends in .o");

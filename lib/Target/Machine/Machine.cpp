@@ -168,6 +168,12 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
   }
   if (name.empty() || name == "generic")
     name = platform->baselineCPU;
+  // LLVM's other processors lack what the runtime uses, or what engines have.
+  bool isWasm = platform->family == Family::Wasm;
+  if (isWasm && name != platform->baselineCPU)
+    return emitError(module.getLoc(),
+                     "a module for wasm32 runs on any processor: leave out "
+                     "--cpu");
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget(
       backend->createMCSubtargetInfo(parsed, "", ""));
   if (!subtarget->isCPUStringValid(name))
@@ -187,6 +193,8 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
       features[feature.Key] = false;
   for (const auto &feature : subtarget->getEnabledProcessorFeatures())
     features[feature.Key] = true;
+  if (isWasm)
+    features["simd128"] = true;
   // A virtual machine may hide features that its processor has.
   if (isHost)
     for (const auto &[feature, isPresent] : llvm::sys::getHostCPUFeatures())

@@ -71,7 +71,8 @@ tfimp::createTargetMachine(const Machine &machine) {
     return llvm::createStringError(message);
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, machine.cpu, machine.features, llvm::TargetOptions(),
-      machine.isMicrocontroller() ? llvm::Reloc::Static : llvm::Reloc::PIC_));
+      machine.isMicrocontroller() || triple.isWasm() ? llvm::Reloc::Static
+                                                     : llvm::Reloc::PIC_));
 }
 
 llvm::Error tfimp::configureModule(llvm::Module &module,
@@ -85,6 +86,9 @@ llvm::Error tfimp::configureModule(llvm::Module &module,
     prepareForBareMetal(module, machine);
     return llvm::Error::success();
   }
+  // Its engine places the code, and guards and walks the stack.
+  if (module.getTargetTriple().isWasm())
+    return llvm::Error::success();
   module.setPICLevel(llvm::PICLevel::BigPIC);
   for (llvm::Function &function : module) {
     function.setDoesNotThrow();

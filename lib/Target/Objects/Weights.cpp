@@ -1,6 +1,7 @@
 //===- Weights.cpp - Large constants, kept away from LLVM -----------------===//
 
 #include "Weights.h"
+#include "../WebAssembly/DataObject.h"
 #include "CodeGen.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -136,8 +137,21 @@ static void placeContents(MutableArrayRef<char> object, uint64_t offset) {
   }
 }
 
+void Weights::writeBytes(raw_ostream &os) const {
+  uint64_t start = os.tell();
+  for (const Blob &blob : blobs) {
+    os.write_zeros(start + blob.offset - os.tell());
+    os.write(blob.bytes.data(), blob.bytes.size());
+  }
+}
+
 llvm::Error Weights::writeObject(llvm::raw_fd_ostream &file) const {
   llvm::Triple triple = platform.getTriple();
+  if (triple.isOSBinFormatWasm()) {
+    writeWasmDataObject(
+        symbol, size, llvm::Align(alignment), [&] { writeBytes(file); }, file);
+    return llvm::Error::success();
+  }
   auto created = createTargetMachine({triple.str()});
   if (!created)
     return created.takeError();
@@ -166,9 +180,7 @@ llvm::Error Weights::writeObject(llvm::raw_fd_ostream &file) const {
   else
     placeContents<llvm::object::ELF32LE>(object, start);
   file.write(object.data(), object.size());
-  for (const Blob &blob : blobs) {
-    file.write_zeros(start + blob.offset - file.tell());
-    file.write(blob.bytes.data(), blob.bytes.size());
-  }
+  file.write_zeros(start - file.tell());
+  writeBytes(file);
   return llvm::Error::success();
 }

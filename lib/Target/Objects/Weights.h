@@ -47,6 +47,7 @@ private:
   /// Emits the symbol, in a section that has the size of the weights but takes
   /// no room in the file.
   void emitBlankSection(llvm::MCStreamer &streamer) const;
+  void writeBytes(raw_ostream &os) const;
 
   const Platform &platform;
   std::string symbol;

@@ -4,5 +4,6 @@ add_tfimp_library(TFImportPlatform
   Linux.cpp
   MacOS.cpp
   Platform.cpp
+  Wasm.cpp
   Windows.cpp
   )

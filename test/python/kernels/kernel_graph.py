@@ -12,10 +12,13 @@ import numpy as np
 import pytest
 import tfimp
 from programs import ARM_PROCESSORS, run_guarded
+from wasm32_runner import run_module
 
 COMPILER = Path(tfimp.__file__).parents[2] / "bin/tfimp-compile"
 # Stands among the processors for the GPU's kernels. TFIMP_TEST_GPU=cuda runs them on a driver.
 EMULATOR = os.environ.get("TFIMP_TEST_GPU", "cuda-emulated")
+# Likewise for WebAssembly, in Node.
+WASM = "wasm32"
 PTXAS = shutil.which("ptxas")
 DTYPES = {
     "bfloat16": "DT_BFLOAT16",
@@ -37,7 +40,7 @@ def list_processors():
         return ["native"]
     flags = Path("/proc/cpuinfo").read_text().split()
     # Without AVX-512, the older of two variants runs, on weights that are packed for both.
-    slow = ["x86-64,x86-64-v4", "x86-64-v3,x86-64-v4", *ARM_PROCESSORS]
+    slow = ["x86-64,x86-64-v4", "x86-64-v3,x86-64-v4", *ARM_PROCESSORS, WASM]
     quick = ["native", "x86-64"] + ["x86-64-v3"] * ("avx512f" in flags)
     return quick + [pytest.param(cpu, marks=pytest.mark.slow) for cpu in slow]
 
@@ -150,6 +153,8 @@ class Graph:
             assert expected[cpu == EMULATOR] in found, (name, found)
 
     def run(self, library, cpu, threads):
+        if cpu == WASM:
+            return run_module(library.with_suffix(".mjs"), self.feeds)
         if cpu != EMULATOR:
             dtypes = [node.dtype for node, _, _ in self.outputs.values()]
             results = run_guarded(
@@ -163,7 +168,7 @@ class Graph:
         """`edit` may change the text of the IR, once the kernels have schedules."""
         path = folder / "graph.pbtxt"
         path.write_text("\n".join([*self.lines, "versions { producer: 1000 }"]))
-        library = folder / "graph.so"
+        library = folder / ("graph.wasm" if cpu == WASM else "graph.so")
         if cpu in ARM_PROCESSORS:
             flags = (*flags, "--triple=aarch64-linux-gnu")
         flags = (
@@ -171,7 +176,7 @@ class Graph:
             *(f"--input={name}={shape}" for name, shape in self.shapes.items()),
             *(f"--output={name}" for name in self.outputs),
         )
-        machine = f"--target={cpu}" if cpu == EMULATOR else f"--cpu={cpu}"
+        machine = {EMULATOR: "--target", WASM: "--triple"}.get(cpu, "--cpu") + f"={cpu}"
         emit = ["--emit=schedules", "--quiet"]
         text = subprocess.check_output([COMPILER, path, machine, *flags, *emit], text=True)
         text = edit(text)

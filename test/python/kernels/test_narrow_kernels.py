@@ -8,7 +8,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from kernel_graph import EMULATOR, Graph, list_processors
+from kernel_graph import EMULATOR, WASM, Graph, list_processors
 from test_schedules import slide, tolerance
 
 FLAGS = Path("/proc/cpuinfo").read_text().split()
@@ -29,12 +29,14 @@ FOR_BYTES = [
     on("x86-64,cascadelake", "x86_madd_i8", slow=True),
     on("neoverse-v2", "neon_sdot", slow=True),
     on("cortex-a53", "(mul_add_i32|unpack_i8)", slow=True),
+    on(WASM, "wasm_dot_i8"),
 ]
 FOR_BFLOATS = [
     on("cooperlake", "avx512_bf16", "avx512_bf16"),
     on("x86-64-v3", "(fma_f32|unpack_bf16)", "avx2"),
     on("x86-64,cooperlake", "unpack_bf16", slow=True),
     on("neoverse-v2", "neon_bfdot", slow=True),
+    on(WASM, "(fma_f32|unpack_bf16)", slow=True),
 ]
 # The rows, the depth and the columns. The depths leave every remainder of a group.
 PRODUCTS = [(1, 37, 131), (3, 1, 3), (53, 18, 96), (7, 3, 17), (13, 4099, 21)]

@@ -107,6 +107,26 @@ def MaskAsIntegersPass : Pass<"tfimp-mask-as-integers"> {
   }];
 }
 
+def SoftenHalvesPass : Pass<"tfimp-soften-halves", "::mlir::ModuleOp"> {
+  let summary = "Holds f16 and bf16 as integers, for WebAssembly";
+  let description = [{
+    LLVM cannot compile `bf16` for WebAssembly, and converts each lane of `f16`
+    with a call. If the module's target has the feature `simd128`, all values of
+    those types become `i16`, arithmetic on them is done in `f32`, and
+    conversions work on the bits of whole vectors.
+
+    This function then takes a vector of `i16`, and shifts it up:
+
+    ```mlir
+    llvm.func @widen(%x: vector<4xbf16>) -> vector<4xf32> {
+      %0 = llvm.fpext %x : vector<4xbf16> to vector<4xf32>
+      llvm.return %0 : vector<4xf32>
+    }
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 def LowerHostPass : Pass<"tfimp-lower-host", "::mlir::ModuleOp"> {
   let summary = "Lowers functions, control flow and the host dialect";
   let description = [{

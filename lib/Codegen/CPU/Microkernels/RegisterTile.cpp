@@ -95,7 +95,8 @@ std::optional<RegisterTile> RegisterTile::choose(const Contraction &form,
                           microkernel->getLanes(processor)};
         if ((width && *width != tile.getWidth()) ||
             (group && *group != tile.getDepthGroup()) ||
-            microkernel->countRegisters(rows, vectors) >
+            microkernel->countRegisters(rows, vectors) +
+                    (processor.hoistsLoads() ? rows - 1 : 0) >
                 processor.numVectorRegisters)
           continue;
         double cycles = estimateCycles(tile, sizes, processor);

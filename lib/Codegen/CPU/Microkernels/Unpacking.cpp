@@ -21,7 +21,7 @@ static constexpr double kSimpleCycles = 0.33;
 namespace {
 class Unpacking : public WordMicrokernel {
 public:
-  int64_t countRegisters(int64_t rows, int64_t vectors) const final {
+  int64_t countRegisters(int64_t rows, int64_t vectors) const override {
     // The parts of the columns, and a row's part, a product and a mask.
     return rows * vectors + (rows > 1 ? vectors : 1) + 3;
   }
@@ -88,12 +88,38 @@ static bool multipliesBytes(const ProductTypes &types) {
 }
 
 namespace {
-/// The even bytes and the odd ones, each as 16 bits, for x86's `pmaddwd`.
-/// `pmaddubsw` would need no shifts, but saturates.
-class BytePairs final : public Unpacking {
+/// The even bytes and the odd ones, each as 16 bits, for an instruction that
+/// adds the products of two neighbours.
+class BytePairs : public Unpacking {
+public:
+  int64_t getDepthGroup() const final { return 4; }
+
+protected:
+  ~BytePairs() = default;
+
+  virtual StringRef getIntrinsic(int64_t lanes) const = 0;
+
+private:
+  int64_t countParts() const final { return 2; }
+  double estimateProduct() const final { return 2 * kSimpleCycles; }
+
+  Value getPart(LaneBuilder &b, Value groups, Type type,
+                int64_t part) const final {
+    return extractByte(b, reinterpretLanes(b, groups, b.getI16Type()), type,
+                       part);
+  }
+
+  Value multiplyAdd(LaneBuilder &b, Value lhs, Value rhs,
+                    Value sum) const final {
+    return b.add(sum, callIntrinsic(b, getIntrinsic(b.getNumLanes()),
+                                    sum.getType(), {lhs, rhs}));
+  }
+};
+
+/// With `pmaddwd`. `pmaddubsw` would need no shifts, but saturates.
+class X86BytePairs final : public BytePairs {
 public:
   StringRef getName() const override { return "x86_madd_i8"; }
-  int64_t getDepthGroup() const override { return 4; }
 
   bool accepts(const ProductTypes &types,
                const Processor &processor) const override {
@@ -104,22 +130,30 @@ public:
   }
 
 private:
-  int64_t countParts() const override { return 2; }
-  double estimateProduct() const override { return 2 * kSimpleCycles; }
+  StringRef getIntrinsic(int64_t lanes) const override {
+    return lanes == 16  ? "llvm.x86.avx512.pmaddw.d.512"
+           : lanes == 8 ? "llvm.x86.avx2.pmadd.wd"
+                        : "llvm.x86.sse2.pmadd.wd";
+  }
+};
 
-  Value getPart(LaneBuilder &b, Value groups, Type type,
-                int64_t part) const override {
-    return extractByte(b, reinterpretLanes(b, groups, b.getI16Type()), type,
-                       part);
+/// With `i32x4.dot_i16x8_s`.
+class WasmBytePairs final : public BytePairs {
+public:
+  StringRef getName() const override { return "wasm_dot_i8"; }
+
+  bool accepts(const ProductTypes &types,
+               const Processor &processor) const override {
+    return multipliesBytes(types) && processor.machine.has("simd128");
   }
 
-  Value multiplyAdd(LaneBuilder &b, Value lhs, Value rhs,
-                    Value sum) const override {
-    StringRef name = b.getNumLanes() == 16  ? "llvm.x86.avx512.pmaddw.d.512"
-                     : b.getNumLanes() == 8 ? "llvm.x86.avx2.pmadd.wd"
-                                            : "llvm.x86.sse2.pmadd.wd";
-    return b.add(sum, callIntrinsic(b, name, sum.getType(), {lhs, rhs}));
+  /// A few spills cost less than a smaller tile would.
+  int64_t countRegisters(int64_t rows, int64_t vectors) const override {
+    return rows * vectors + (rows > 1 ? vectors : 3) + 1;
   }
+
+private:
+  StringRef getIntrinsic(int64_t) const override { return "llvm.wasm.dot"; }
 };
 
 /// Each byte as 32 bits.
@@ -178,10 +212,11 @@ private:
 } // namespace
 
 ArrayRef<const Microkernel *> cpu::getUnpackingMicrokernels() {
-  static constexpr BytePairs kBytePairs;
+  static constexpr X86BytePairs kX86BytePairs;
+  static constexpr WasmBytePairs kWasmBytePairs;
   static constexpr Bytes kBytes;
   static constexpr BFloats kBFloats;
-  static constexpr const Microkernel *kAll[] = {&kBytePairs, &kBytes,
-                                                &kBFloats};
+  static constexpr const Microkernel *kAll[] = {&kX86BytePairs, &kWasmBytePairs,
+                                                &kBytes, &kBFloats};
   return kAll;
 }

@@ -446,19 +446,23 @@ Values ContractionEmitter::multiplySlab(const Strip &strip,
 
   Index wholeSteps = b.floorDiv(slab.inner.count, group);
   Index lastSize = slab.inner.count - wholeSteps * group;
-  Index rounds = b.floorDiv(wholeSteps, kUnrolledSteps);
+  int64_t unrolled = kUnrolledSteps;
+  // Weights of 4 bits need two steps for their shifts to be constant.
+  if (b.processor.hoistsLoads())
+    unrolled = std::max<int64_t>(numSets, decodesInRegisters ? 2 : 1);
+  Index rounds = b.floorDiv(wholeSteps, unrolled);
   // With no loop around a step, LLVM would hoist all the weights, and spill.
   if (rounds == 1 && numSets == 1)
     rounds = 0;
-  Index done = rounds * kUnrolledSteps;
+  Index done = rounds * unrolled;
   auto multiplyRun = [&](const Index &outer, ValueRange start) {
     setLoops(outerDepth, slab.outer.start + outer);
     Values partial =
         b.repeat(rounds, start, [&](const Index &round, ValueRange current) {
-          Index inner = round * kUnrolledSteps;
+          Index inner = round * unrolled;
           prefetchWeights(strip, number, outer * getInnerSteps() + inner,
-                          kUnrolledSteps);
-          return multiply(outer, inner, kUnrolledSteps, group, current);
+                          unrolled);
+          return multiply(outer, inner, unrolled, group, current);
         });
     partial = b.repeat(wholeSteps - done, partial,
                        [&](const Index &rest, ValueRange current) {
