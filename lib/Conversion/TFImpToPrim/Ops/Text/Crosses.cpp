@@ -110,7 +110,7 @@ static std::pair<RaggedRows, Tensor> crossAsText(Expander &b, Columns columns,
   for (Column &column : columns)
     if (!column.holdsStrings)
       column.values = callOnEach(RuntimeFunction::FormatNumbers, b.i64(),
-                                 column.values, "%ld");
+                                 column.values, "%lld");
   std::optional<Crosses> crosses = cross(b, columns);
   if (!crosses)
     return {RaggedRows::uniform(b, 0, 0), b.giveUp()};

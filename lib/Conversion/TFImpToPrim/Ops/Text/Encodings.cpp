@@ -42,7 +42,7 @@ static Tensor expand(Expander &b, AsStringOp op, Tensor x) {
       return take(internStrings(b, {"false", "true"}), convert(x, b.i64()), 0);
     return callOnEach(RuntimeFunction::FormatNumbers, b.i64(),
                       convert(x, b.intType(64, x.isUnsigned())),
-                      format + (x.isUnsigned() ? "lu" : "ld"));
+                      format + (x.isUnsigned() ? "llu" : "lld"));
   }
 
   if (op.getScientific() && op.getShortest())
