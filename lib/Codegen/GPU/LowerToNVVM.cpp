@@ -199,8 +199,9 @@ static void passPointers(gpu::GPUFuncOp kernel,
 /// spill a few registers to make room for another. A product loses more by that
 /// than it gains.
 static void preferRegisters(gpu::GPUFuncOp kernel) {
-  if (kernel.walk([](NVVM::MmaOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
+  // Only products wait for copies.
+  auto stop = [](NVVM::CpAsyncWaitGroupOp) { return WalkResult::interrupt(); };
+  if (kernel.walk(stop).wasInterrupted())
     kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
                     Builder(kernel).getI32IntegerAttr(1));
 }
