@@ -85,7 +85,7 @@ measureAxes(const schema::Sparsity &sparsity, ArrayRef<int64_t> shape) {
   ArrayRef<int32_t> blocked = view(sparsity.blocked_axes());
   std::vector<Level> axes(shape.size() +
                           std::min(blocked.size(), shape.size()));
-  if (order.size() != shape.size() + blocked.size() ||
+  if (!sparsity.levels() || order.size() != shape.size() + blocked.size() ||
       order.size() != axes.size() ||
       countOf(sparsity.levels()) != order.size() ||
       !std::ranges::is_permutation(order, to_vector(seq<int>(order.size()))))

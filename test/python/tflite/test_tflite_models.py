@@ -173,6 +173,12 @@ def change(path, value):
     return apply
 
 
+def make_sparse_scalar(model):
+    """Leaves a tensor no axes, and its sparse format no fields."""
+    tensor = model.subgraphs[0].tensors[0]
+    tensor.shape, tensor.sparsity = [], type(tensor.sparsity)()
+
+
 FIRST_OP, FILTER = "subgraphs.0.operators.0", "subgraphs.0.tensors.1"
 
 
@@ -226,6 +232,7 @@ FIRST_OP, FILTER = "subgraphs.0.operators.0", "subgraphs.0.tensors.1"
             change("subgraphs.0.tensors.0.shape", [2**20, 2**20]),
             "which is the limit",
         ),
+        (models.sparse, make_sparse_scalar, "sparse format does not fit"),
         (models.with_flex_op, change(f"{FIRST_OP}.customOptions", [1, 2, 3]), "Flex op is corrupt"),
     ],
 )
