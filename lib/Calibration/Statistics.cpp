@@ -2,8 +2,6 @@
 
 #include "Statistics.h"
 
-#include "TFImport/Support/Spread.h"
-
 #include <cmath>
 
 using namespace mlir;
@@ -13,11 +11,14 @@ using namespace mlir::tfimp;
 static constexpr size_t kMinQuartileChannels = 16;
 /// Fewer rows at a time are a few samples, and not the tokens of one.
 static constexpr int64_t kMinRowsPerValue = 4;
+/// With fewer pixels, most have no neighbour on some side.
+static constexpr int64_t kMinLikenessRows = 16;
 
 Statistics::Statistics(size_t numChannels)
     : min(numChannels, INFINITY), max(numChannels, -INFINITY),
       sums(numChannels), squares(numChannels), batchMin(min), batchMax(max),
-      peakSums(numChannels), peakSquares(numChannels) {}
+      peakSums(numChannels), peakSquares(numChannels), rowSteps(numChannels),
+      channelSteps(numChannels) {}
 
 /// Returns the greatest magnitude, which is not finite if any is not.
 static float findPeak(ArrayRef<float> values) {
@@ -26,6 +27,14 @@ static float findPeak(ArrayRef<float> values) {
   for (float value : values)
     peak = std::max(peak, llvm::bit_cast<int32_t>(value) & INT32_MAX);
   return llvm::bit_cast<float>(peak);
+}
+
+static void addSquaredSteps(const float *from, const float *to, size_t count,
+                            double *sums) {
+  for (size_t i = 0; i < count; ++i) {
+    double step = double(to[i]) - from[i];
+    sums[i] += step * step;
+  }
 }
 
 std::optional<float> Statistics::add(ArrayRef<float> elements,
@@ -39,6 +48,7 @@ std::optional<float> Statistics::add(ArrayRef<float> elements,
   size_t channels = min.size();
   float *lows = batchMin.data(), *highs = batchMax.data();
   double *totals = sums.data(), *squareTotals = squares.data();
+  const float *previous = elements.data();
   for (; !elements.empty(); elements = elements.drop_front(channels)) {
     ArrayRef<float> row = elements.take_front(channels);
     float peak = findPeak(row);
@@ -55,6 +65,9 @@ std::optional<float> Statistics::add(ArrayRef<float> elements,
       totals[i] += value;
       squareTotals[i] += double(value) * value;
     }
+    addSquaredSteps(previous, values, channels, rowSteps.data());
+    addSquaredSteps(values, values + 1, channels - 1, channelSteps.data() + 1);
+    previous = values;
   }
   return std::nullopt;
 }
@@ -114,6 +127,26 @@ double Statistics::measureRows() const {
   return top * std::sqrt(inverseSquares / double(numRows));
 }
 
+Likeness Statistics::measureLikeness() const {
+  auto count = double(numRows);
+  double variance = 0, acrossChannels = 0;
+  for (size_t i : llvm::seq(sums.size())) {
+    variance += std::pow(getDeviation(sums[i], squares[i], count), 2);
+    if (i > 0)
+      acrossChannels += std::pow(
+          getDeviation(sums[i] - sums[i - 1], channelSteps[i], count), 2);
+  }
+  // The difference of two unrelated numbers has twice their variance.
+  auto correlate = [&](double stepVariance, size_t numSteps) {
+    if (variance == 0 || numSteps == 0)
+      return 0.0F;
+    double ratio = stepVariance / numSteps / (variance / sums.size());
+    return static_cast<float>(std::max(1 - ratio / 2, 0.0));
+  };
+  return {correlate(llvm::sum_of(rowSteps) / count, sums.size()),
+          correlate(acrossChannels, sums.size() - 1)};
+}
+
 void Statistics::writeTo(prim::RangeOp range) {
   if (currentBatch)
     finishBatch();
@@ -124,5 +157,7 @@ void Statistics::writeTo(prim::RangeOp range) {
   }));
   SmallVector<float> batches = measureBatches();
   Spread spread{batches, measureChannels(), measureRows(), numRows};
+  if (range.getType().getRank() > 2 && numRows >= kMinLikenessRows * numValues)
+    spread.alike = measureLikeness();
   range->setAttr(kSpreadAttr, spread.toAttr(range.getContext()));
 }

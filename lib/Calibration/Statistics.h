@@ -4,6 +4,7 @@
 #define TFIMPORT_LIB_CALIBRATION_STATISTICS_H
 
 #include "TFImport/Dialect/Prim/PrimOps.h"
+#include "TFImport/Support/Spread.h"
 
 #include <vector>
 
@@ -27,6 +28,7 @@ private:
   SmallVector<float> measureBatches() const;
   double measureChannels() const;
   double measureRows() const;
+  Likeness measureLikeness() const;
 
   /// For each channel.
   std::vector<float> min, max;
@@ -46,6 +48,10 @@ private:
   int64_t numValues = 0, numRows = 0;
   /// The sum of 1 / peak², over the rows that are not all zeros.
   double inverseSquares = 0;
+
+  /// For each channel, the sums of the squared differences of its elements from
+  /// those of the row before, and from those of the channel before.
+  std::vector<double> rowSteps, channelSteps;
 };
 
 } // namespace mlir::tfimp

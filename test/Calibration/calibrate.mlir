@@ -6,8 +6,9 @@
 // RUN:   np.savez('long.npz', signal=f([[0, 9, 4]]), gain=f(0.5)); \
 // RUN:   np.savez('tokens.npz', tokens=f([[1], [-1], [1], [-1]]) * f([1] * 15 + [8]) * f([[[1]], [[1]]]), \
 // RUN:            words=f([[[1], [1], [1], [-7]], [[0], [1], [1], [7]]])); \
+// RUN:   np.savez('image.npz', image=f(np.arange(16).reshape(1, 4, 4, 1) * [1, 1])); \
 // RUN:   np.savez('rows.npz', rows=f([[1], [2], [3], [4], [9]]))"
-// RUN: %opt %s --tfimp-calibrate=samples=a.npz,b.npz,short.npz,long.npz,rows.npz,tokens.npz | FileCheck %s
+// RUN: %opt %s --tfimp-calibrate=samples=a.npz,b.npz,short.npz,long.npz,rows.npz,tokens.npz,image.npz | FileCheck %s
 
 // Linking the copy leaves the tool's own flags as they were.
 // RUN: tfimp-opt %s --tfimp-calibrate=samples=a.npz | FileCheck %s --check-prefix=LOCATIONS
@@ -40,6 +41,14 @@ func.func @last_batch(%rows: tensor<2x1xf32> {tfimp.name = "rows"}) -> tensor<2x
   // CHECK: prim.range {{.*}} {max = array<f32: 9.000000e+00>, mean = array<f32: 3.83333325>, min = array<f32: 1.000000e+00>, tfimp.spread
   %y = prim.range %rows : tensor<2x1xf32>
   return %y : tensor<2x1xf32>
+}
+
+// CHECK-LABEL: @alike
+func.func @alike(%image: tensor<1x4x4x2xf32> {tfimp.name = "image"}) -> tensor<1x4x4x2xf32> {
+  // 15 of 16 pixels differ by 1 from the one before, and the variance is 21.25.
+  // CHECK: tfimp.spread = {alike = array<f32: 0.9779411{{.*}}, 1.000000e+00>
+  %y = prim.range %image : tensor<1x4x4x2xf32>
+  return %y : tensor<1x4x4x2xf32>
 }
 
 // CHECK-LABEL: @spread

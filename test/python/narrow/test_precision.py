@@ -180,6 +180,23 @@ def test_rounding_errors_do_not_add_up_over_equal_inputs():
     assert 0.1 < steps.max() < 0.51
 
 
+@pytest.mark.parametrize("smoothness, most", [(0, 1.1), (1, 0.5)])
+def test_rounding_errors_cancel_over_alike_pixels(smoothness, most):
+    """Beside rounding each weight to the nearest step. The pixels are exact in bytes."""
+    y, x = np.mgrid[:32, :32, :1][:2] / 32
+    waves = np.sin(normal(8, 1, 1, 1) * 9 * x + normal(8, 1, 1, 1, seed=1) * 9 * y)
+    noise = np.random.default_rng(0).uniform(-1, 1, (8, 32, 32, 3))
+    pixels = np.round((smoothness * waves + (1 - smoothness) * noise + 1) * 127.5)
+    pixels = pixels.astype(np.float32)
+    w = normal(5, 5, 3, 32)
+    steps = abs(w).max((0, 1, 2)) / 127
+    graph = make_graph(lambda x: tf.nn.conv2d(x, w, 1, "VALID"), x=pixels.shape)
+    found = tfimp.compile(graph, outputs="y", precision="int8", calibrate=pixels)(pixels)
+    nearest = tf.nn.conv2d(pixels, np.round(w / steps) * steps, 1, "VALID").numpy()
+    deviation = [np.std(y - exact(graph, pixels), (0, 1, 2)).mean() for y in (found, nearest)]
+    assert 0 < deviation[0] < most * deviation[1]
+
+
 def test_weights_that_were_integers_get_them_back():
     rng = np.random.default_rng(0)
     w = np.float32(rng.integers(-90, 91, (64, 24)) * 0.37)

@@ -15,6 +15,7 @@ add_tfimp_library(TFImportPrimNarrow
   Plan.cpp
   Product.cpp
   Quantization.cpp
+  RoundingErrors.cpp
   Signs.cpp
   Weights.cpp
 

@@ -32,6 +32,10 @@ static constexpr size_t kMinScaledChannels = 16;
 /// Any channel may reach so many times what this share of them stays under.
 static constexpr double kUsualHeadroom = 1.1;
 static constexpr size_t kUsualPercent = 90;
+/// Finer steps for a small channel make its weights coarser. At 1/2 both would
+/// lose alike, but the rounding of tensors adds more error than that of
+/// weights.
+static constexpr double kShareExponent = 2.0 / 3;
 /// A channel that the samples left small may yet be this share of the largest.
 static constexpr double kMinChannelShare = 1.0 / 8;
 /// A convolution's results get room for other data: so many standard deviations
@@ -117,6 +121,7 @@ private:
   DenseMap<Value, Grid> grids;
   /// By the product that reads them.
   DenseMap<Operation *, LateInput> lateInputs;
+  DenseMap<Operation *, Likeness> likenesses;
   DenseMap<Value, Value> dividedInputs;
   /// By the constant or the value, and the axes of the depth.
   std::map<std::pair<const void *, Axes>, std::optional<QuantizedWeights>>
@@ -132,8 +137,8 @@ private:
 
 /// Returns each channel's step, as a share of the largest. A few channels are
 /// often far larger than the rest, which then get finer steps, and coarser
-/// weights. The square root shares the gain between the two. The rest all get
-/// one range, since a few samples do not show how large each of them can be.
+/// weights. The rest all get one range, since a few samples do not show how
+/// large each of them can be.
 static SmallVector<double> getChannelShares(const ValueBounds &range) {
   SmallVector<double> shares;
   for (auto [min, max] : llvm::zip_equal(range.min, range.max))
@@ -142,8 +147,9 @@ static SmallVector<double> getChannelShares(const ValueBounds &range) {
   llvm::sort(sorted);
   double usual = kUsualHeadroom * sorted[sorted.size() * kUsualPercent / 100];
   for (double &share : shares)
-    share = std::clamp(std::sqrt(std::max(share, usual) / sorted.back()),
-                       kMinChannelShare, 1.0);
+    share = std::clamp(
+        std::pow(std::max(share, usual) / sorted.back(), kShareExponent),
+        kMinChannelShare, 1.0);
   return shares;
 }
 
@@ -277,6 +283,11 @@ Int8Encoding::Int8Encoding(ModuleOp module, const NarrowPlan &plan,
     std::optional<Pixels> pixels = Pixels::match(tensor);
     if (!range && !pixels)
       continue;
+    // The taps of a dilated filter are not neighbours.
+    for (const Product &product : source.products)
+      if (auto filter = dyn_cast<ConvolutionOp>(product.op);
+          range && filter && llvm::product_of(filter.getDilations()) == 1)
+        likenesses[product.op] = range->spread.alike;
     bool scalesChannels = llvm::all_of(source.products, canAbsorbScales);
     LateInput late{{1}, {}, range ? range->mean : ArrayRef<float>()};
     if (pixels && scalesChannels && !(range && range->step) &&
@@ -397,10 +408,12 @@ Int8Encoding::quantizeWeights(const Product &product, ArrayRef<double> scales) {
   if (!wide || !isWithin(*wide, std::numeric_limits<float>::max()))
     return std::nullopt;
   Axes depth = product.getDepthAxes();
+  Likeness alike = likenesses.lookup(product.op);
   Int8Weights weights =
-      scales.empty() ? Int8Weights::quantize(*wide, depth)
-                     : Int8Weights::quantize(
-                           *wide, product.placeInputChannels(scales), depth);
+      scales.empty()
+          ? Int8Weights::quantize(*wide, depth, alike)
+          : Int8Weights::quantize(*wide, product.placeInputChannels(scales),
+                                  depth, alike);
   std::optional<Int4Weights> nibbles;
   if (hasInt4Weights &&
       llvm::none_of(product.getWeights().getUsers(), llvm::IsaPred<GatherOp>))

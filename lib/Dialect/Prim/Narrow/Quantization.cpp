@@ -2,6 +2,8 @@
 
 #include "Quantization.h"
 
+#include "RoundingErrors.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -116,41 +118,9 @@ static Literal chooseScales(const Literal &weights, const Literal &factors,
   return scales;
 }
 
-/// Rounds a few bytes the other way, so that the errors in each column of the
-/// weights, as a matrix of `numColumns`, sum to under half a step.
-static void balanceColumns(const Literal &weights, const Literal &factors,
-                           const Literal &inverses, size_t numColumns,
-                           Literal &values) {
-  Literal steps =
-      Literal::allocate(weights.getElementType(), weights.getShape());
-  forEachElement<float, double, double, float>(
-      {weights, factors, inverses, steps},
-      [](float weight, double factor, double inverse, float &exact) {
-        exact = static_cast<float>(weight * factor * inverse);
-      });
-  ArrayRef<float> exact = steps.getValues<float>();
-  auto *bytes = reinterpret_cast<int8_t *>(values.getMutableData());
-  // Each byte's error and position.
-  std::vector<std::pair<float, size_t>> errors;
-  for (size_t column : llvm::seq(numColumns)) {
-    errors.clear();
-    float total = 0;
-    for (size_t at = column; at < exact.size(); at += numColumns)
-      total += errors.emplace_back(exact[at] - float(bytes[at]), at).first;
-    // Those that were nearest to a tie lose the least.
-    int direction = total > 0 ? 1 : -1, count = std::abs(roundSmall(total));
-    std::ranges::partial_sort(errors, errors.begin() + count,
-                              [&](auto lhs, auto rhs) {
-                                return direction > 0 ? lhs > rhs : lhs < rhs;
-                              });
-    for (auto [error, at] : ArrayRef(errors).take_front(count))
-      bytes[at] = std::clamp(bytes[at] + direction, INT8_MIN, INT8_MAX);
-  }
-}
-
 static Int8Weights roundToBytes(const Literal &weights, const Literal &factors,
                                 const Literal &scales,
-                                ArrayRef<int64_t> depthAxes) {
+                                ArrayRef<int64_t> depthAxes, Likeness alike) {
   Literal values = Literal::allocate(
       IntegerType::get(weights.getElementType().getContext(), 8),
       weights.getShape());
@@ -162,16 +132,17 @@ static Int8Weights roundToBytes(const Literal &weights, const Literal &factors,
       [](float weight, double factor, double inverse, int8_t &value) {
         value = static_cast<int8_t>(roundSmall(weight * factor * inverse));
       });
-  // Errors add up over inputs that are alike: the pixels under a filter's
-  // window, or else channels that a ReLU has made all positive. A filter that
-  // finds edges must still ignore how bright the image is.
-  ArrayRef<int64_t> shape = weights.getShape();
-  if (shape.size() > 1 &&
+  if (weights.getRank() > 1 &&
       llvm::equal(depthAxes, llvm::seq(weights.getRank() - 1))) {
-    bool hasWindow = ShapedType::getNumElements(shape.drop_back(2)) > 1;
-    balanceColumns(
-        weights, factors, inverses,
-        ShapedType::getNumElements(shape.take_back(hasWindow ? 2 : 1)), values);
+    Literal steps =
+        Literal::allocate(weights.getElementType(), weights.getShape());
+    forEachElement<float, double, double, float>(
+        {weights, factors, inverses, steps},
+        [](float weight, double factor, double inverse, float &exact) {
+          exact = static_cast<float>(weight * factor * inverse);
+        });
+    cancelRoundingErrors(steps.getValues<float>(), weights.getShape(), alike,
+                         reinterpret_cast<int8_t *>(values.getMutableData()));
   }
   return {values, scales};
 }
@@ -199,13 +170,14 @@ Literal Int8Weights::findBias(const Literal &weights, const Literal &factors,
 
 Int8Weights Int8Weights::quantize(const Literal &weights,
                                   const Literal &factors,
-                                  ArrayRef<int64_t> depthAxes) {
+                                  ArrayRef<int64_t> depthAxes, Likeness alike) {
   return roundToBytes(weights, factors,
-                      chooseScales(weights, factors, depthAxes), depthAxes);
+                      chooseScales(weights, factors, depthAxes), depthAxes,
+                      alike);
 }
 
 Int8Weights Int8Weights::quantize(const Literal &weights,
-                                  ArrayRef<int64_t> depthAxes) {
+                                  ArrayRef<int64_t> depthAxes, Likeness alike) {
   Literal one = alongLastAxis(weights.getElementType().getContext(), 1.0,
                               weights.getRank());
   Literal scales = chooseScales(weights, one, depthAxes);
@@ -216,7 +188,7 @@ Int8Weights Int8Weights::quantize(const Literal &weights,
           findStep(getChannel(weights, depthAxes, number++)).value_or(scale);
     });
   }
-  return roundToBytes(weights, one, scales, depthAxes);
+  return roundToBytes(weights, one, scales, depthAxes, alike);
 }
 
 ChannelSums::ChannelSums(const Literal &bytes, ArrayRef<int64_t> depthAxes)

@@ -4,6 +4,7 @@
 #define TFIMPORT_LIB_DIALECT_PRIM_NARROW_QUANTIZATION_H
 
 #include "NarrowBuilder.h"
+#include "TFImport/Support/Spread.h"
 
 namespace mlir::tfimp::prim {
 
@@ -11,12 +12,12 @@ namespace mlir::tfimp::prim {
 /// is all the weights that differ only along `depthAxes`.
 struct Int8Weights {
   /// Quantises finite `f32` weights. Those that have been quantised before get
-  /// their integers back.
+  /// their integers back. `alike` describes the input of a filter, if known.
   static Int8Weights quantize(const Literal &weights,
-                              ArrayRef<int64_t> depthAxes);
+                              ArrayRef<int64_t> depthAxes, Likeness alike = {});
   /// Quantises `weights` times the compact `factors`.
   static Int8Weights quantize(const Literal &weights, const Literal &factors,
-                              ArrayRef<int64_t> depthAxes);
+                              ArrayRef<int64_t> depthAxes, Likeness alike = {});
 
   /// Returns what rounding has taken from each channel's sum, where the inputs
   /// are the compact `means`.
