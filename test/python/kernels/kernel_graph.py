@@ -39,8 +39,8 @@ def list_processors():
     if platform.machine() != "x86_64":
         return ["native"]
     flags = Path("/proc/cpuinfo").read_text().split()
-    # Without AVX-512, the older of two variants runs, on weights that are packed for both.
-    slow = ["x86-64,x86-64-v4", "x86-64-v3,x86-64-v4", *ARM_PROCESSORS, WASM]
+    # On most machines the older of two variants runs, on weights that are packed for both.
+    slow = ["x86-64,diamondrapids", "x86-64-v3,diamondrapids", *ARM_PROCESSORS, WASM]
     quick = ["native", "x86-64"] + ["x86-64-v3"] * ("avx512f" in flags)
     return quick + [pytest.param(cpu, marks=pytest.mark.slow) for cpu in slow]
 

@@ -26,7 +26,7 @@ FOR_BYTES = [
     on("x86-64-v3", "x86_madd_i8", "avx2"),
     on("x86-64-v4", "x86_madd_i8", "avx512bw", slow=True),
     on("x86-64", "x86_madd_i8", slow=True),
-    on("x86-64,cascadelake", "x86_madd_i8", slow=True),
+    on("x86-64,diamondrapids", "x86_madd_i8"),
     on("neoverse-v2", "neon_sdot", slow=True),
     on("cortex-a53", "(mul_add_i32|unpack_i8)", slow=True),
     on(WASM, "wasm_dot_i8"),
@@ -34,7 +34,7 @@ FOR_BYTES = [
 FOR_BFLOATS = [
     on("cooperlake", "avx512_bf16", "avx512_bf16"),
     on("x86-64-v3", "(fma_f32|unpack_bf16)", "avx2"),
-    on("x86-64,cooperlake", "unpack_bf16", slow=True),
+    on("x86-64,diamondrapids", "unpack_bf16", slow=True),
     on("neoverse-v2", "neon_bfdot", slow=True),
     on(WASM, "(fma_f32|unpack_bf16)", slow=True),
 ]

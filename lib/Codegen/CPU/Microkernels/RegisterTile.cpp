@@ -18,6 +18,12 @@ static constexpr double kIssueCycles = 0.1;
 static constexpr double kScaleRowCycles = 40, kScaleVectorCycles = 5,
                         kCorrectCycles = 1.5;
 
+/// A tile that spans a part of each row of a panel is slower by this factor,
+/// since its weights do not follow each other in memory.
+static constexpr double kPartPenalty = 1.08;
+/// It does so only if the registers cannot hold so many rows of a whole panel.
+static constexpr int64_t kMinPartRows = 4;
+
 /// With fewer rows, a product waits for its weights. A deeper one would need
 /// too much scratch for its scaled rows.
 static constexpr int64_t kMinPairedRows = 8, kMaxPairedDepth = 16384;
@@ -52,11 +58,11 @@ struct Sizes {
 
 /// Returns the cycles that the whole product takes.
 static double estimateCycles(const RegisterTile &tile, const Sizes &sizes,
-                             const Processor &processor) {
+                             const Processor &processor, int64_t panelWidth) {
   int64_t steps =
       llvm::divideCeil(std::max<int64_t>(sizes.depth, 1), tile.getDepthGroup());
-  bool isCached = steps <= processor.getNearBytes() /
-                               (tile.vectors * processor.vectorBytes);
+  bool isCached = steps <= processor.getNearBytes() / (panelWidth / tile.lanes *
+                                                       processor.vectorBytes);
   auto estimateTile = [&](int64_t rows) {
     int64_t loads = rows + tile.vectors;
     return std::max(tile.microkernel->estimateStep(rows, tile.vectors),
@@ -71,7 +77,16 @@ static double estimateCycles(const RegisterTile &tile, const Sizes &sizes,
     cycles += sizes.rows *
               (kScaleRowCycles + sizes.depth * kScaleVectorCycles / tile.lanes +
                sizes.columns * kCorrectCycles / tile.lanes);
-  return cycles;
+  return panelWidth > tile.getWidth() ? cycles * kPartPenalty : cycles;
+}
+
+/// Tells whether `tile` can read panels of `width`.
+static bool fitsPanels(const RegisterTile &tile, int64_t width,
+                       const Processor &processor) {
+  bool isTooWide =
+      width / tile.lanes * kMinPartRows >= processor.numVectorRegisters;
+  return width == tile.getWidth() ||
+         (isTooWide && !tile.isPaired() && width % tile.getWidth() == 0);
 }
 
 std::optional<RegisterTile> RegisterTile::choose(const Contraction &form,
@@ -93,13 +108,14 @@ std::optional<RegisterTile> RegisterTile::choose(const Contraction &form,
       for (int64_t rows = 1; rows <= maxRows; ++rows) {
         RegisterTile tile{microkernel, rows, vectors,
                           microkernel->getLanes(processor)};
-        if ((width && *width != tile.getWidth()) ||
+        if ((width && !fitsPanels(tile, *width, processor)) ||
             (group && *group != tile.getDepthGroup()) ||
             microkernel->countRegisters(rows, vectors) +
                     (processor.hoistsLoads() ? rows - 1 : 0) >
                 processor.numVectorRegisters)
           continue;
-        double cycles = estimateCycles(tile, sizes, processor);
+        double cycles = estimateCycles(tile, sizes, processor,
+                                       width.value_or(tile.getWidth()));
         if (cycles < bestCycles) {
           best = tile;
           bestCycles = cycles;
@@ -145,8 +161,9 @@ cpu::choosePanelFormat(ArrayRef<PanelReader> readers,
         form, use.processor, format.width,
         isDirect ? std::optional(format.group) : std::nullopt, canPair);
     Sizes sizes(form);
-    return tile ? estimateCycles(*tile, sizes, use.processor) /
-                      estimateCycles(use.ownTile, sizes, use.processor)
+    return tile ? estimateCycles(*tile, sizes, use.processor, format.width) /
+                      estimateCycles(use.ownTile, sizes, use.processor,
+                                     use.ownTile.getWidth())
                 : INFINITY;
   };
   double bestLoss = INFINITY;

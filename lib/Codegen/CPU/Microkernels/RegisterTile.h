@@ -9,8 +9,9 @@ namespace mlir::tfimp::cpu {
 
 /// The part of a contraction's result that is held in registers.
 struct RegisterTile {
-  /// Returns the fastest tile, or the fastest of that `width` and depth
-  /// `group`, if there is any. It is paired only if the weights `canPair`.
+  /// Returns the fastest tile, or the fastest for panels of that `width` and
+  /// depth `group`, if there is any. It may span only a part of a panel. It is
+  /// paired only if the weights `canPair`.
   static std::optional<RegisterTile>
   choose(const Contraction &form, const Processor &processor,
          std::optional<int64_t> width = std::nullopt,

@@ -103,7 +103,8 @@ ContractionSchedule cpu::chooseBlocks(ProductLoops &product,
   int64_t panelBytes = b.processor.l2Bytes / (tile.isPaired() ? 1 : 2);
   int64_t blockK = std::clamp<int64_t>(
       b.getBounds(b.mul(product.outerSize, product.innerSize)).max, 1,
-      countSums(product, panelBytes) / tile.getWidth() * tile.getDepthGroup());
+      countSums(product, panelBytes) / product.getPanelWidth() *
+          tile.getDepthGroup());
   int64_t blockN = countPanels(product, blockK) * tile.getWidth();
   return ContractionSchedule::get(
       b.getContext(), tile.microkernel->getName(), tile.rows, tile.getWidth(),

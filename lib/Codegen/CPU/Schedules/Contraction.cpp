@@ -3,7 +3,8 @@
 // The result is M rows by N columns, each a sum over a depth of K. The right
 // operand is read in panels, each as wide as a register tile. A task makes one
 // cache block: some rows of a group of panels. A strip is the rows of one
-// register tile, and a slab is the block's part of the depth.
+// register tile, and a slab is the block's part of the depth. Weights that are
+// packed for wider vectors hold several such panels side by side.
 //
 //   for each slab of the depth:
 //     copy the slab of the panel to scratch, unless it is a packed weight
@@ -78,7 +79,7 @@ private:
   void emitStrip(const Strip &strip);
   void emitTile(const Strip &strip, const Index &number);
   Values multiplyTile(const Strip &strip, const Index &number);
-  Index getSlabStart(const Index &panel);
+  Index getSlabStart(const Index &panel, int64_t partStride);
   void prefetchWeights(const Strip &strip, const Index &number,
                        const Index &step, int64_t count);
   Values multiplySlab(const Strip &strip, const Index &number);
@@ -385,15 +386,19 @@ Values ContractionEmitter::multiplyTile(const Strip &strip,
       multiply);
 }
 
-/// Returns the step of the right operand at which the slab of `panel` starts.
-Index ContractionEmitter::getSlabStart(const Index &panel) {
+/// Returns the group of the right operand at which the slab of `panel` starts.
+/// The panels that lie side by side in packed weights are `partStride` apart.
+Index ContractionEmitter::getSlabStart(const Index &panel, int64_t partStride) {
   if (!packed)
     return 0;
   // A slab has several outer steps only if it has all the inner ones.
   int64_t group = tile.getDepthGroup();
-  return b.linearize(
-      {batch, panel, slab.outer.start, b.floorDiv(slab.inner.start, group)},
-      {0, numPanels, outerSize, b.ceilDiv(innerSize, group)});
+  Index whole = b.floorDiv(panel, panelParts);
+  Index step = b.linearize(
+      {batch, whole, slab.outer.start, b.floorDiv(slab.inner.start, group)},
+      {0, b.ceilDiv(numPanels, panelParts), outerSize,
+       b.ceilDiv(innerSize, group)});
+  return step * getPanelWidth() + (panel - whole * panelParts) * partStride;
 }
 
 /// Each tile fetches its share of the weights that come after this task's. This
@@ -409,10 +414,11 @@ void ContractionEmitter::prefetchWeights(const Strip &strip,
           ? blockStrips
           : std::clamp<int64_t>(kMinTypicalRows / tile.rows, 1, blockStrips);
   int64_t share = llvm::divideCeil(tile.getWidth(), strips);
-  Index next =
-      (getSlabStart(firstPanel) + groupPanels * slabSteps) * tile.getWidth() +
-      (b.min(strip.number, strips - 1) * groupPanels + number) *
-          (slabSteps * share);
+  int64_t slabSize = slabSteps * tile.getWidth();
+  Index next = getSlabStart(firstPanel, slabSize) +
+               std::max(groupPanels, panelParts) * slabSize +
+               (b.min(strip.number, strips - 1) * groupPanels + number) *
+                   (slabSteps * share);
   for (int64_t offset = 0; offset < count * share;
        offset += countSums(b.processor.cacheLineBytes))
     b.prefetch(panelBuffer,
@@ -422,7 +428,7 @@ void ContractionEmitter::prefetchWeights(const Strip &strip,
 Values ContractionEmitter::multiplySlab(const Strip &strip,
                                         const Index &number) {
   int64_t group = tile.getDepthGroup();
-  Index slabStart = getSlabStart(firstPanel + number);
+  Index slabStart = getSlabStart(firstPanel + number, tile.getWidth());
 
   // A small tile has several sets of sums, which take the steps in turn.
   int64_t numSums = strip.loops.size() * tile.vectors;
@@ -436,10 +442,11 @@ Values ContractionEmitter::multiplySlab(const Strip &strip,
     for (int64_t step : llvm::seq(count)) {
       auto set =
           MutableArrayRef(current).slice(step % numSets * numSums, numSums);
-      Index row = slabStart + outer * getInnerSteps() + inner + step;
+      Index row = outer * getInnerSteps() + inner + step;
       Span elements = {slab.inner.start + (inner + step) * group, size};
-      llvm::copy(multiplyStep(strip, elements, row * tile.getWidth(), set),
-                 set.begin());
+      llvm::copy(
+          multiplyStep(strip, elements, slabStart + row * getPanelWidth(), set),
+          set.begin());
     }
     return current;
   };

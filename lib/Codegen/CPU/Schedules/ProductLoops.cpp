@@ -148,11 +148,11 @@ ProductLoops::ProductLoops(Kernel &kernel, const Contraction &form,
     numRows = loopSizes[form.rows.back()];
   int64_t group = tile.getDepthGroup();
   kernel::UnpackOp weights = findPackedWeights(kernel, form);
-  if (!weights || weights.getPanelWidth() != tile.getWidth() ||
+  if (!weights || weights.getPanelWidth() % tile.getWidth() != 0 ||
       int64_t(weights.getGroup()) != group) {
     splitDepth(std::nullopt);
     kernel::UnpackOp narrow = weights ? nullptr : findDecodedWeights(form);
-    decodesPanels = narrow && narrow.getPanelWidth() == tile.getWidth();
+    decodesPanels = narrow && narrow.getPanelWidth() % tile.getWidth() == 0;
     return;
   }
   // The steps of the loops must be the groups of the weights.
@@ -161,7 +161,8 @@ ProductLoops::ProductLoops(Kernel &kernel, const Contraction &form,
   splitDepth(isPadded || weights.getRun() ? std::optional(run) : std::nullopt);
   if (innerSize == run || (!isPadded && innerSize.getDivisor() % group == 0)) {
     packed = weights.getSource();
-    pairs = weights.getPairs();
+    panelParts = weights.getPanelWidth() / tile.getWidth();
+    pairs = panelParts == 1 ? weights.getPairs() : Value();
   }
 }
 

@@ -45,6 +45,8 @@ public:
     return b.getBounds(b.mul(outerSize, innerSize)).max <= size;
   }
 
+  int64_t getPanelWidth() const { return panelParts * tile.getWidth(); }
+
   Index getSize(ArrayRef<unsigned> group) {
     return b.product(pick(loopSizes, group));
   }
@@ -87,6 +89,8 @@ public:
   bool decodesPanels = false;
   ProductTypes types;
   RegisterTile tile;
+  /// How many register tiles lie side by side in a panel of `packed`.
+  int64_t panelParts = 1;
   Indices loopSizes, loops;
   SmallVector<unsigned> outerDepth, innerDepth;
   Index numRows, numColumns, outerSize, innerSize;
