@@ -28,7 +28,8 @@ void tfimp::buildToPrimPipeline(OpPassManager &pm,
   pm.addPass(createSettleRanksPass());
   pm.addPass(createExposeIntermediatesPass());
   pm.addPass(createTFImpToPrimPass(
-      {.keepVariables = llvm::to_vector(options.keepVariables)}));
+      {.keepVariables = llvm::to_vector(options.keepVariables),
+       .carryRows = options.carryRows && options.optimize}));
   pm.addPass(prim::createDifferentiatePass());
   pm.addPass(createCSEPass());
   // What is rounded depends on the form of the graph, and must not depend on

@@ -4,6 +4,7 @@
 #include "TFImport/Driver/Describe.h"
 #include "TFImport/Driver/Tool.h"
 #include "TFImport/Pipelines/Registration.h"
+#include "TFImport/Target/Machine/Machine.h"
 #include "TFImport/Target/Platform.h"
 
 #include "mlir/IR/AsmState.h"
@@ -211,6 +212,8 @@ int main(int argc, char **argv) {
   // Such a model cannot save, or not in the checkpoint's types.
   options.import.savesStateOnly |= options.target.noHeap || integerOnly;
   options.codegen.deriveWeights = !options.target.noHeap;
+  options.expansion.carryRows = !options.target.noHeap && !integerOnly &&
+                                StringRef(options.codegen.target) == kCPUTarget;
   SmallVector<StringRef> paths = {modelPath, outputPath, cacheFolder,
                                   options.import.checkpoint,
                                   options.import.config};

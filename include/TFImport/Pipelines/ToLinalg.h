@@ -17,6 +17,11 @@ struct ToLinalgOptions : PassPipelineOptions<ToLinalgOptions> {
   Option<bool> optimize{*this, "optimize",
                         llvm::cl::desc("Rewrite the primitives for speed"),
                         llvm::cl::init(true)};
+  Option<bool> carryRows{
+      *this, "carry-rows",
+      llvm::cl::desc("Have branches and loops carry only the changed rows of "
+                     "large state, which needs a heap"),
+      llvm::cl::init(false)};
   Option<std::string> precision{
       *this, "precision",
       llvm::cl::desc("The type that products, and the tensors between them, "

@@ -546,6 +546,13 @@ def FindIntegers : Function<"The position of each wanted key, or `kNoKey`",
     (ins Int64:$wanted, Vec<Int32>:$index, Int64:$keys),
     (outs Int64:$positions)>;
 
+// The index holds the first `count` keys. New ones get the next positions.
+// `taken` is scratch, with more than twice as many elements as `wanted`.
+def PlaceIntegers : Function<"A position and a bucket for each wanted key",
+    (ins Vec<Int64>:$wanted, Vec<Int32>:$index, Vec<Int64>:$keys, Number:$count),
+    (outs Vec<Int32>:$positions, Vec<Int64>:$buckets, Number:$newCount,
+          Vec<Int32>:$taken)>;
+
 def FindStrings : Function<"The position of each wanted key, or `kNoKey`",
     !con((ins String:$wanted, Vec<Int32>:$index), PackedStrings),
     (outs Int64:$positions), [NeedsHeap]>;

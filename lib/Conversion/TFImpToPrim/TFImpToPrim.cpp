@@ -131,12 +131,14 @@ static void declareState(const StateSpec &state, func::FuncOp user,
 
 static LogicalResult convertEntryPoint(func::FuncOp function,
                                        const VariableTable &variables,
-                                       StateOps &states) {
+                                       bool carryRows, StateOps &states) {
   if (failed(checkAndDropDeclaredOps(function, variables)))
     return failure();
   Region expanded;
   Block &body = expanded.emplaceBlock();
   Expander b(&body, function, variables);
+  if (carryRows)
+    b.getCells().allowCarriedPatches();
   FailureOr<Bindings> results = expandEntryPoint(b, function, body);
   if (failed(results) || failed(reportObstacles(b.getObstacles(), function)))
     return failure();
@@ -190,7 +192,7 @@ struct TFImpToPrimPass : tfimp::impl::TFImpToPrimPassBase<TFImpToPrimPass> {
         return signalPassFailure();
     StateOps states;
     for (func::FuncOp function : getEntryPoints(module))
-      if (failed(convertEntryPoint(function, variables, states)))
+      if (failed(convertEntryPoint(function, variables, carryRows, states)))
         return signalPassFailure();
     lowerCheckpoint(module);
 

@@ -53,6 +53,41 @@ extern "C" bool tfimpFindIntegers(Call *, const FindIntegersOperands &operands,
                   results.positions);
 }
 
+extern "C" bool tfimpPlaceIntegers(Call *,
+                                   const PlaceIntegersOperands &operands,
+                                   const PlaceIntegersResults &results) {
+  auto wanted = getElements<const int64_t>(operands.wanted);
+  auto keys = getElements<const int64_t>(operands.keys);
+  auto index = getElements<const int32_t>(operands.index);
+  auto positions = getElements<int32_t>(results.positions);
+  auto buckets = getElements<int64_t>(results.buckets);
+  // This index of `buckets` tells which new key has just been put in one.
+  auto taken = getElements<int32_t>(results.taken);
+  std::ranges::fill(taken, kNoKey);
+  int64_t count = getInteger(operands.count);
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    size_t probe = scaleHash(hashKey(wanted[i]), index.size());
+    for (;; probe = probe + 1 < index.size() ? probe + 1 : 0) {
+      buckets[i] = probe;
+      positions[i] = index[probe];
+      if (positions[i] != kNoKey) {
+        if (keys[positions[i]] == wanted[i])
+          break;
+        continue;
+      }
+      int32_t &other = findBucket(taken, buckets, buckets[i]);
+      if (other == kNoKey)
+        other = i;
+      if (wanted[other] == wanted[i]) {
+        positions[i] = size_t(other) == i ? count++ : positions[other];
+        break;
+      }
+    }
+  }
+  getElements<int64_t>(results.newCount)[0] = count;
+  return true;
+}
+
 extern "C" bool tfimpFindStrings(Call *call,
                                  const FindStringsOperands &operands,
                                  const FindStringsResults &results) {

@@ -93,7 +93,10 @@ def TFImpToPrimPass : Pass<"tfimp-to-prim", "::mlir::ModuleOp"> {
   let options = [
     ListOption<"keepVariables", "keep-variables", "std::string",
                "Variables that are state even if nothing writes them, as names "
-               "or glob patterns">
+               "or glob patterns">,
+    Option<"carryRows", "carry-rows", "bool", "false",
+           "Have branches and loops carry only the changed rows of a large "
+           "variable or table. Their number is dynamic">
   ];
   let dependentDialects = expansionDialects;
 }

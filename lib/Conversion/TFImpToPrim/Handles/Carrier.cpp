@@ -2,6 +2,8 @@
 
 #include "Carrier.h"
 
+#include "PatchCarrier.h"
+
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
@@ -39,7 +41,8 @@ bool Boundary::Slot::admit(Expander &b, const Binding &value, unsigned depth) {
   bool changed = !first.isKnown();
   if (changed) {
     first = value;
-    carrier = value.isHandle() ? value.getHandle()->makeCarrier() : nullptr;
+    if (!carrier && value.isHandle())
+      carrier = value.getHandle()->makeCarrier();
   }
   checkSameKind(b, first, value, carrier != nullptr);
   if (carrier && !b.hasFailed())
@@ -96,6 +99,8 @@ bool Boundary::admit(ArrayRef<const Outcome *> outcomes) {
     values.resize(outcome->values.size());
     for (const auto &[cell, value] : outcome->cells) {
       auto [added, isNew] = cells.try_emplace(cell);
+      if (auto state = b.getCells().getPatchableState(cell); state && isNew)
+        added->second.setCarrier(std::make_unique<PatchCarrier>(*state));
       if (!isNew || !getCarriedHandle(value))
         continue;
       auto twin = std::find_if(cells.begin(), added, [&](const auto &earlier) {
@@ -111,6 +116,13 @@ bool Boundary::admit(ArrayRef<const Outcome *> outcomes) {
     for (auto &[cell, slot] : cells)
       changed |= slot.admit(b, getCell(*outcome, cell), depth);
   }
+  return changed;
+}
+
+bool Boundary::review() {
+  bool changed = false;
+  for (Slot &slot : llvm::make_second_range(cells))
+    changed |= slot.review(b);
   return changed;
 }
 

@@ -27,6 +27,10 @@ public:
 
   /// Makes a value of the first of `parts`, and drops those.
   virtual Binding unpack(Expander &b, ArrayRef<prim::Tensor> &parts) const = 0;
+
+  /// Looks at the loop that has just been built, in the current block. Returns
+  /// true if that has made it widen the form.
+  virtual bool review(Expander &) { return false; }
 };
 
 /// What a region leaves behind. Other cells are as they were before it.
@@ -44,6 +48,9 @@ public:
   /// Widens the forms to fit `outcomes`, and returns whether any has changed.
   bool admit(ArrayRef<const Outcome *> outcomes);
 
+  /// Has the carriers of cells review a loop, and returns likewise.
+  bool review();
+
   prim::TensorList pack(const Outcome &outcome) const;
 
   /// Sets the cells, and returns the values.
@@ -53,6 +60,10 @@ private:
   /// Carries one value, of any kind. If it cannot, the value becomes unknown.
   class Slot {
   public:
+    void setCarrier(std::unique_ptr<Carrier> own) { carrier = std::move(own); }
+    bool review(Expander &b) {
+      return !obstacle && carrier && carrier->review(b);
+    }
     bool admit(Expander &b, const Binding &value, unsigned depth);
     void pack(Expander &b, const Binding &value, prim::TensorList &parts) const;
     Binding unpack(Expander &b, ArrayRef<prim::Tensor> &parts) const;

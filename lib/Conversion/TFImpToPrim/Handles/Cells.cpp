@@ -110,10 +110,20 @@ std::optional<Patch> Cells::findPatch(const Tensor &value) {
   return found->second.second;
 }
 
+std::optional<StringRef> Cells::getPatchableState(Cell cell) const {
+  // A smaller state is copied as quickly as a patch is made.
+  constexpr int64_t kMinElements = 16384;
+  const Entry &entry = entries[unsigned(cell)];
+  if (!carriesPatches || b.isWatching() || !entry.state ||
+      !entry.state->initial || (entry.first.size() < kMinElements).isTrue())
+    return std::nullopt;
+  return entry.state->name;
+}
+
 void Cells::updateRows(Cell cell, Tensor before, Tensor after,
                        const RowUpdate &update) {
   const Entry &entry = entries[unsigned(cell)];
-  if (entry.state && b.getDepth() == 0) {
+  if (entry.state && (b.getDepth() == 0 || getPatchableState(cell))) {
     std::optional<Patch> patch =
         findPatch(isUnchanged(entry) ? read(cell) : before);
     if (patch && patch->getName() == entry.state->name) {

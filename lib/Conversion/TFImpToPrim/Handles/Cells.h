@@ -73,6 +73,13 @@ public:
   /// Returns `value` as a patch, if it is what a state held when the call
   /// began, or what `updateRows` has made of that.
   std::optional<Patch> findPatch(const prim::Tensor &value);
+  void notePatch(const prim::Tensor &value, Patch patch);
+
+  /// Lets branches and loops carry large states as patches, whose sizes are not
+  /// static.
+  void allowCarriedPatches() { carriesPatches = true; }
+  /// Returns the name of the state in `cell`, if it may be carried so.
+  std::optional<StringRef> getPatchableState(Cell cell) const;
 
   /// Returns the tensor in `cell`. Unlike `get`, it also serves a state that
   /// has no initial value.
@@ -109,10 +116,10 @@ private:
   Cell add(Entry entry);
   prim::Cond isAssigned(const Entry &entry);
   bool isUnchanged(const Entry &entry);
-  void notePatch(const prim::Tensor &value, Patch patch);
   void writeBack(Entry &entry);
 
   Expander &b;
+  bool carriesPatches = false;
   std::deque<Entry> entries;
   /// An op may have been dropped and its address reused, so the tensor is kept
   /// to compare with.

@@ -239,8 +239,7 @@ void DenseTable::insert(Expander &b, Tensor keys, Tensor values) const {
     return b.hasFailed() ? buckets : place(b, buckets, {rows, values});
   };
   Buckets stored = loadStored(b);
-  auto placed =
-      b.getDepth() == 0 ? placeInState(b, stored, rows) : std::nullopt;
+  auto placed = placeInState(b, stored, rows);
   if (!placed) {
     if (Buckets all = rewriteAll(); !b.hasFailed())
       store(b, all);

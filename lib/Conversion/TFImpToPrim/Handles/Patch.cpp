@@ -39,7 +39,7 @@ static Tensor splitRows(Tensor positions, Dim count) {
 void Patch::deepen(int64_t newDepth) {
   if (newDepth <= depth)
     return;
-  if (!isEmpty()) {
+  if (!positions.isNull()) {
     positions = splitRows(positions, countRows(depth, newDepth));
     rows = reshape(rows, {positions.size(), getWidth(newDepth)});
   }
@@ -61,8 +61,8 @@ void Patch::apply(const RowUpdate &update, Dim newLength) {
   deepen(update.depth);
   written = splitRows(written, countRows(update.depth, depth));
   values = reshape(values, {written.size(), getWidth(depth)});
-  rows = isEmpty() ? values : concat({rows, values}, 0);
-  positions = isEmpty() ? written : concat({positions, written}, 0);
+  rows = positions.isNull() ? values : concat({rows, values}, 0);
+  positions = positions.isNull() ? written : concat({positions, written}, 0);
   length = newLength;
 }
 
@@ -90,11 +90,19 @@ Tensor Patch::take(Tensor wanted, int64_t wantedDepth) const {
   deep.deepen(wantedDepth);
   Tensor parts = splitRows(wanted, countRows(wantedDepth, deep.depth));
   Tensor taken = deep.takeFromBase(parts);
-  if (!isEmpty()) {
-    Tensor found = findLast(deep.positions, parts);
+  auto overwrite = [&](Tensor source, Tensor found) {
     taken = select(expandDims((found >= 0) & (parts >= 0), 1),
-                   prim::take(deep.rows, found, 0), taken);
+                   prim::take(source, found, 0), taken);
+  };
+  if (carried) {
+    Dim count = max(countRows(carried->depth, deep.depth), 1);
+    Tensor wholes = floorDivide(parts, count), all = carried->rows.getRows();
+    overwrite(reshape(all, {all.dim(0) * countRows(carried->depth, deep.depth),
+                            getWidth(deep.depth)}),
+              (carried->rows.find(wholes) - wholes) * count + parts);
   }
+  if (!positions.isNull())
+    overwrite(deep.rows, findLast(deep.positions, parts));
   return reshape(taken, {wanted.size(), getWidth(wantedDepth)});
 }
 
@@ -109,19 +117,91 @@ Tensor Patch::find(Expander &b, Tensor keys) const {
       Tensor there = convert(flatten(take(places, 1)), b.i64());
       return select((places < length) & (there == wanted), places, -1);
     };
-    Tensor last = findLast(convert(flatten(rows), b.i64()), wanted);
-    Tensor written =
-        confirm(select(last >= 0, prim::take(positions, last, 0), -1));
-    found = select(written >= 0, written, confirm(found));
+    found = confirm(found);
+    auto prefer = [&](Tensor places, Tensor number) {
+      Tensor written =
+          confirm(select(number >= 0, prim::take(places, number, 0), -1));
+      found = select(written >= 0, written, found);
+    };
+    if (carried)
+      prefer(flatten(carried->places->getRows()),
+             carried->places->find(wanted));
+    if (!positions.isNull())
+      prefer(positions, findLast(convert(flatten(rows), b.i64()), wanted));
   }
   return reshape(found, keys.shape());
 }
 
+void Patch::spillCarried() {
+  if (!carried)
+    return;
+  Tensor early =
+      splitRows(carried->rows.getKeys(), countRows(carried->depth, depth));
+  Tensor earlyRows =
+      reshape(carried->rows.getRows(), {early.size(), getWidth(depth)});
+  rows = positions.isNull() ? earlyRows : concat({earlyRows, rows}, 0);
+  positions = positions.isNull() ? early : concat({early, positions}, 0);
+  carried.reset();
+}
+
 void Patch::write() const {
   TensorBuilder &b = base.builder();
+  Patch all = *this;
+  all.spillCarried();
   b.call(RuntimeFunction::WriteRows,
-         {getStateName(b, name), b.scalar(length, b.i64()), positions, rows},
+         {getStateName(b, name), b.scalar(length, b.i64()), all.positions,
+          all.rows},
          {});
+}
+
+Tensor Patch::applyToBase() const {
+  Patch all = *this;
+  all.spillCarried();
+  Shape shape = replaceDim(base.shape(), 0, length);
+  Tensor matrix = reshape(padTo(base, Shape(base.rank(), 0), shape),
+                          {length * countRows(1, depth), getWidth(depth)});
+  return reshape(put(Combiner::Last, matrix, all.positions, all.rows, 0),
+                 shape);
+}
+
+Patch::Carried Patch::makeCarried(int64_t atDepth) const {
+  TensorBuilder &b = base.builder();
+  Carried empty{RowMap(b, getWidth(atDepth), base.type()), atDepth};
+  if (base.rank() == 1 && base.isInteger())
+    empty.places.emplace(b, /*width=*/1, b.i64());
+  return empty;
+}
+
+void Patch::pack(int64_t atDepth, TensorList &parts) const {
+  TensorBuilder &b = base.builder();
+  Patch all = *this;
+  all.deepen(atDepth);
+  if (carried && carried->depth != atDepth)
+    all.spillCarried();
+  Carried next = all.carried ? *all.carried : makeCarried(atDepth);
+  if (!all.positions.isNull()) {
+    next.rows.write(all.positions, all.rows);
+    if (next.places)
+      next.places->write(convert(flatten(all.rows), b.i64()),
+                         expandDims(all.positions, 1));
+  }
+  next.rows.pack(parts);
+  if (next.places)
+    next.places->pack(parts);
+  if (!base.dim(0).getConstant())
+    parts.push_back(b.scalar(length, b.i64()));
+}
+
+Patch Patch::unpack(int64_t atDepth, ArrayRef<Tensor> &parts) const {
+  Patch patch(name, base, hasStrings);
+  patch.depth = atDepth;
+  Carried &taken = patch.carried.emplace(makeCarried(atDepth));
+  taken.rows.unpack(parts);
+  if (taken.places)
+    taken.places->unpack(parts);
+  if (!base.dim(0).getConstant())
+    patch.length = max(asDim(parts.consume_front()), 0);
+  return patch;
 }
 
 Tensor tfimp::selectRows(Expander &b, const Binding &source, int64_t depth,

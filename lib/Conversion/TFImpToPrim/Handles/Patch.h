@@ -3,6 +3,7 @@
 #ifndef TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_PATCH_H
 #define TFIMPORT_LIB_CONVERSION_TFIMPTOPRIM_HANDLES_PATCH_H
 
+#include "Handles/RowMap.h"
 #include "TFImport/Conversion/TFImpToPrim/Expander.h"
 
 namespace mlir::tfimp {
@@ -26,7 +27,9 @@ public:
       : name(name), base(base), hasStrings(hasStrings), length(base.dim(0)) {}
 
   StringRef getName() const { return name; }
-  bool isEmpty() const { return positions.isNull(); }
+  bool isEmpty() const { return positions.isNull() && !carried; }
+  prim::Tensor getBase() const { return base; }
+  int64_t getDepth() const { return depth; }
   /// Whether `take` is any better than a gather from the whole value.
   bool savesWork() const { return hasStrings || !isEmpty(); }
 
@@ -44,7 +47,28 @@ public:
   /// Has the runtime write the rows, if the call succeeds.
   void write() const;
 
+  /// Returns the state's whole value.
+  prim::Tensor applyToBase() const;
+
+  /// Appends what a branch or a loop carries for this, with rows at `atDepth`,
+  /// which is not less than this patch's.
+  void pack(int64_t atDepth, prim::TensorList &parts) const;
+  /// Returns a patch of the same state from the first of `parts`, and drops
+  /// those.
+  Patch unpack(int64_t atDepth, ArrayRef<prim::Tensor> &parts) const;
+
 private:
+  /// The rows that were written before the last edge of a region.
+  struct Carried {
+    RowMap rows;
+    int64_t depth;
+    /// For what may be a table's keys: where each was last written.
+    std::optional<RowMap> places;
+  };
+  Carried makeCarried(int64_t atDepth) const;
+  /// Moves those to the front of `positions` and `rows`.
+  void spillCarried();
+
   /// Returns how many rows at `toDepth` one at `fromDepth` has.
   prim::Dim countRows(int64_t fromDepth, int64_t toDepth) const {
     return product(base.shape().slice(fromDepth, toDepth - fromDepth));
@@ -60,7 +84,9 @@ private:
   prim::Tensor base;
   bool hasStrings;
   prim::Dim length;
-  /// A vector, and a matrix with a row for each. Later ones win.
+  std::optional<Carried> carried;
+  /// The rows since then: a vector, and a matrix with a row for each. Later
+  /// ones win.
   prim::Tensor positions, rows;
   int64_t depth = 1;
 };

@@ -100,7 +100,7 @@ Bindings LoopExpansion::expand() {
         boundary.pack(initial),
         [&](TensorList &parts) { return expandCondition(parts); },
         [&](ArrayRef<Tensor> parts) { return expandBody(parts); });
-    return !hasWidened;
+    return !hasWidened && (b.hasFailed() || !boundary.review());
   };
   for (bool isBuilt = false; !isBuilt && !b.hasFailed();)
     isBuilt = b.attempt(build);
