@@ -66,7 +66,7 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
   pm.addPass(createSplitConcatsPass());
   if (StringRef(options.target) == kCPUTarget) {
     if (options.optimize && options.winograd)
-      pm.addPass(createWinogradPass());
+      pm.addPass(createWinogradPass({.variables = options.deriveWeights}));
     if (options.optimize)
       pm.addPass(createPackWeightsPass(
           {.pair = options.winograd, .variables = options.deriveWeights}));

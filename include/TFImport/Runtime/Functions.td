@@ -645,6 +645,24 @@ def TakeFromState : Function<
     [NeedsHeap]>;
 
 //===----------------------------------------------------------------------===//
+// PreparedWeights.cpp
+//===----------------------------------------------------------------------===//
+
+// These do for read-only variables what the compiler does for constants.
+def DescribePairs : Function<"The `pairs` of a `kernel.unpack`",
+    (ins OfRank<4, Float32>:$packed, Number:$numColumns),
+    (outs OfRank<3, Float32>:$pairs), [NeedsHeap]>;
+
+def GuardFilter : Function<
+    "The channel weights of a `kernel.winograd_input`; NaN refuses every tile",
+    (ins OfRank<4, Float32>:$filter, Flag:$ignoresShortData),
+    (outs Vec<Float32>:$channelWeights), [NeedsHeap]>;
+
+def TransformFilter : Function<"A filter for Winograd's method",
+    (ins OfRank<4, Float32>:$filter, Vec<Float64>:$factors),
+    (outs OfRank<4, Float32>:$matrices), [NeedsHeap]>;
+
+//===----------------------------------------------------------------------===//
 // Wav.cpp
 //===----------------------------------------------------------------------===//
 

@@ -4,6 +4,7 @@
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Support/Annotations.h"
+#include "TFImport/Support/RuntimeFunctions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -60,10 +61,23 @@ DenseSet<StringAttr> tfimp::findReadOnlyVariables(ModuleOp module) {
   return symbols;
 }
 
+static bool preparesWeights(func::FuncOp function) {
+  using enum RuntimeFunction;
+  auto symbol = function->getAttrOfType<StringAttr>(kRuntimeFunctionAttr);
+  return symbol &&
+         llvm::any_of(std::array{DescribePairs, GuardFilter, TransformFilter},
+                      [&](RuntimeFunction known) {
+                        return symbol == getRuntimeFunctionInfo(known).symbol;
+                      });
+}
+
 ReadOnlyTensors::ReadOnlyTensors(ModuleOp module)
     : variables(findReadOnlyVariables(module)) {
   if (variables.empty())
     return;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (preparesWeights(function))
+      preparers.insert(function.getSymNameAttr());
   for (auto function : module.getOps<func::FuncOp>())
     for (Block &block : function)
       visit(block);
@@ -100,6 +114,14 @@ void ReadOnlyTensors::visit(Operation *op) {
     return;
   if (auto load = dyn_cast<ml_program::GlobalLoadOp>(op)) {
     if (variables.contains(load.getGlobal().getRootReference()))
+      sourceSizes[result] = std::max<int64_t>(type.getNumElements(), 1);
+    return;
+  }
+  if (auto call = dyn_cast<func::CallOp>(op)) {
+    if (preparers.contains(call.getCalleeAttr().getAttr()) &&
+        llvm::all_of(call.getOperands(), [&](Value operand) {
+          return sourceSizes.contains(operand);
+        }))
       sourceSizes[result] = std::max<int64_t>(type.getNumElements(), 1);
     return;
   }

@@ -16,7 +16,7 @@ add_tfimp_library(TFImportCodegenCPU
   PackComplex.cpp
   Packing/Layout.cpp
   Packing/PackWeights.cpp
-  Packing/Pairs.cpp
+  Packing/RuntimeCall.cpp
   Packing/Weights.cpp
   Processor.cpp
   Schedules/Attention.cpp
@@ -36,7 +36,6 @@ add_tfimp_library(TFImportCodegenCPU
   SelectSchedules.cpp
   Tuning/Neighbours.cpp
   Tuning/ScheduleFile.cpp
-  Winograd/Filter.cpp
   Winograd/Guard.cpp
   Winograd/Matrices.cpp
   Winograd/Plan.cpp

@@ -43,8 +43,8 @@ static bool isWorthStoring(Value tensor, const ReadOnlyTensors &readOnly) {
 
 /// Returns the last read-only tensors on the way to the ops that need more, of
 /// those that are worth storing.
-static SmallVector<Value> findTensorsToStore(ModuleOp module) {
-  ReadOnlyTensors readOnly(module);
+static SmallVector<Value> findTensorsToStore(ModuleOp module,
+                                             const ReadOnlyTensors &readOnly) {
   SetVector<Value> needed;
   auto need = [&](Value value) {
     if (readOnly.contains(value))
@@ -98,6 +98,20 @@ static func::FuncOp buildDeriver(ModuleOp module, ArrayRef<Value> tensors) {
                          }));
   DominanceInfo dominance;
   eliminateCommonSubExpressions(b, dominance, deriver);
+  // That leaves calls alone, since it does not know that these are pure.
+  for (bool hasMerged = true; std::exchange(hasMerged, false);) {
+    DenseMap<std::tuple<Attribute, Value, Value>, func::CallOp> calls;
+    for (auto call :
+         llvm::make_early_inc_range(deriver.getOps<func::CallOp>())) {
+      auto [first, isNew] = calls.try_emplace(
+          {call.getCalleeAttr(), call.getOperand(0), call.getOperand(1)}, call);
+      if (!isNew)
+        b.replaceOp(call, first->second);
+      hasMerged |= !isNew;
+    }
+    if (hasMerged)
+      eliminateCommonSubExpressions(b, dominance, deriver);
+  }
   return deriver;
 }
 
@@ -113,9 +127,10 @@ void DeriveWeightsPass::runOnOperation() {
   bool hasDeriver = llvm::any_of(module.getOps(), [](Operation &op) {
     return op.hasAttr(host::kDerivedAttr);
   });
+  ReadOnlyTensors readOnly(module);
   SmallVector<Value> tensors;
   if (!hasDeriver)
-    tensors = findTensorsToStore(module);
+    tensors = findTensorsToStore(module, readOnly);
   if (tensors.empty())
     return markAllAnalysesPreserved();
 
@@ -145,12 +160,9 @@ void DeriveWeightsPass::runOnOperation() {
   results->setOperands({});
   symbols.insert(deriver);
 
-  DenseSet<StringAttr> readOnly = findReadOnlyVariables(module);
   module.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    auto load = dyn_cast<ml_program::GlobalLoadOp>(op);
-    if (load ? op->use_empty() &&
-                   readOnly.contains(load.getGlobal().getRootReference())
-             : op->getNumResults() > 0 && isOpTriviallyDead(op))
+    if (op->getNumResults() > 0 && op->use_empty() &&
+        (readOnly.contains(op->getResult(0)) || isOpTriviallyDead(op)))
       op->erase();
   });
 }

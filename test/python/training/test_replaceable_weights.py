@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tfimp
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 v1 = tf.compat.v1
 
@@ -97,3 +97,32 @@ def test_narrow_weights_are_derived_too(compile_network, checkpoints):
     model = compile_network(precision="bf16")
     model.restore_variables(checkpoints[1])
     assert_allclose(model(IMAGE), network(IMAGE, draw_weights(1)), atol=0.02)
+
+
+def compile_layer(weights, image_shape):
+    variable = tf.Variable(weights, name="w")
+    function = tf.function(
+        lambda x: tf.nn.conv2d(x, variable, 1, "SAME"), [tf.TensorSpec(image_shape, name="x")]
+    )
+    return tfimp.compile(function, keep_variables="*")
+
+
+@pytest.mark.parametrize("filter_shape", [(3, 3, 32, 32), (1, 1, 192, 256)], ids=str)
+def test_fast_methods_check_each_new_value(filter_shape):
+    """These are Winograd's convolution and, where the processor gains by it, his inner product."""
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((1, 24, 24, filter_shape[2]), np.float32)
+    dense = [rng.standard_normal(filter_shape, np.float32) for _ in range(2)]
+    model = compile_layer(dense[0], x.shape)
+    constant = tfimp.compile(
+        tf.function(lambda x: tf.nn.conv2d(x, dense[1], 1, "SAME"), [tf.TensorSpec(x.shape)])
+    )
+    model.set_variable("w", dense[1])
+    assert_array_equal(model(x), constant(x))
+
+    # Plain sums are exact with one weight in a column, and those of both methods are not.
+    picks = np.zeros(filter_shape, np.float32)
+    outputs = np.arange(filter_shape[3])
+    picks[0, 0, outputs % filter_shape[2], outputs] = 1
+    model.set_variable("w", picks)
+    assert_array_equal(model(x), tf.nn.conv2d(x, picks, 1, "SAME"))

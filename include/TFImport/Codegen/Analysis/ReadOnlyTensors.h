@@ -28,6 +28,8 @@ private:
   void visit(Operation *op);
 
   DenseSet<StringAttr> variables;
+  /// The runtime functions that make weights of weights.
+  DenseSet<StringAttr> preparers;
   /// The number of elements of the largest source, or 0 for a constant.
   DenseMap<Value, int64_t> sourceSizes;
 };

@@ -8,7 +8,7 @@ include "mlir/Pass/PassBase.td"
 def WinogradPass : Pass<"tfimp-cpu-winograd", "::mlir::ModuleOp"> {
   let summary = "Rewrites convolutions to need fewer multiplications";
   let description = [{
-    A convolution of `f32` by a constant filter, with no stride or dilation,
+    A convolution of `f32` by a fixed filter, with no stride or dilation,
     becomes `kernel.winograd_input`, a batch of products and
     `kernel.winograd_output`, if the cost model expects that to be faster. For a
     large image the first two are stages of the last. Filters that are sparse,
@@ -41,6 +41,10 @@ def WinogradPass : Pass<"tfimp-cpu-winograd", "::mlir::ModuleOp"> {
     }
     ```
   }];
+  let options = [
+    Option<"variables", "variables", "bool", "false",
+           "Also take read-only variables, by ops for --tfimp-derive-weights">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",
     "::mlir::tfimp::kernel::KernelDialect"

@@ -12,11 +12,12 @@
 
 #include "../Microcontroller/Microcontroller.h"
 #include "Layout.h"
-#include "Pairs.h"
+#include "RuntimeCall.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
 #include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
+#include "TFImport/Runtime/PairedWeights.h"
 #include "Weights.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -77,6 +78,7 @@ private:
   ArrayRef<Processor> processors;
   bool canPair;
   WeightUses uses;
+  RuntimeCaller runtime;
   DecodedTensors decoded;
   llvm::MapVector<const void *, Weights> allWeights;
   std::optional<ReadOnlyTensors> readOnly;
@@ -110,7 +112,7 @@ static const void *getIdentity(Value tensor) {
 Packer::Packer(ModuleOp module, ArrayRef<Processor> processors,
                const PackWeightsPassOptions &options)
     : processors(processors), canPair(options.pair), uses(module),
-      decoded(module) {
+      runtime(module), decoded(module) {
   if (options.variables)
     readOnly.emplace(module);
   module.walk([&](Operation *op) {
@@ -140,7 +142,8 @@ void Packer::request(const Contraction &form, OpOperand &use,
   }
   if (isDirect && readOnly && readOnly->isCompact(use.get())) {
     if (!llvm::is_contained(layout.shape, 0))
-      variables[getIdentity(use.get())].push_back({{form, true}, &use, layout});
+      variables[getIdentity(use.get())].push_back(
+          {{form, true, canPair}, &use, layout});
     return;
   }
   Operation *op = use.get().getDefiningOp();
@@ -200,6 +203,22 @@ static bool isReadByKernels(Value tensor) {
     return isa<linalg::GenericOp>(user) ||
            user->getParentOfType<linalg::GenericOp>();
   });
+}
+
+static RankedTensorType getPairsType(Type packed) {
+  auto type = cast<RankedTensorType>(packed);
+  ArrayRef<int64_t> shape = type.getShape();
+  return type.clone({shape[0], shape[1], shape[3] + 2});
+}
+
+static TypedAttr describePairs(ElementsAttr packed, int64_t numColumns) {
+  auto describe = [&](MutableArrayRef<char> bytes) {
+    tfimport::runtime::pairs::describe(
+        reinterpret_cast<const float *>(getBytes(packed).data()),
+        packed.getShapedType().getShape().data(), numColumns,
+        reinterpret_cast<float *>(bytes.data()));
+  };
+  return createWeights(getPairsType(packed.getType()), "pairs", describe);
 }
 
 bool Packer::wouldPair(const PanelReader &reader, PanelFormat format) const {
@@ -287,9 +306,13 @@ void Packer::packVariable(SmallVector<Request, 1> requests) {
       source = reshape(
           builder, source,
           cast<RankedTensorType>(source.getType()).clone(first.layout.shape));
-      request.use->set(packed.unpack(
-          builder, first.layout.pack(builder, source, *format, packed.run),
-          request.layout));
+      Value panels = first.layout.pack(builder, source, *format, packed.run);
+      Value pairs;
+      if (wouldPair(request.reader, *format))
+        pairs = runtime.call(builder, RuntimeFunction::DescribePairs, panels,
+                             first.layout.count(first.layout.columns),
+                             getPairsType(panels.getType()));
+      request.use->set(packed.unpack(builder, panels, request.layout, pairs));
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include "PairedRows.h"
 
-#include "../Packing/Pairs.h"
+#include "TFImport/Runtime/PairedWeights.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -10,6 +10,7 @@
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
+using namespace tfimport::runtime::pairs;
 
 /// The bits of 1.0, and those of any exponent.
 static constexpr int64_t kOneBits = 0x3f800000, kExponentBits = 0x7f800000;

@@ -1,8 +1,8 @@
 //===- PairedRows.h - A product by Winograd's inner product -----*- C++ -*-===//
 //
-// Packing/Pairs.h explains the method. It adds elements of a row to weights, so
-// the two must be of one size. A block of rows is therefore copied to scratch,
-// each times a power of two, and measured on the way.
+// Runtime/PairedWeights.h explains the method. It adds elements of a row to
+// weights, so the two must be of one size. A block of rows is therefore copied
+// to scratch, each times a power of two, and measured on the way.
 //
 //===----------------------------------------------------------------------===//
 

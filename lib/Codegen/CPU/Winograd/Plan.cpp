@@ -2,8 +2,11 @@
 
 #include "../Microkernels/Microkernel.h"
 #include "../Packing/Weights.h"
+#include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
 #include "TFImport/Support/Annotations.h"
 #include "Winograd.h"
+
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -40,8 +43,8 @@ struct Option {
 using Options = SmallVector<Option, 0>;
 } // namespace
 
-/// Tells whether `form` is a plain 2-D convolution by a constant, of `f32` or
-/// of what the user has had rounded to `bf16`.
+/// Tells whether `form` is a plain 2-D convolution, of `f32` or of what the
+/// user has had rounded to `bf16`.
 static bool isCandidate(const Contraction &form, bool isRounded) {
   auto [lhs, rhs, sum] = form.getTypes();
   if (lhs != rhs || !sum.isF32() ||
@@ -68,8 +71,13 @@ static bool isCandidate(const Contraction &form, bool isRounded) {
   return op.getIndexingMapsArray() == maps &&
          form.rhs->getOperandNumber() == 1 &&
          ShapedType::isStaticShape(op.getShape(form.rhs)) && readsAll(0) &&
-         readsAll(1) && taps[2] >= kMinGuardLanes &&
-         findWeights(form.rhs->get());
+         readsAll(1) && taps[2] >= kMinGuardLanes;
+}
+
+winograd::Filter cpu::viewFilter(ElementsAttr weights,
+                                 ArrayRef<int64_t> shape) {
+  return {reinterpret_cast<const float *>(getBytes(weights).data()),
+          shape[0] * shape[1], shape[2], shape[3]};
 }
 
 static bool isNarrow(const Contraction &form) {
@@ -136,10 +144,26 @@ static Option estimate(const Contraction &form, std::array<int64_t, 2> tile,
           (bytes - directBytes) * inputs * outputs};
 }
 
+/// The runtime checks each value that a variable gets. The stored one tells
+/// what to expect.
+static std::optional<winograd::Guard> predictGuard(Value filter,
+                                                   SymbolTable &symbols) {
+  auto type = cast<ShapedType>(filter.getType());
+  if (auto load = filter.getDefiningOp<ml_program::GlobalLoadOp>()) {
+    auto global = symbols.lookup<ml_program::GlobalOp>(
+        load.getGlobal().getRootReference());
+    auto stored = dyn_cast<ElementsAttr>(global.getValueAttr());
+    if (stored &&
+        getBytes(stored).size() == type.getNumElements() * sizeof(float))
+      return winograd::findGuard(viewFilter(stored, type.getShape()));
+  }
+  return winograd::Guard{.ignoresShortData = false};
+}
+
 /// Returns the direct method, and then the tiles that are safe and clearly
 /// faster.
-static Options listOptions(const Contraction &form,
-                           const Processor &processor) {
+static Options listOptions(const Contraction &form, const Processor &processor,
+                           SymbolTable &symbols) {
   ArrayRef<int64_t> taps = linalg::GenericOp(form.op).getShape(form.rhs);
   Options options = {estimate(form, {1, 1}, processor)};
   double minSaving = isNarrow(form) ? kMinNarrowSaving : kMinSaving;
@@ -160,7 +184,9 @@ static Options listOptions(const Contraction &form,
   if (options.size() == 1)
     return options;
   ElementsAttr weights = getWideWeights(form);
-  std::optional<WinogradGuard> guard = WinogradGuard::of(weights, taps);
+  std::optional<winograd::Guard> guard =
+      weights ? winograd::findGuard(viewFilter(weights, taps))
+              : predictGuard(form.rhs->get(), symbols);
   if (!guard)
     return {options.front()};
   // All rounded data is short, and its sums were not exact before rounding.
@@ -173,19 +199,31 @@ static Options listOptions(const Contraction &form,
 }
 
 SmallVector<WinogradPlan, 0> cpu::planWinograd(ModuleOp module,
-                                               const Processor &processor) {
+                                               const Processor &processor,
+                                               bool takesVariables) {
+  SymbolTable symbols(module);
+  std::optional<ReadOnlyTensors> readOnly;
+  if (takesVariables)
+    readOnly.emplace(module);
+  auto hasKnownFilter = [&](const Contraction &form) {
+    return findWeights(form.rhs->get()) ||
+           (readOnly && !isNarrow(form) &&
+            readOnly->isCompact(form.rhs->get()));
+  };
   SmallVector<Options, 0> convolutions;
   DenseSet<Attribute> weights;
   double bytes = 0;
   bool isRounded = module->hasAttr(kRoundedAttr);
   module.walk([&](Operation *op) {
     ElementsAttr constant;
-    if (matchPattern(op, m_Constant(&constant)) &&
+    if (auto global = dyn_cast<ml_program::GlobalOp>(op); global && readOnly)
+      constant = dyn_cast_if_present<ElementsAttr>(global.getValueAttr());
+    if ((constant || matchPattern(op, m_Constant(&constant))) &&
         weights.insert(constant).second)
       bytes += getBytes(constant).size();
     if (std::optional<Contraction> form = Contraction::match(op);
-        form && isCandidate(*form, isRounded))
-      convolutions.push_back(listOptions(*form, processor));
+        form && isCandidate(*form, isRounded) && hasKnownFilter(*form))
+      convolutions.push_back(listOptions(*form, processor, symbols));
   });
 
   // The price of a byte, in cycles, rises until the best options are

@@ -2,6 +2,7 @@
 
 #include "Winograd.h"
 
+#include "../Packing/RuntimeCall.h"
 #include "../Packing/Weights.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
@@ -18,40 +19,12 @@ namespace mlir::tfimp {
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
-using Matrix = WinogradMatrices::Matrix;
-
-/// Returns the transformed filter, as `[row, column, in, out]`.
-static TypedAttr transformFilter(ElementsAttr weights, ArrayRef<int64_t> shape,
-                                 const Matrix &down, const Matrix &across) {
-  auto type = RankedTensorType::get(
-      {std::ssize(down), std::ssize(across), shape[2], shape[3]},
-      weights.getElementType());
-  int64_t count = shape[2] * shape[3];
-  const auto *source =
-      reinterpret_cast<const float *>(getBytes(weights).data());
-  return createWeights(type, "winograd", [&](MutableArrayRef<char> bytes) {
-    auto *target = reinterpret_cast<float *>(bytes.data());
-    std::vector<double> sums(count);
-    for (ArrayRef<double> rowFactors : down) {
-      for (ArrayRef<double> columnFactors : across) {
-        llvm::fill(sums, 0);
-        for (int64_t tap : llvm::seq(shape[0] * shape[1])) {
-          double factor =
-              rowFactors[tap / shape[1]] * columnFactors[tap % shape[1]];
-          for (int64_t i = 0; factor != 0 && i < count; ++i)
-            sums[i] += factor * source[tap * count + i];
-        }
-        target = llvm::copy(sums, target);
-      }
-    }
-  });
-}
 
 namespace {
 
 class Rewriter {
 public:
-  explicit Rewriter(const WinogradPlan &plan);
+  Rewriter(const WinogradPlan &plan, RuntimeCaller &runtime);
   Value build();
 
 private:
@@ -60,12 +33,15 @@ private:
   /// Returns `tensor` in `f32`. Its readers widen it for themselves.
   Value widen(Value tensor);
   Value transformInput();
+  /// Returns the filter as `[row, column, in, out]` of a tile.
+  Value transformFilter();
   Value multiply(Value tiles);
   /// Makes `tiles` a stage of its reader, if the plan says so.
   Value stage(Value tiles);
 
   ImplicitLocOpBuilder b;
   const WinogradPlan &plan;
+  RuntimeCaller &runtime;
   Value image, filter, initial;
   /// `[row, column, in, out]`.
   ArrayRef<int64_t> filterShape;
@@ -76,13 +52,14 @@ private:
 };
 
 struct WinogradPass : tfimp::impl::WinogradPassBase<WinogradPass> {
+  using Base::Base;
   void runOnOperation() override;
 };
 
 } // namespace
 
-Rewriter::Rewriter(const WinogradPlan &plan)
-    : b(plan.form.op->getLoc(), plan.form.op), plan(plan),
+Rewriter::Rewriter(const WinogradPlan &plan, RuntimeCaller &runtime)
+    : b(plan.form.op->getLoc(), plan.form.op), plan(plan), runtime(runtime),
       image(plan.form.lhs->get()), filter(plan.form.rhs->get()),
       initial(plan.form.op->getOperands().back()),
       filterShape(cast<ShapedType>(filter.getType()).getShape()),
@@ -121,21 +98,44 @@ Value Rewriter::widen(Value tensor) {
 }
 
 Value Rewriter::transformInput() {
-  Value channelWeights = arith::ConstantOp::create(
-      b, DenseElementsAttr::get(
-             RankedTensorType::get(filterShape[2], b.getF32Type()),
-             ArrayRef(plan.guard.channelWeights)));
+  auto type = RankedTensorType::get(filterShape[2], b.getF32Type());
+  Value channelWeights =
+      plan.weights ? arith::ConstantOp::create(
+                         b, DenseElementsAttr::get(
+                                type, ArrayRef(plan.guard.channelWeights)))
+                   : runtime.call(b, RuntimeFunction::GuardFilter, filter,
+                                  plan.guard.ignoresShortData, type);
   return kernel::WinogradInputOp::create(b, widen(image), channelWeights,
                                          createTiles(filterShape[2]), plan.tile,
                                          plan.guard.ignoresShortData);
 }
 
+Value Rewriter::transformFilter() {
+  WinogradMatrices down(plan.tile[0], span[0]), across(plan.tile[1], span[1]);
+  SmallVector<double> factors;
+  for (ArrayRef<double> rowFactors : down.filter)
+    for (ArrayRef<double> columnFactors : across.filter)
+      for (double rowFactor : rowFactors)
+        for (double columnFactor : columnFactors)
+          factors.push_back(rowFactor * columnFactor);
+  auto type = RankedTensorType::get(
+      {span[0], span[1], filterShape[2], filterShape[3]}, b.getF32Type());
+  if (!plan.weights) {
+    auto list = RankedTensorType::get(std::ssize(factors), b.getF64Type());
+    return runtime.call(b, RuntimeFunction::TransformFilter, filter,
+                        DenseElementsAttr::get(list, ArrayRef(factors)), type);
+  }
+  auto transform = [&](MutableArrayRef<char> bytes) {
+    winograd::transform(viewFilter(plan.weights, filterShape), factors,
+                        reinterpret_cast<float *>(bytes.data()));
+  };
+  return arith::ConstantOp::create(b,
+                                   createWeights(type, "winograd", transform));
+}
+
 /// Each element of a tile has a matrix of its own, from channels to channels.
 Value Rewriter::multiply(Value tiles) {
-  WinogradMatrices down(plan.tile[0], span[0]), across(plan.tile[1], span[1]);
-  Value matrices =
-      arith::ConstantOp::create(b, transformFilter(plan.weights, filterShape,
-                                                   down.filter, across.filter));
+  Value matrices = transformFilter();
   Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
   Value zeros =
       linalg::FillOp::create(b, zero, createTiles(filterShape[3])).getResult(0);
@@ -182,8 +182,11 @@ void WinogradPass::runOnOperation() {
   // The larger filters and the tiles would not fit its memory.
   if (processor->isMicrocontroller())
     return;
-  for (const WinogradPlan &plan : planWinograd(getOperation(), *processor)) {
-    plan.form.op->getResult(0).replaceAllUsesWith(Rewriter(plan).build());
+  RuntimeCaller runtime(getOperation());
+  for (const WinogradPlan &plan :
+       planWinograd(getOperation(), *processor, variables)) {
+    plan.form.op->getResult(0).replaceAllUsesWith(
+        Rewriter(plan, runtime).build());
     plan.form.op->erase();
   }
 }

@@ -12,32 +12,19 @@
 #define TFIMPORT_LIB_CODEGEN_CPU_WINOGRAD_WINOGRAD_H
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Runtime/WinogradFilter.h"
 
 #include "../Processor.h"
 
 namespace mlir::tfimp::cpu {
 
-/// In so many lanes, every window of an accepted tile has data.
-inline constexpr int64_t kMinOccupiedLanes = 4;
-/// With fewer lanes or channels, the guard would refuse tiles by chance.
-inline constexpr int64_t kMinGuardLanes = 2 * kMinOccupiedLanes;
-/// A number with no more significant bits is short: the product of two is
-/// exact.
-inline constexpr int kShortBits = 12;
+namespace winograd = tfimport::runtime::winograd;
+using winograd::kMinGuardLanes;
+using winograd::kMinOccupiedLanes;
+using winograd::kShortBits;
 
-/// What the test of each tile (Guard.h) must know of the filter.
-struct WinogradGuard {
-  /// Returns nothing if no test of the data could make the filter safe.
-  static std::optional<WinogradGuard> of(ElementsAttr weights,
-                                         ArrayRef<int64_t> shape);
-
-  /// The mean square of each input channel's weights, relative to the others'.
-  /// It is negated for a channel that counts towards a tile but no window.
-  std::vector<float> channelWeights;
-  /// Whether the weights have so few bits that their sums with short data could
-  /// be exact. Such data then does not fill a window.
-  bool ignoresShortData;
-};
+/// Returns `weights` of `f32`, which have the `shape` of a 2-D filter.
+winograd::Filter viewFilter(ElementsAttr weights, ArrayRef<int64_t> shape);
 
 /// The transforms along one axis.
 struct WinogradMatrices {
@@ -58,15 +45,16 @@ struct WinogradPlan {
   std::array<int64_t, 2> tile;
   /// Whether one kernel takes a few tiles at a time through all three steps.
   bool isStaged;
-  WinogradGuard guard;
+  winograd::Guard guard;
   /// The filter in `f32`, which the transforms and their products always take.
+  /// Null if it comes from read-only variables.
   ElementsAttr weights;
 };
 
 /// Returns the plans that save the most time in `module`, for the memory that
-/// larger filters may take.
-SmallVector<WinogradPlan, 0> planWinograd(ModuleOp module,
-                                          const Processor &processor);
+/// larger filters may take. With `takesVariables`, a filter may be read-only.
+SmallVector<WinogradPlan, 0>
+planWinograd(ModuleOp module, const Processor &processor, bool takesVariables);
 
 } // namespace mlir::tfimp::cpu
 

@@ -1,4 +1,6 @@
-//===- Filter.cpp - Which filters Winograd's method is safe for -----------===//
+//===- WinogradFilter.h - Filters for Winograd's method ---------*- C++ -*-===//
+//
+// The compiler uses this on constants, and the runtime on replaceable weights.
 //
 // The method's rounding error is in proportion to all the weights of an output
 // channel, and a direct sum's only to those that meet the window's data. The
@@ -11,34 +13,58 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Packing/Weights.h"
-#include "Winograd.h"
+#ifndef TFIMPORT_RUNTIME_WINOGRADFILTER_H
+#define TFIMPORT_RUNTIME_WINOGRADFILTER_H
 
-#include "llvm/ADT/BitVector.h"
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
 
-using namespace mlir;
-using namespace mlir::tfimp;
-using namespace mlir::tfimp::cpu;
+namespace tfimport::runtime::winograd {
+
+/// In so many lanes, every window of an accepted tile has data.
+inline constexpr int64_t kMinOccupiedLanes = 4;
+/// With fewer lanes or channels, the guard would refuse tiles by chance.
+inline constexpr int64_t kMinGuardLanes = 2 * kMinOccupiedLanes;
+/// A number with no more significant bits is short: the product of two is
+/// exact.
+inline constexpr int kShortBits = 12;
+
+/// What the test of each tile must know of the filter.
+struct Guard {
+  /// The mean square of each input channel's weights, relative to the others'.
+  /// It is negated for a channel that counts towards a tile but no window.
+  std::vector<float> channelWeights;
+  /// Whether the weights have so few bits that their sums with short data could
+  /// be exact. Such data then does not fill a window.
+  bool ignoresShortData;
+};
 
 /// Within these bounds, no tile that the guard accepts overflows or underflows.
-static constexpr double kMinScale = 0x1p-80, kMaxScale = 0x1p40;
+inline constexpr double kMinScale = 0x1p-80, kMaxScale = 0x1p40;
 
 /// Of an output channel's weights, only `share` may be under `magnitude` times
 /// what is usual for their channels. Trained and random filters have about a
 /// fifth of that.
-static constexpr struct {
+struct SmallWeights {
   double magnitude, share;
-} kSmallWeights[] = {{0x1p-6, 1. / 12}, {0x1p-11, 1. / 256}, {0x1p-16, 0}};
+};
+inline constexpr SmallWeights kSmallWeights[] = {
+    {0x1p-6, 1. / 12}, {0x1p-11, 1. / 256}, {0x1p-16, 0}};
 
 /// At most this part of the input channels may be dead. The guard refuses more
 /// tiles as their weights grow beside the others', so those have a limit too.
-static constexpr double kMaxDeadShare = 0.25, kMaxDeadScale = 16;
+inline constexpr double kMaxDeadShare = 0.25, kMaxDeadScale = 16;
 /// The square of a smaller scale could vanish in a float.
-static constexpr double kMinDeadScale = 0x1p-60;
+inline constexpr double kMinDeadScale = 0x1p-60;
 
-static constexpr int kPrecision = std::numeric_limits<float>::digits;
+inline constexpr int kPrecision = std::numeric_limits<float>::digits;
 
-namespace {
 enum class Side { Inputs, Outputs };
 
 /// A filter as `[tap, input channel, output channel]`.
@@ -46,7 +72,7 @@ struct Filter {
   /// Calls `visit(weight, input, output)` on each weight.
   void forEach(auto visit) const {
     const float *next = weights;
-    for (int64_t row : llvm::seq(taps * inputs))
+    for (int64_t row = 0; row < taps * inputs; ++row)
       for (int64_t input = row % inputs, output = 0; output < outputs; ++output)
         visit(*next++, input, output);
   }
@@ -54,18 +80,18 @@ struct Filter {
   const float *weights;
   int64_t taps, inputs, outputs;
 };
-} // namespace
 
 /// Returns 0 for 0: a channel of zeros adds no error, and is left out.
-static double invert(double scale) { return scale == 0 ? 0 : 1 / scale; }
+inline double invert(double scale) { return scale == 0 ? 0 : 1 / scale; }
 
 /// Returns the root mean square of the weights of each channel on `side`, after
 /// they are divided by the scales of their channels on the other side.
 template <Side side>
-static std::vector<double> measure(const Filter &filter,
-                                   ArrayRef<double> otherScales) {
+inline std::vector<double> measure(const Filter &filter,
+                                   std::span<const double> otherScales) {
   constexpr bool isInput = side == Side::Inputs;
-  auto factors = llvm::map_to_vector(otherScales, invert);
+  std::vector<double> factors(otherScales.size());
+  std::ranges::transform(otherScales, factors.begin(), invert);
   std::vector<double> scales(isInput ? filter.inputs : filter.outputs);
   filter.forEach([&](double weight, int64_t input, int64_t output) {
     double scaled = weight * factors[isInput ? output : input];
@@ -76,7 +102,6 @@ static std::vector<double> measure(const Filter &filter,
   return scales;
 }
 
-namespace {
 /// A weight is usually about the product of its two channels' scales.
 struct Scales {
   /// Returns nothing if the weights are too large or small, or not finite.
@@ -98,13 +123,12 @@ struct Scales {
 
   std::vector<double> inputs, outputs;
 };
-} // namespace
 
-std::optional<Scales> Scales::of(const Filter &filter) {
+inline std::optional<Scales> Scales::of(const Filter &filter) {
   std::vector<double> outputs =
       measure<Side::Outputs>(filter, std::vector<double>(filter.inputs, 1));
   // A NaN or an infinity fails this too.
-  if (!llvm::all_of(outputs, [](double scale) {
+  if (!std::ranges::all_of(outputs, [](double scale) {
         return scale == 0 || (scale >= kMinScale && scale <= kMaxScale);
       }))
     return std::nullopt;
@@ -112,19 +136,19 @@ std::optional<Scales> Scales::of(const Filter &filter) {
   return Scales{inputs, measure<Side::Outputs>(filter, inputs)};
 }
 
-static bool isDense(const Filter &filter, const Scales &scales) {
-  return llvm::all_of(kSmallWeights, [&](auto limit) {
+inline bool isDense(const Filter &filter, const Scales &scales) {
+  return std::ranges::all_of(kSmallWeights, [&](auto limit) {
     std::vector<int64_t> counts =
         scales.countSmall<Side::Outputs>(filter, limit.magnitude);
     // A few may be anything: the guard finds more data than that in a window.
-    return *llvm::max_element(counts) <
+    return std::ranges::max(counts) <
            kMinOccupiedLanes + limit.share * filter.taps * filter.inputs;
   });
 }
 
 /// Returns the fewest bits in which some output channel's weights are all
 /// integers, but for a power of two.
-static int countBits(const Filter &filter) {
+inline int countBits(const Filter &filter) {
   // The exponents of each channel's highest and lowest bit.
   std::vector<int> highest(filter.outputs, INT_MIN),
       lowest(filter.outputs, INT_MAX);
@@ -140,29 +164,29 @@ static int countBits(const Filter &filter) {
         std::min(lowest[output], exponent - kFractionBits + unusedBits);
   });
   int fewest = INT_MAX;
-  for (auto [high, low] : llvm::zip_equal(highest, lowest))
-    if (high >= low)
-      fewest = std::min(fewest, high - low + 1);
+  for (int64_t output = 0; output < filter.outputs; ++output)
+    if (highest[output] >= lowest[output])
+      fewest = std::min(fewest, highest[output] - lowest[output] + 1);
   return fewest;
 }
 
 /// Returns the guard of a filter that has no dead channels, if it is safe.
-static std::optional<WinogradGuard> guardDense(const Filter &filter,
-                                               const Scales &scales) {
+inline std::optional<Guard> guardDense(const Filter &filter,
+                                       const Scales &scales) {
   // Sums of short numbers are exact, and the transforms would round them.
   int bits = countBits(filter);
   if (bits <= kShortBits || !isDense(filter, scales))
     return std::nullopt;
-  WinogradGuard guard = {.ignoresShortData = bits <= kPrecision};
+  Guard guard = {.ignoresShortData = bits <= kPrecision};
   for (double scale : scales.inputs)
     guard.channelWeights.push_back(scale * scale);
   return guard;
 }
 
 /// Returns the input channels of which most weights are small.
-static llvm::BitVector findDeadChannels(const Filter &filter,
-                                        const Scales &scales) {
-  llvm::BitVector isDead;
+inline std::vector<bool> findDeadChannels(const Filter &filter,
+                                          const Scales &scales) {
+  std::vector<bool> isDead;
   for (int64_t count :
        scales.countSmall<Side::Inputs>(filter, kSmallWeights[0].magnitude))
     isDead.push_back(2 * count > filter.taps * filter.outputs);
@@ -171,28 +195,30 @@ static llvm::BitVector findDeadChannels(const Filter &filter,
 
 /// Returns the most that `input` weighs for any output, beside that output's
 /// scale. It is infinite if an output has no other weights.
-static double boundScale(const Filter &filter, int64_t input,
-                         ArrayRef<double> outputScales) {
+inline double boundScale(const Filter &filter, int64_t input,
+                         std::span<const double> outputScales) {
   double most = 0;
-  for (auto [output, scale] : llvm::enumerate(outputScales)) {
+  for (int64_t output = 0; output < filter.outputs; ++output) {
     double squares = 0;
-    for (int64_t tap : llvm::seq(filter.taps)) {
+    for (int64_t tap = 0; tap < filter.taps; ++tap) {
       double weight =
           filter
               .weights[(tap * filter.inputs + input) * filter.outputs + output];
       squares += weight * weight;
     }
     if (squares != 0)
-      most = std::max(most, std::sqrt(squares / filter.taps) / scale);
+      most = std::max(most,
+                      std::sqrt(squares / filter.taps) / outputScales[output]);
   }
   return most;
 }
 
 /// Returns the guard of a filter that is safe without the channels `isDead`.
-static std::optional<WinogradGuard>
-guardWithDeadChannels(const Filter &filter, const llvm::BitVector &isDead) {
-  int64_t liveInputs = filter.inputs - isDead.count();
-  if (isDead.none() || isDead.count() > kMaxDeadShare * filter.inputs ||
+inline std::optional<Guard>
+guardWithDeadChannels(const Filter &filter, const std::vector<bool> &isDead) {
+  int64_t deadInputs = std::count(isDead.begin(), isDead.end(), true);
+  int64_t liveInputs = filter.inputs - deadInputs;
+  if (deadInputs == 0 || deadInputs > kMaxDeadShare * filter.inputs ||
       liveInputs < kMinGuardLanes)
     return std::nullopt;
 
@@ -203,12 +229,14 @@ guardWithDeadChannels(const Filter &filter, const llvm::BitVector &isDead) {
   });
   Filter live = {liveWeights.data(), filter.taps, liveInputs, filter.outputs};
   std::optional<Scales> scales = Scales::of(live);
-  std::optional<WinogradGuard> guard =
+  std::optional<Guard> guard =
       scales ? guardDense(live, *scales) : std::nullopt;
   if (!guard)
     return std::nullopt;
 
-  for (int64_t input : isDead.set_bits()) {
+  for (int64_t input = 0; input < filter.inputs; ++input) {
+    if (!isDead[input])
+      continue;
     double scale =
         std::max(boundScale(filter, input, scales->outputs), kMinDeadScale);
     if (scale > kMaxDeadScale)
@@ -219,14 +247,31 @@ guardWithDeadChannels(const Filter &filter, const llvm::BitVector &isDead) {
   return guard;
 }
 
-std::optional<WinogradGuard> WinogradGuard::of(ElementsAttr weights,
-                                               ArrayRef<int64_t> shape) {
-  Filter filter = {reinterpret_cast<const float *>(getBytes(weights).data()),
-                   shape[0] * shape[1], shape[2], shape[3]};
+/// Returns nothing if no test of the data could make the filter safe.
+inline std::optional<Guard> findGuard(const Filter &filter) {
   std::optional<Scales> scales = Scales::of(filter);
   if (!scales)
     return std::nullopt;
-  if (std::optional<WinogradGuard> guard = guardDense(filter, *scales))
+  if (std::optional<Guard> guard = guardDense(filter, *scales))
     return guard;
   return guardWithDeadChannels(filter, findDeadChannels(filter, *scales));
 }
+
+/// Writes a matrix from input to output channels for each row of `factors`,
+/// which has a factor for each tap.
+inline void transform(const Filter &filter, std::span<const double> factors,
+                      float *target) {
+  int64_t count = filter.inputs * filter.outputs;
+  std::vector<double> sums(count);
+  for (; !factors.empty(); factors = factors.subspan(filter.taps)) {
+    std::ranges::fill(sums, 0);
+    for (int64_t tap = 0; tap < filter.taps; ++tap)
+      for (int64_t i = 0; factors[tap] != 0 && i < count; ++i)
+        sums[i] += factors[tap] * filter.weights[tap * count + i];
+    target = std::ranges::copy(sums, target).out;
+  }
+}
+
+} // namespace tfimport::runtime::winograd
+
+#endif // TFIMPORT_RUNTIME_WINOGRADFILTER_H
