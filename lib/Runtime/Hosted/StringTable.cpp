@@ -5,12 +5,22 @@
 #include "TFImport/Runtime/KeyIndex.h"
 #include "TFImport/Runtime/OpSupport.h"
 
+#include <bit>
+
 using namespace tfimport::runtime;
 
 static constexpr int64_t kChunkBytes = 64 << 10;
 static constexpr int64_t kMinBuckets = 64;
 /// A scope with less garbage is not collected.
 static constexpr int64_t kMinGarbageBytes = 256 << 10;
+
+/// The bits of a bucket that are its handle. The others tell most strings apart
+/// without a look at them.
+static constexpr int64_t kHandleBits = (int64_t(1) << 40) - 1;
+
+static int64_t makeBucket(uint64_t hash, int64_t handle) {
+  return int64_t(hash & ~kHandleBits) | handle;
+}
 
 /// Returns the memory that a string takes, with its share of the buckets.
 int64_t StringTable::getCost(std::string_view text) {
@@ -19,22 +29,25 @@ int64_t StringTable::getCost(std::string_view text) {
 
 int64_t &StringTable::findBucket(const Entry &entry) {
   for (uint64_t probe = entry.hash;; ++probe) {
-    int64_t &handle = buckets[probe & (bucketCount - 1)];
-    if (handle == 0 || (strings[handle - 1].hash == entry.hash &&
+    int64_t &bucket = buckets[probe & (bucketCount - 1)];
+    int64_t handle = bucket & kHandleBits;
+    if (handle == 0 || (bucket == makeBucket(entry.hash, handle) &&
                         strings[handle - 1].text == entry.text))
-      return handle;
+      return bucket;
   }
 }
 
 bool StringTable::growBuckets(Error &error) {
-  int64_t wanted = bucketCount ? 2 * bucketCount : kMinBuckets;
+  int64_t wanted = bucketCount
+                       ? 2 * bucketCount
+                       : std::bit_ceil<uint64_t>(kMinBuckets + 2 * lastCount);
   if (!buckets.growTo(wanted, error))
     return false;
   bucketCount = wanted;
   memset(buckets.begin(), 0, bucketCount * sizeof(int64_t));
   for (int64_t i = 0; i < count; ++i)
     if (!strings[i].text.empty())
-      findBucket(strings[i]) = i + 1;
+      findBucket(strings[i]) = makeBucket(strings[i].hash, i + 1);
   return true;
 }
 
@@ -55,7 +68,7 @@ bool StringTable::internAll(const tfimp_string *texts, int64_t size,
   for (int64_t i = 0; i < size; ++i) {
     if (i + 2 * kAhead < size) {
       __builtin_prefetch(getBucket(i + 2 * kAhead));
-      int64_t known = *getBucket(i + kAhead);
+      int64_t known = *getBucket(i + kAhead) & kHandleBits;
       __builtin_prefetch(strings.begin() + (known - (known > 0)));
     }
     if (!intern({texts[i].data, texts[i].size}, handles[i], error))
@@ -101,21 +114,24 @@ bool StringTable::intern(std::string_view text, int64_t &handle, Error &error) {
         !strings.growTo(count + 1, error))
       return false;
     totalBytes += getCost(text);
-    bucket = newestFree
+    handle = newestFree
                  ? std::exchange(newestFree, strings[newestFree - 1].older)
                  : ++count;
-    strings[bucket - 1] = {text, hash, std::exchange(newest, bucket)};
+    strings[handle - 1] = {text, hash, std::exchange(newest, handle)};
+    bucket = makeBucket(hash, handle);
   }
-  handle = bucket;
+  handle = bucket & kHandleBits;
   return true;
 }
 
 void StringTable::clear() {
+  lastCount = count;
   count = newest = newestFree = totalBytes = bucketCount = chunksInUse = 0;
 }
 
 void StringTable::release() {
   clear();
+  lastCount = 0;
   for (Buffer &chunk : chunks)
     chunk.release();
   chunks.release();
@@ -141,7 +157,8 @@ void StringTable::remove(int64_t handle) {
   // Strings that have probed past its bucket move up, so that they are found.
   uint64_t mask = bucketCount - 1, hole = &findBucket(entry) - buckets.begin();
   for (uint64_t at = (hole + 1) & mask; buckets[at]; at = (at + 1) & mask) {
-    uint64_t probes = (at - strings[buckets[at] - 1].hash) & mask;
+    uint64_t probes =
+        (at - strings[(buckets[at] & kHandleBits) - 1].hash) & mask;
     if (probes >= ((at - hole) & mask))
       buckets[std::exchange(hole, at)] = buckets[at];
   }

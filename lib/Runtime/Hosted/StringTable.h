@@ -81,10 +81,12 @@ private:
   int64_t totalBytes = 0;
   Array<Scope> scopes;
 
-  /// Handles, by open addressing. The first `bucketCount` are in use: none, or
-  /// a power of two.
+  /// Handles, by open addressing, each under the top bits of its hash. The
+  /// first `bucketCount` are in use: none, or a power of two.
   Array<int64_t> buckets;
   int64_t bucketCount = 0;
+  /// The next call likely has as many strings as the last one had.
+  int64_t lastCount = 0;
 
   /// The bytes. Only a collection moves strings, so a full chunk is followed by
   /// another.
