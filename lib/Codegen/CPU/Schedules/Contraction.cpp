@@ -29,8 +29,6 @@ using namespace mlir::tfimp::cpu;
 
 /// With more strips than this, the last is not worth code of its own.
 static constexpr int64_t kMaxStripsToTrim = 64;
-/// If the number of rows is dynamic, so many of them prefetch the next weights.
-static constexpr int64_t kMinTypicalRows = 48;
 /// The steps along the depth in one iteration of the inner loop.
 static constexpr int64_t kUnrolledSteps = 4;
 /// The independent sums that keep a core's pipelines full.
@@ -409,20 +407,24 @@ void ContractionEmitter::prefetchWeights(const Strip &strip,
   if (!packed || blockStrips == 1)
     return;
   int64_t slabSteps = slabOuter * getInnerSteps();
-  int64_t strips =
-      numRows.getConstant()
-          ? blockStrips
-          : std::clamp<int64_t>(kMinTypicalRows / tile.rows, 1, blockStrips);
-  int64_t share = llvm::divideCeil(tile.getWidth(), strips);
   int64_t slabSize = slabSteps * tile.getWidth();
+  // If the number of rows is dynamic, there are instructions enough for one
+  // strip to fetch it all. With more strips, their addresses lie closer.
+  int64_t fewest = numRows.getConstant() ? blockStrips : 1;
+  int64_t mostShare = llvm::divideCeil(tile.getWidth(), fewest);
+  Index strips =
+      b.min(b.max(b.ceilDiv(numRows, tile.rows), fewest), blockStrips);
+  Index share = b.min(b.ceilDiv(tile.getWidth(), strips), mostShare);
   Index next = getSlabStart(firstPanel, slabSize) +
                std::max(groupPanels, panelParts) * slabSize +
-               (b.min(strip.number, strips - 1) * groupPanels + number) *
-                   (slabSteps * share);
-  for (int64_t offset = 0; offset < count * share;
+               b.mul((b.min(strip.number, strips - 1) * groupPanels + number) *
+                             slabSteps +
+                         step,
+                     share);
+  for (int64_t offset = 0; offset < count * mostShare;
        offset += countSums(b.processor.cacheLineBytes))
-    b.prefetch(panelBuffer,
-               (next + step * share + offset) * tile.getDepthGroup());
+    b.prefetch(panelBuffer, (next + b.floorDiv(share * offset, mostShare)) *
+                                tile.getDepthGroup());
 }
 
 Values ContractionEmitter::multiplySlab(const Strip &strip,
