@@ -11,6 +11,7 @@
 #include "TFImport/Runtime/tfimp.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 // These are set once, and never freed.
@@ -288,13 +289,15 @@ static PyObject *run(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     outputs[i] = tfimp_output(buffer->buf, buffer->len);
   }
 
+  bool handlesSignals =
+      PyLong_AsUnsignedLongMask(arguments[8]) == PyThread_get_thread_ident();
   tfimp_status status;
   {
     ReleasedGIL released;
     if (instance->model->version >= 2) {
       options.cancelled = cancelled.as<int32_t>();
       options.context = &released;
-      if (arguments[8] == Py_True)
+      if (handlesSignals)
         options.should_stop = ReleasedGIL::checkSignals;
     }
     status =
@@ -314,6 +317,29 @@ static PyObject *run(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
       return nullptr;
   }
   return results.release();
+}
+
+static PyObject *runArrays(PyObject *, PyObject *const *arguments,
+                           Py_ssize_t count) {
+  if (!expectArguments(count, 5))
+    return nullptr;
+  PyObject *layout = arguments[1], *entry = PyTuple_GetItem(layout, 0);
+  PyObject *toBind[] = {entry, PyTuple_GetItem(layout, 1), arguments[2]};
+  Object bound(bindArrays(nullptr, toBind, std::size(toBind)));
+  if (!bound || bound == Py_None)
+    return bound.release();
+  Object noTimeout(PyLong_FromLong(0));
+  PyObject *toRun[] = {arguments[0],
+                       entry,
+                       PyTuple_GetItem(layout, 2),
+                       PyTuple_GetItem(bound, 0),
+                       Py_None,
+                       Py_None,
+                       noTimeout,
+                       arguments[3],
+                       arguments[4],
+                       Py_None};
+  return run(nullptr, toRun, std::size(toRun));
 }
 
 //===----------------------------------------------------------------------===//
@@ -336,6 +362,7 @@ PyMODINIT_FUNC PyInit__native() {
       {"locate_strings", locateStrings, METH_O},
       {"read_tensor", readTensor, METH_O},
       {"run", eraseType(run), METH_FASTCALL},
+      {"run_arrays", eraseType(runArrays), METH_FASTCALL},
       {"set_dtypes", setDtypes, METH_O},
       {}};
   static PyModuleDef module = {PyModuleDef_HEAD_INIT, "tfimp._native", nullptr,

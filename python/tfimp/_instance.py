@@ -2,10 +2,12 @@
 
 import atexit
 import ctypes
+import os
 import sys
 import threading
 import weakref
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn, cast
 
 from tfimp import _capi, _native
 from tfimp._errors import (
@@ -28,6 +30,9 @@ _EXCEPTIONS: dict[int, type[Error]] = {
     7: DeadlineExceededError,
 }
 
+# The address of an entry point, and the names of its inputs and of its outputs.
+Layout = tuple[int, tuple[str, ...], tuple[str, ...]]
+
 # Its `cause` is the exception with which a custom op has failed this thread's call.
 failure = threading.local()
 
@@ -41,6 +46,16 @@ def _find_pool_owner(candidate: Library) -> Library:
     if owner is None:
         owner, _pool_owner = candidate, weakref.ref(candidate)
     return owner
+
+
+def _note_main_thread() -> None:
+    global _main_thread
+    _main_thread = threading.get_ident()
+
+
+# Only this thread handles signals. In the child of a fork, it is the one that has forked.
+_main_thread = threading.main_thread().ident
+os.register_at_fork(after_in_child=_note_main_thread)
 
 
 def _destroy(library: Library, handle: int) -> None:
@@ -66,7 +81,7 @@ class Instance:
         if not self.handle:
             raise OutOfMemoryError("out of memory: the instance could not be created")
         weakref.finalize(self, _destroy, library, self.handle).atexit = False
-        self._pool_owner = weakref.ref(library)
+        self._pool_owner: Callable[[], Library | None] = lambda: None
 
     def call(self, function: str, *arguments: Any) -> None:
         """Calls one of the `Functions` that return a status, and raises if it fails."""
@@ -85,14 +100,8 @@ class Instance:
         other_streams: int | None,
     ) -> dict[str, Any]:
         """Runs an entry point, until it ends or `cancelled` is set."""
-        if self._version >= 2:
-            # The variable keeps the pool's code loaded during the run.
-            owner = _find_pool_owner(self._library)
-            if self._pool_owner() is not owner:
-                self.call("set_thread_pool", owner.functions.thread_pool)
-                self._pool_owner = weakref.ref(owner)
-        # Only the main thread handles signals.
-        is_main = threading.get_ident() == threading.main_thread().ident
+        # The variable keeps the pool's code loaded during the run.
+        _owner = self._pool_owner() or self._join_pool()
         results = _native.run(
             self.handle,
             entry,
@@ -102,12 +111,31 @@ class Instance:
             stream,
             timeout_ms,
             cancelled,
-            is_main,
+            _main_thread,
             other_streams,
         )
         if isinstance(results, int):
             self._raise(results)
         return results
+
+    def run_arrays(
+        self, layout: Layout, inputs: object, cancelled: ctypes.c_int32
+    ) -> dict[str, Any] | None:
+        """Like `run` with no options, in one step. Returns None unless `bind_arrays` would do."""
+        _owner = self._pool_owner() or self._join_pool()
+        results = _native.run_arrays(self.handle, layout, inputs, cancelled, _main_thread)
+        if type(results) is dict or results is None:
+            return results
+        self._raise(cast(int, results))
+
+    def _join_pool(self) -> Library:
+        """Has the instance use the process's threads, and returns the library that they are in."""
+        owner = self._library
+        if self._version >= 2:
+            owner = _find_pool_owner(self._library)
+            self.call("set_thread_pool", owner.functions.thread_pool)
+        self._pool_owner = weakref.ref(owner)
+        return owner
 
     def _raise(self, status: int) -> NoReturn:
         message = self._functions.error(self.handle).decode(errors="backslashreplace")

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from tfimp import _capi, _native, _ops
 from tfimp._accuracy import Accuracy
 from tfimp._errors import DeadlineExceededError, Error, InputError, LoadError, RunError
-from tfimp._instance import GPUInstance, Instance
+from tfimp._instance import GPUInstance, Instance, Layout
 from tfimp._library import Library
 from tfimp._objects import Sources
 from tfimp._streams import list_other_streams, read_stream
@@ -174,8 +174,7 @@ class Model:
         self.target: str = _capi.decode(model.target)
         """What runs the model."""
         entries = {}
-        # The address of each entry point, and the names of its inputs and of its outputs.
-        self._layouts: dict[str, tuple[int, tuple[str, ...], tuple[str, ...]]] = {}
+        self._layouts: dict[str, Layout] = {}
         for entry in (pointer.contents for pointer in model.entries[: model.entry_count]):
             name = _capi.decode(entry.name)
             entries[name] = Entry(
@@ -217,6 +216,12 @@ class Model:
         # The calls that have begun since the last `cancel` watch this flag.
         self._cancelled = ctypes.c_int32()
         self._origin: Origin | None = None
+        # By signature, the entry points that need neither the lock nor a stream.
+        self._plain_layouts: dict[str | None, Layout] = {}
+        if self.target == "cpu" and not self.variables:
+            self._plain_layouts.update(self._layouts.items())
+            if self._default_entry:
+                self._plain_layouts[None] = self._layouts[self._default_entry.name]
         if self.variables:
             _FORK_GUARD.add(self)
 
@@ -292,6 +297,30 @@ class Model:
         where 0 is the default stream. With a stream and no tensor on the host, the call returns
         once its work is queued, and `wait` tells whether that has failed.
         """
+        # For a small model, each step of Python is a tenth of the call.
+        layout, idle = self._plain_layouts.get(signature), self._idle
+        if layout and out is None and stream is None and timeout is None and len(idle) == 1:
+            try:
+                instance = idle.pop()
+            except IndexError:
+                pass  # Another thread has just taken it.
+            else:
+                try:
+                    results = instance.run_arrays(layout, inputs, self._cancelled)
+                finally:
+                    idle.append(instance)
+                if results is not None:
+                    return results
+        return self._run(inputs, signature, out, stream, timeout)
+
+    def _run(
+        self,
+        inputs: Mapping[str, ArrayLike | DeviceArray] | None,
+        signature: str | None,
+        out: Mapping[str, DeviceArray] | None,
+        stream: int | None,
+        timeout: float | None,
+    ) -> dict[str, Any]:
         cancelled = self._cancelled
         deadline = None if timeout is None else self._find_deadline(timeout)
         entry = self._find_entry(signature)

@@ -32,7 +32,7 @@ def run(
     stream: int | None,
     timeout_ms: int,
     cancelled: ctypes.c_int32,
-    handles_signals: bool,
+    main_thread: int | None,
     other_streams: int | None,
     /,
 ) -> dict[str, Any] | int:
@@ -40,3 +40,13 @@ def run(
 
     Those that `outputs` sends to a device are None, and are described there.
     """
+
+def run_arrays(
+    instance: int,
+    layout: tuple[int, tuple[str, ...], tuple[str, ...]],
+    values: object,
+    cancelled: ctypes.c_int32,
+    main_thread: int | None,
+    /,
+) -> dict[str, Any] | int | None:
+    """Is `bind_arrays` and then `run`, for an entry point and the names of its tensors."""
