@@ -15,7 +15,7 @@ namespace tfimport::runtime {
 /// The room for the instance itself, which comes first.
 inline constexpr int64_t kPlacedInstanceBytes = 6144;
 /// Likewise on a microcontroller, where its message is shorter.
-inline constexpr int64_t kBareMetalInstanceBytes = 4864;
+inline constexpr int64_t kBareMetalInstanceBytes = 360;
 /// It has no cache lines to align to, so this stands for `kBufferAlignment`.
 inline constexpr int64_t kBareMetalAlignment = 16;
 

@@ -10,7 +10,17 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* A microcontroller's toolchain may come with no C library. */
+#if defined(__GNUC__) && defined(__has_include)
+#if !__has_include(<string.h>)
+#define TFIMP_LIBC(name) __builtin_##name
+#endif
+#endif
+#ifndef TFIMP_LIBC
 #include <string.h>
+#define TFIMP_LIBC(name) name
+#endif
 
 /* NOLINTBEGIN(modernize-use-nullptr, modernize-use-bool-literals) */
 #ifdef __cplusplus
@@ -301,7 +311,7 @@ static inline const char *tfimp_error(const tfimp_instance *instance) {
 static inline const tfimp_entry *tfimp_find_entry(const tfimp_model *model,
                                                   const char *name) {
   for (int32_t i = 0; i < model->entry_count; ++i)
-    if (strcmp(model->entries[i]->name, name) == 0)
+    if (TFIMP_LIBC(strcmp)(model->entries[i]->name, name) == 0)
       return model->entries[i];
   return NULL;
 }
@@ -319,7 +329,8 @@ tfimp_get_variable_info(const tfimp_model *model, int32_t index) {
 static inline tfimp_tensor tfimp_input(const void *data, tfimp_dtype dtype,
                                        int32_t rank, const int64_t *shape) {
   tfimp_tensor tensor = {NULL, shape, rank, dtype, 0, 0, {0, 0, 0}};
-  memcpy(&tensor.data, &data, sizeof data); /* drops const without a warning */
+  /* This drops const without a warning. */
+  TFIMP_LIBC(memcpy)(&tensor.data, &data, sizeof data);
   return tensor;
 }
 
@@ -475,7 +486,7 @@ static inline tfimp_status tfimp_set_op_handler(tfimp_instance *instance,
 static inline const tfimp_tensor *tfimp_op_attribute(const tfimp_op_call *call,
                                                      const char *name) {
   for (int32_t i = 0; i < call->attribute_count; ++i)
-    if (strcmp(call->attribute_names[i], name) == 0)
+    if (TFIMP_LIBC(strcmp)(call->attribute_names[i], name) == 0)
       return &call->attributes[i];
   return NULL;
 }

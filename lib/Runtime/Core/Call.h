@@ -17,7 +17,7 @@ public:
   Error error;
 
   /// The values for the message of the next `tfimpFail`.
-  static constexpr int kMaxNotedValues = 64;
+  static constexpr int kMaxNotedValues = kIsBareMetal ? 8 : 64;
   int64_t notedValues[kMaxNotedValues];
   int notedCount = 0;
 

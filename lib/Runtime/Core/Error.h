@@ -3,6 +3,8 @@
 #ifndef TFIMPORT_LIB_RUNTIME_CORE_ERROR_H
 #define TFIMPORT_LIB_RUNTIME_CORE_ERROR_H
 
+#include "BareMetal.h"
+
 #include "TFImport/Runtime/tfimp.h"
 
 #include <cstdarg>
@@ -33,7 +35,7 @@ public:
   bool addContext(const char *context);
 
 private:
-  static constexpr size_t kCapacity = 4096;
+  static constexpr size_t kCapacity = kIsBareMetal ? 176 : 4096;
 
   tfimp_status status = TFIMP_OK;
   size_t length = 0;
