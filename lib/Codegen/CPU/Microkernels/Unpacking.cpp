@@ -9,6 +9,7 @@
 
 #include "Microkernel.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -99,6 +100,12 @@ protected:
 
   virtual StringRef getIntrinsic(int64_t lanes) const = 0;
 
+  Value multiplyAdd(LaneBuilder &b, Value lhs, Value rhs,
+                    Value sum) const override {
+    return b.add(sum, callIntrinsic(b, getIntrinsic(b.getNumLanes()),
+                                    sum.getType(), {lhs, rhs}));
+  }
+
 private:
   int64_t countParts() const final { return 2; }
   double estimateProduct() const final { return 2 * kSimpleCycles; }
@@ -107,12 +114,6 @@ private:
                 int64_t part) const final {
     return extractByte(b, reinterpretLanes(b, groups, b.getI16Type()), type,
                        part);
-  }
-
-  Value multiplyAdd(LaneBuilder &b, Value lhs, Value rhs,
-                    Value sum) const final {
-    return b.add(sum, callIntrinsic(b, getIntrinsic(b.getNumLanes()),
-                                    sum.getType(), {lhs, rhs}));
   }
 };
 
@@ -134,6 +135,18 @@ private:
     return lanes == 16  ? "llvm.x86.avx512.pmaddw.d.512"
            : lanes == 8 ? "llvm.x86.avx2.pmadd.wd"
                         : "llvm.x86.sse2.pmadd.wd";
+  }
+
+  /// The empty assembly finishes the sum here. LLVM would otherwise add several
+  /// products to each other first, and spill.
+  Value multiplyAdd(LaneBuilder &b, Value lhs, Value rhs,
+                    Value sum) const override {
+    return LLVM::InlineAsmOp::create(
+               b, sum.getType(), BytePairs::multiplyAdd(b, lhs, rhs, sum),
+               /*asm_string=*/"", "=v,0", /*has_side_effects=*/true,
+               /*is_align_stack=*/false, LLVM::TailCallKind::None,
+               /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr)
+        .getRes();
   }
 };
 
