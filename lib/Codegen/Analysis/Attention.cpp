@@ -436,6 +436,7 @@ std::optional<Attention> Attention::of(const KernelBody &body) {
         return llvm::is_contained(form->tensors, stage.getResult());
       }))
     return std::nullopt;
+  // Other rows than the queries are heads that share their keys.
   llvm::erase(form->output.rows, form->queryLoop);
   form->output.batch.append(form->output.rows);
   form->output.rows = {form->queryLoop};

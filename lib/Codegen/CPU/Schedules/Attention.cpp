@@ -360,24 +360,8 @@ Value AttentionEmitter::boundScores(const Index &query, Value keyBound) {
 // The schedule
 //===----------------------------------------------------------------------===//
 
-/// Returns the kernel's attention, if that has all its stages.
-static std::optional<Attention> matchKernel(const KernelBody &body) {
-  std::optional<Attention> form =
-      body.anchor ? Attention::match(body.anchor.getOwner()) : std::nullopt;
-  if (!form || body.stages.size() != 3 ||
-      !llvm::all_of(body.stages, [&](kernel::StageOp stage) {
-        return llvm::is_contained(form->tensors, stage.getResult());
-      }))
-    return std::nullopt;
-  // Other rows than the queries are heads that share their keys.
-  llvm::erase(form->output.rows, form->queryLoop);
-  form->output.batch.append(form->output.rows);
-  form->output.rows = {form->queryLoop};
-  return form;
-}
-
 AttentionSchedule cpu::selectAttention(Kernel &kernel) {
-  std::optional<Attention> form = matchKernel(kernel.body);
+  std::optional<Attention> form = Attention::of(kernel.body);
   std::optional<ProductLoops> product =
       form ? ProductLoops::choose(kernel, form->output) : std::nullopt;
   if (!product)
@@ -413,7 +397,7 @@ AttentionSchedule cpu::selectAttention(Kernel &kernel) {
 }
 
 LogicalResult cpu::emitAttention(Kernel &kernel, AttentionSchedule schedule) {
-  std::optional<Attention> form = matchKernel(kernel.body);
+  std::optional<Attention> form = Attention::of(kernel.body);
   if (!form)
     return kernel.body.refuseSchedule()
            << "its stages are not the scores and the softmax of an attention";
