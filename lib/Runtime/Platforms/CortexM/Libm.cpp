@@ -24,14 +24,18 @@ float roundevenf(float x) { return rintf(x); }
 double __ieee754_pow(double x, double y);
 float __ieee754_powf(float x, float y);
 
-// newlib's own give a NaN for -1 to an infinite power.
+// newlib's own are wrong for -1 to a power that is not finite.
 
 double pow(double x, double y) {
-  return x == -1 && __builtin_isinf(y) ? 1 : __ieee754_pow(x, y);
+  if (x == -1 && !__builtin_isfinite(y))
+    return __builtin_isnan(y) ? y : 1;
+  return __ieee754_pow(x, y);
 }
 
 float powf(float x, float y) {
-  return x == -1 && __builtin_isinf(y) ? 1 : __ieee754_powf(x, y);
+  if (x == -1 && !__builtin_isfinite(y))
+    return __builtin_isnan(y) ? y : 1;
+  return __ieee754_powf(x, y);
 }
 
 double lgamma_r(double x, int *sign);
