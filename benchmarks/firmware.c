@@ -5,63 +5,65 @@
 #include "board.h"
 #include "tfimp.h"
 
+// NOLINTBEGIN(readability-identifier-naming)
 const tfimp_model *model_get_model(void);
 tfimp_instance *model_create_in(void *memory, size_t size);
+// NOLINTEND(readability-identifier-naming)
 
-extern uint8_t bss_end[], stack_top[];
+extern uint8_t bssEnd[], stackTop[];
 
 enum { STACK_BYTES = 256 << 10, GUARD_BYTES = 32, MAX_BUFFERS = 4096 };
 enum { PAINT = 0xA5 };
 enum { SYS_OPEN = 1, SYS_WRITE = 5, SYS_READ = 6, READING = 1, WRITING = 5 };
 
 static void fail(const char *message, int status) {
-  board_print(message);
-  board_exit(status);
+  boardPrint(message);
+  boardExit(status);
 }
 
-static uint32_t measure_text(const char *text) {
+static uint32_t measureText(const char *text) {
   uint32_t size = 0;
   while (text[size])
     ++size;
   return size;
 }
 
-static uint32_t open_file(const char *name, uint32_t mode) {
-  const uint32_t arguments[] = {(uint32_t)name, mode, measure_text(name)};
-  return board_request(SYS_OPEN, arguments);
+static uint32_t openFile(const char *name, uint32_t mode) {
+  const uint32_t arguments[] = {(uint32_t)name, mode, measureText(name)};
+  return boardRequest(SYS_OPEN, arguments);
 }
 
 static void transfer(uint32_t call, uint32_t file, const void *data,
                      uint32_t size) {
   const uint32_t arguments[] = {file, (uint32_t)data, size};
-  if (size && board_request(call, arguments) != 0)
+  if (size && boardRequest(call, arguments) != 0)
     fail("a file is too short", 3);
 }
 
 static uint8_t *guards[MAX_BUFFERS];
-static uint32_t guard_count;
+static uint32_t guardCount;
 
 /* Returns memory that is aligned to no more than it must be, between guards. */
 static void *allocate(uint32_t size, uint32_t alignment) {
-  uint8_t *end = guard_count ? guards[guard_count - 1] : bss_end;
+  uint8_t *end = guardCount ? guards[guardCount - 1] : bssEnd;
   uint8_t *start =
       (uint8_t *)((uint32_t)(end + GUARD_BYTES + 31) & ~31u) + alignment;
-  if (guard_count + 2 > MAX_BUFFERS ||
-      start + size + GUARD_BYTES > stack_top - STACK_BYTES)
+  if (guardCount + 2 > MAX_BUFFERS ||
+      start + size + GUARD_BYTES > stackTop - STACK_BYTES)
     fail("the board has too little RAM", 4);
-  guards[guard_count++] = start - GUARD_BYTES;
-  guards[guard_count++] = start + size;
+  guards[guardCount++] = start - GUARD_BYTES;
+  guards[guardCount++] = start + size;
   memset(start - GUARD_BYTES, PAINT, size + 2 * GUARD_BYTES);
   return start;
 }
 
-static void check_guards(void) {
-  for (uint32_t i = 0; i < guard_count * GUARD_BYTES; ++i)
+static void checkGuards(void) {
+  for (uint32_t i = 0; i < guardCount * GUARD_BYTES; ++i)
     if (guards[i / GUARD_BYTES][i % GUARD_BYTES] != PAINT)
       fail("the model wrote outside a buffer", 3);
 }
 
-static tfimp_tensor allocate_tensor(const tfimp_tensor_info *info) {
+static tfimp_tensor allocateTensor(const tfimp_tensor_info *info) {
   static const uint8_t kElementBytes[] = {0, 4, 8, 4, 1, 2, 1,  0, 8, 8, 1, 1,
                                           1, 4, 2, 2, 2, 2, 16, 2, 0, 0, 4, 8};
   uint32_t element = kElementBytes[info->dtype];
@@ -76,16 +78,16 @@ static tfimp_tensor allocate_tensor(const tfimp_tensor_info *info) {
 enum { CONTROL, RELOAD, CURRENT, PERIOD = 1 << 24 };
 static volatile uint32_t periods;
 
-void on_tick(void) { ++periods; }
+void onTick(void) { ++periods; }
 
-static void start_timer(void) {
+static void startTimer(void) {
   periods = 0;
   SYSTICK[RELOAD] = PERIOD - 1;
   SYSTICK[CURRENT] = 0;
   SYSTICK[CONTROL] = 7;
 }
 
-static uint32_t stop_timer(void) {
+static uint32_t stopTimer(void) {
   uint32_t rest = -SYSTICK[CURRENT] % PERIOD;
   SYSTICK[CONTROL] = 4;
   return periods * PERIOD + rest;
@@ -94,17 +96,17 @@ static uint32_t stop_timer(void) {
 /* Returns the ticks of a million instructions. */
 static uint32_t calibrate(void) {
   uint32_t count = 500000;
-  start_timer();
+  startTimer();
   __asm__ volatile(".syntax unified\n1: subs %0, #1\n bne 1b"
                    : "+l"(count)
                    :
                    : "cc");
-  return stop_timer();
+  return stopTimer();
 }
 
 int main(void) {
-  uint32_t request = open_file("request", READING);
-  uint32_t reply = open_file("reply", WRITING);
+  uint32_t request = openFile("request", READING);
+  uint32_t reply = openFile("reply", WRITING);
   struct {
     uint32_t memory_size, runs;
   } wish;
@@ -115,9 +117,9 @@ int main(void) {
   tfimp_tensor *inputs = allocate(count * sizeof *inputs, 8);
   tfimp_tensor *outputs = inputs + entry->input_count;
   for (int32_t i = 0; i < entry->input_count; ++i)
-    inputs[i] = allocate_tensor(entry->inputs[i]);
+    inputs[i] = allocateTensor(entry->inputs[i]);
   for (int32_t i = 0; i < entry->output_count; ++i)
-    outputs[i] = allocate_tensor(entry->outputs[i]);
+    outputs[i] = allocateTensor(entry->outputs[i]);
   tfimp_instance *instance =
       model_create_in(allocate(wish.memory_size, 1), wish.memory_size);
 
@@ -125,18 +127,18 @@ int main(void) {
     for (int32_t i = 0; i < entry->input_count; ++i)
       transfer(SYS_READ, request, inputs[i].data, inputs[i].capacity);
     uint32_t million = calibrate();
-    volatile uint8_t *top, *bottom = stack_top - STACK_BYTES;
+    volatile uint8_t *top, *bottom = stackTop - STACK_BYTES;
     __asm__ volatile("mov %0, sp" : "=r"(top));
     for (volatile uint8_t *at = bottom; at < top; ++at)
       *at = PAINT;
 
-    start_timer();
+    startTimer();
     tfimp_status status = tfimp_run(instance, entry, inputs, entry->input_count,
                                     outputs, entry->output_count, NULL);
-    uint32_t ticks = stop_timer();
+    uint32_t ticks = stopTimer();
     while (*bottom == PAINT)
       ++bottom;
-    check_guards();
+    checkGuards();
     if (status != TFIMP_OK)
       fail(tfimp_error(instance), 5);
 

@@ -7,6 +7,7 @@ import functools
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,9 +16,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tfimport" / "tidy"
+DATABASE = BUILD / "tidy"
 TIDY = "clang-tidy-22"
 # The programs that include a compiled model's header, and a lit test that writes it.
 HEADER_WRITERS = {
+    "examples/bare-metal/main.c": "Target/bare-metal.test",
     "examples/digits/main.c": "Pipelines/digits-example.test",
     "examples/jpeg-classifier/main.c": "Pipelines/jpeg-classifier-example.test",
     "examples/training/main.c": "Pipelines/training-example.test",
@@ -31,6 +34,8 @@ HEADER_WRITERS = {
     "test/python/Inputs/run.c": "Runtime/own-allocator.test",
     "test/python/Inputs/text.c": "Target/system-libraries.test",
 }
+# The programs for a microcontroller.
+FIRMWARE = ("benchmarks/firmware.c", "examples/bare-metal/")
 
 
 def output_of(*command: str) -> str:
@@ -50,7 +55,9 @@ def read_dependencies() -> dict[Path, list[Path]]:
         names = [line.strip() for line in record.splitlines()[1:]]
         paths = [Path(os.path.normpath(BUILD / name)) for name in names]
         own = [path for path in paths if path.is_relative_to(ROOT) and path.suffix != ".pch"]
-        dependencies.update({path: own for path in own if path.suffix == ".cpp"})
+        # An object that the usual build leaves out may be from files that have moved since.
+        if all(path.exists() for path in own):
+            dependencies.update({path: own for path in own if path.suffix == ".cpp"})
     return dependencies
 
 
@@ -60,9 +67,15 @@ def list_program_flags(source: Path) -> list[str]:
     if writer := HEADER_WRITERS.get(str(source.relative_to(ROOT))):
         test = BUILD / "test" / writer
         foreign.append(test.parent / "Output" / f"{test.name}.tmp")
+    own = [ROOT / "include", ROOT / "lib", BUILD / "include"]
+    target = []
+    if str(source.relative_to(ROOT)).startswith(FIRMWARE):
+        own += [ROOT / "examples/bare-metal", ROOT / "include/TFImport/Runtime"]
+        target = ["--target=thumbv7em-none-eabi", "-ffreestanding", "-nostdlibinc"]
     return [
+        *target,
         "-std=gnu11" if source.suffix == ".c" else "-std=c++20",
-        *(f"-I{folder}" for folder in [ROOT / "include", ROOT / "lib", BUILD / "include"]),
+        *(f"-I{folder}" for folder in own),
         *(f"-isystem{folder}" for folder in foreign),
     ]
 
@@ -73,7 +86,7 @@ def check(source: Path, inputs: list[str] | None) -> bool:
     if inputs and marker.exists():
         return True
     command = [TIDY, "--quiet", str(source)]
-    command += ["-p", str(BUILD)] if inputs else ["--", *list_program_flags(source)]
+    command += ["-p", str(DATABASE)] if inputs else ["--", *list_program_flags(source)]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -82,16 +95,28 @@ def check(source: Path, inputs: list[str] | None) -> bool:
     return result.returncode == 0
 
 
+def write_database() -> list[dict[str, str]]:
+    """Writes one command for each source. CMake's list lacks those for other platforms."""
+    own = json.loads((BUILD / "compile_commands.json").read_text())
+    every = json.loads(output_of("ninja", "-C", "build", "-t", "compdb"))
+    others = [entry for entry in every if "/Runtime/Platforms/" in entry["file"]]
+    for entry in others:
+        entry["command"] = entry["command"].removeprefix(shutil.which("ccache") or "").strip()
+    entries = list({entry["file"]: entry for entry in others + own}.values())
+    DATABASE.mkdir(exist_ok=True)
+    (DATABASE / "compile_commands.json").write_text(json.dumps(entries))
+    return entries
+
+
 def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     names = sys.argv[1:] or output_of("git", "ls-files", "*.c", "*.cpp").splitlines()
-    database = json.loads((BUILD / "compile_commands.json").read_text())
+    database = write_database()
     commands = {Path(entry["file"]): entry["command"].replace(str(ROOT), "") for entry in database}
     dependencies = read_dependencies()
     setup = [output_of(TIDY, "--version").splitlines()[0], digest(ROOT / ".clang-tidy")]
 
     def inputs_of(source: Path) -> list[str] | None:
-        # A file that is only cross-compiled has dependencies, but no command.
         if source not in dependencies or source not in commands:
             return None
         return [*setup, commands[source], *sorted(map(digest, dependencies[source]))]

@@ -19,7 +19,7 @@ int main(void) {
     for (int i = 0; i < digits_input_image_count; ++i)
       image[i] = samples[n][1 + i];
     if (digits_run(network, image, probs) != TFIMP_OK) {
-      board_print(tfimp_error(network));
+      boardPrint(tfimp_error(network));
       return 1;
     }
     int best = 0;
@@ -30,7 +30,7 @@ int main(void) {
     char line[] = "label 0: predicted 0\n";
     line[6] += samples[n][0];
     line[19] += best;
-    board_print(line);
+    boardPrint(line);
     mistakes += best != samples[n][0];
   }
   return mistakes > 0;

@@ -6,10 +6,10 @@ SECTIONS {
   .text : { *(.text .text.*) *(.rodata .rodata.*) } > FLASH
   .ARM.exidx : { *(.ARM.exidx*) } > FLASH
 
-  .data : ALIGN(4) { data_start = .; *(.data .data.*) . = ALIGN(4); data_end = .; } > RAM AT> FLASH
-  data_in_flash = LOADADDR(.data);
-  .bss : ALIGN(8) { bss_start = .; *(.bss .bss.* COMMON) . = ALIGN(8); bss_end = .; } > RAM
+  .data : ALIGN(4) { dataStart = .; *(.data .data.*) . = ALIGN(4); dataEnd = .; } > RAM AT> FLASH
+  dataInFlash = LOADADDR(.data);
+  .bss : ALIGN(8) { bssStart = .; *(.bss .bss.* COMMON) . = ALIGN(8); bssEnd = .; } > RAM
 
-  stack_top = ORIGIN(RAM) + LENGTH(RAM);
-  ASSERT(stack_top - bss_end >= 2K, "too little RAM is left for the stack")
+  stackTop = ORIGIN(RAM) + LENGTH(RAM);
+  ASSERT(stackTop - bssEnd >= 2K, "too little RAM is left for the stack")
 }

@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 /* board.ld defines these. */
-extern uint32_t data_in_flash[], data_start[], data_end[];
-extern uint32_t bss_start[], bss_end[], stack_top[];
+extern uint32_t dataInFlash[], dataStart[], dataEnd[];
+extern uint32_t bssStart[], bssEnd[], stackTop[];
 
 int main(void);
 
@@ -17,26 +17,26 @@ void reset(void) {
   *(volatile uint32_t *)0xE000ED88 |= 0xFu << 20;
   __asm__ volatile("dsb\n isb");
 #endif
-  for (uint32_t *from = data_in_flash, *to = data_start; to < data_end;)
+  for (uint32_t *from = dataInFlash, *to = dataStart; to < dataEnd;)
     *to++ = *from++;
-  for (uint32_t *to = bss_start; to < bss_end;)
+  for (uint32_t *to = bssStart; to < bssEnd;)
     *to++ = 0;
-  board_exit(main());
+  boardExit(main());
 }
 
 static void fault(void) {
-  board_print("the processor faulted\n");
-  board_exit(2);
+  boardPrint("the processor faulted\n");
+  boardExit(2);
 }
 
 /* A program that starts the timer defines this. */
-__attribute__((weak)) void on_tick(void) {}
+__attribute__((weak)) void onTick(void) {}
 
 static const struct {
   uint32_t *stack;
   void (*handlers[15])(void);
 } vectors __attribute__((section(".vectors"), used)) = {
-    stack_top, {reset, fault, fault, fault, fault, fault, [14] = on_tick}};
+    stackTop, {reset, fault, fault, fault, fault, fault, [14] = onTick}};
 
 /* With a C library, leave these two out. */
 

@@ -147,8 +147,8 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
 
   if (StringRef(target) == kCUDATarget && platform->family != Family::Linux)
     return emitError(module.getLoc(), "the target '")
-           << target << "' needs Linux; compile for the CPU on "
-           << platform->name;
+           << target
+           << "' needs Linux; leave out --target, to compile for the CPU";
 
   // The host of a GPU has little to compute, and is often another machine.
   bool isHost = cpu == "native" || (cpu.empty() && triple.empty() &&
@@ -156,8 +156,6 @@ LogicalResult SetTargetPass::setTarget(ModuleOp module,
   std::string name = isHost ? llvm::sys::getHostCPUName().str() : cpu;
   std::string changes;
   if (platform->family == Family::CortexM) {
-    if (StringRef(target) != kCPUTarget)
-      return emitError(module.getLoc(), "a microcontroller has no GPU");
     FailureOr<CortexM> core = CortexM::choose(parsed, cpu, module.getLoc());
     if (failed(core))
       return failure();

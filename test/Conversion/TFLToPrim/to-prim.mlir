@@ -54,7 +54,10 @@ func.func @dense_bytes_need_no_floats(%a: tensor<2x9xi8>, %b: tensor<4x9xi8>) ->
 
 // CHECK-LABEL: func.func @shorts_are_multiplied_as_bytes(
 // CHECK-COUNT-2: prim.contract {{.*}} -> tensor<2x4xi32>
-//       CHECK:   prim.convert {{.*}} -> tensor<2x4xf64>
+//   CHECK-NOT:   f64
+//       CHECK:   prim.convert {{.*}} -> tensor<2x4xi64>
+//   CHECK-NOT:   f64
+//       CHECK:   return
 func.func @shorts_are_multiplied_as_bytes(%a: tensor<2x9xi16>, %b: tensor<4x9xi8>) -> tensor<*xi16> {
   %x = tfl.storage_cast(%a) : (tensor<2x9xi16>) -> tensor<*x!shorts>
   %w = tfl.storage_cast(%b) : (tensor<4x9xi8>) -> tensor<*x!x>

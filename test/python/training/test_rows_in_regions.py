@@ -98,7 +98,9 @@ def test_a_table_follows_tensorflow(dtype):
         for number in numbers:
             found = tf.reshape(table.lookup(encode(number)), [])
             if found < 0:
-                table.insert(encode(tf.stack([number, number + 1])), tf.stack([table.size(), total % 99]))
+                table.insert(
+                    encode(tf.stack([number, number + 1])), tf.stack([table.size(), total % 99])
+                )
             elif found % 2 == 0:
                 table.remove(encode(tf.stack([number, number - 1])))
             total += tf.reshape(table.lookup(encode(number + 1)), [])

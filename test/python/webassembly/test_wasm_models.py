@@ -131,7 +131,8 @@ def test_an_algorithm_runs_out_of_memory(tmp_path):
 
 
 def test_seeds(tmp_path):
-    model = trace(lambda: {"y": tf.random.uniform([4])})
+    # The raw op ignores a global seed that another test has set.
+    model = trace(lambda: {"y": tf.raw_ops.RandomUniform(shape=[4], dtype=tf.float32)})
     printed = run_script(
         compile_module(model, tmp_path),
         """

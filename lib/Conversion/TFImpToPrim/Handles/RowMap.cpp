@@ -46,7 +46,7 @@ void RowMap::write(Tensor newKeys, Tensor newRows) {
               {b.i64(), {size}},
               {b.i64(), {}},
               {b.i32(), {2 * size + 1}}});
-  Tensor positions = placed[0], buckets = placed[1];
+  const Tensor &positions = placed[0], &buckets = placed[1];
   count = placed[2];
   keys = put(Combiner::Last, keys, positions, newKeys, 0);
   rows = put(Combiner::Last, rows, positions, newRows, 0);
