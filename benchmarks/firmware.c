@@ -53,7 +53,7 @@ static void *allocate(uint32_t size, uint32_t alignment) {
     fail("the board has too little RAM", 4);
   guards[guardCount++] = start - GUARD_BYTES;
   guards[guardCount++] = start + size;
-  memset(start - GUARD_BYTES, PAINT, size + 2 * GUARD_BYTES);
+  __builtin_memset(start - GUARD_BYTES, PAINT, size + 2 * GUARD_BYTES);
   return start;
 }
 

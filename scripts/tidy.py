@@ -7,7 +7,7 @@ import functools
 import hashlib
 import json
 import os
-import shutil
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -101,7 +101,7 @@ def write_database() -> list[dict[str, str]]:
     every = json.loads(output_of("ninja", "-C", "build", "-t", "compdb"))
     others = [entry for entry in every if "/Runtime/Platforms/" in entry["file"]]
     for entry in others:
-        entry["command"] = entry["command"].removeprefix(shutil.which("ccache") or "").strip()
+        entry["command"] = re.sub(r"^.*?\bccache ", "", entry["command"])
     entries = list({entry["file"]: entry for entry in others + own}.values())
     DATABASE.mkdir(exist_ok=True)
     (DATABASE / "compile_commands.json").write_text(json.dumps(entries))

@@ -33,8 +33,9 @@ Complex csqrt(Complex z) {
   if (x == 0 && y == 0)
     return {0, y};
   if (std::isinf(x)) {
-    double zero = std::copysign(y - y, y);
-    return x > 0 ? Complex{x, zero} : Complex{y - y, std::copysign(x, y)};
+    double zeroOrNaN = std::isnan(y) ? y : 0;
+    return x > 0 ? Complex{x, std::copysign(zeroOrNaN, y)}
+                 : Complex{zeroOrNaN, std::copysign(x, y)};
   }
   // The factor keeps the sum from overflowing, or from losing digits.
   double factor = std::max(std::abs(x), std::abs(y)) > 1 ? 0x1p-2 : 0x1p60;
