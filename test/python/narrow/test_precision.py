@@ -278,3 +278,15 @@ def test_strides_move_up_a_residual_block():
 
     graph = make_graph(body, x=[None, 15, 14, 3])
     assert_allclose(tfimp.compile(graph, outputs="y")(IMAGES), exact(graph, IMAGES), atol=2e-5)
+
+
+def test_channels_with_large_weights_get_finer_steps():
+    """With no samples, and beside rounding each row and each column as it is."""
+    sizes = np.float32([8] * 4 + [1] * 252)
+    x, w = normal(64, 256) / sizes, normal(256, 32, seed=1) * sizes[:, None]
+    graph = make_graph(lambda x: tf.sin(x) @ w, x=x.shape)
+    rows = np.sin(x)
+    steps, weight_steps = np.ptp(rows, 1, keepdims=True) / 255, abs(w).max(0) / 127
+    plain = (np.round(rows / steps) * steps) @ (np.round(w / weight_steps) * weight_steps)
+    found = tfimp.compile(graph, outputs="y", precision="int8")(x)
+    assert 0 < rms_error(found, rows @ w) < 0.7 * rms_error(plain, rows @ w)

@@ -243,16 +243,21 @@ static bool sumsAlongRows(const Product &product) {
          !llvm::is_contained(product.getRowAxes(), rank - 1);
 }
 
+/// Tells whether the rows of `tensor` may gain from ranges of their own.
+static bool hasLongRows(Value tensor, const NarrowPlan::Source &source) {
+  // An input's range is the user's to give, and a loop's state is small.
+  return !isa<BlockArgument>(tensor) && !source.isShared &&
+         llvm::all_of(source.products, sumsAlongRows) &&
+         getType(tensor).getRank() > 0 &&
+         getType(tensor).getShape().back() >= kMinRowLength;
+}
+
 /// Tells whether a fixed range would leave most rows few steps, or rests on
 /// fewer rows than channels, as that of a classifier's features does.
 static bool needsRowRanges(Value tensor, const NarrowPlan::Source &source,
                            const ValueBounds &range) {
-  // An input's range is the user's to give, and a loop's state is small.
-  if (isa<BlockArgument>(tensor) || source.isShared ||
-      !llvm::all_of(source.products, sumsAlongRows))
-    return false;
   int64_t length = std::ssize(range.min), count = range.spread.count;
-  if (length < kMinRowLength || count == 0)
+  if (!hasLongRows(tensor, source) || length < kMinRowLength || count == 0)
     return false;
   // Rows that come a few at a time have no spread, and cost little to measure.
   return range.spread.rows > 0 ? range.spread.rows >= kMinRowSpread
@@ -281,8 +286,17 @@ Int8Encoding::Int8Encoding(ModuleOp module, const NarrowPlan &plan,
     auto found = ranges.find(tensor);
     const ValueBounds *range = found == ranges.end() ? nullptr : &found->second;
     std::optional<Pixels> pixels = Pixels::match(tensor);
-    if (!range && !pixels)
+    if (!range && !pixels) {
+      if (!hasLongRows(tensor, source) ||
+          !llvm::all_of(source.products, canAbsorbScales))
+        continue;
+      // With no samples, only the weights tell the channels apart.
+      SmallVector<float> ones(getType(tensor).getShape().back(), 1);
+      LateInput late{balanceChannels({ones, ones}, source.products), {}, {}};
+      for (const Product &product : source.products)
+        lateInputs[product.op] = late;
       continue;
+    }
     // The taps of a dilated filter are not neighbours.
     for (const Product &product : source.products)
       if (auto filter = dyn_cast<ConvolutionOp>(product.op);
