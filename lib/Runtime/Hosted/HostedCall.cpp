@@ -47,6 +47,7 @@ void HostedCall::endRun() {
 
 void HostedCall::releaseTemporaries() {
   memory.releaseChunk();
+  team.releaseMemory();
   strings.release();
   text.release();
   for (Array<Tensor> *handles : {&inputs, &stateHandles})

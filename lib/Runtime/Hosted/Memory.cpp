@@ -14,13 +14,19 @@ void *Buffer::grow(int64_t bytes, Error &error) {
   return data;
 }
 
+void Buffer::clear() {
+  if (capacity >= kHugePageBytes)
+    return release();
+  free(std::exchange(data, nullptr));
+  capacity = 0;
+}
+
 bool Buffer::tryToGrow(int64_t bytes) {
   // The slack keeps a tensor that grows in a loop from allocating each time.
   int64_t wanted = capacity + capacity / 2;
   if (wanted <= bytes)
     wanted = bytes;
-  free(std::exchange(data, nullptr));
-  capacity = 0;
+  clear();
 
   int64_t alignment =
       wanted >= kHugePageBytes ? kHugePageBytes : kBufferAlignment;

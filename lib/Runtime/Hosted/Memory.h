@@ -38,7 +38,7 @@ public:
 
   Buffer() = default;
   Buffer(const Buffer &) = delete;
-  ~Buffer() { free(data); }
+  ~Buffer() { clear(); }
 
   /// Returns at least `bytes`, or null. Growing loses the contents.
   void *reserve(int64_t bytes, Error &error) {
@@ -64,6 +64,8 @@ public:
 
 private:
   void *grow(int64_t bytes, Error &error);
+  /// Like `release`, but leaves a few pages to the allocator, which is quicker.
+  void clear();
 
   void *data = nullptr;
   int64_t capacity = 0;

@@ -22,6 +22,12 @@ public:
   void run(Task task, void *closure, int64_t count, int64_t scratchBytes,
            Interruption &interruption, Error &error);
 
+  /// Gives the threads' memory back to the system.
+  void releaseMemory() {
+    blocks.release();
+    blockBytes = 0;
+  }
+
 private:
   int32_t getSize();
 
@@ -30,8 +36,8 @@ private:
   /// How many threads this run has, or 0 until it first needs to know.
   int32_t size = 0;
 
-  /// A block for each thread. Blocks never shrink, so that a thread's scratch
-  /// stays in its own cache from kernel to kernel.
+  /// A block for each thread. A run never shrinks it, so that a thread's
+  /// scratch stays in its own cache from kernel to kernel.
   Buffer blocks;
   int64_t blockBytes = 0;
 
