@@ -61,15 +61,20 @@ static size_t getElementSize(tfimp_dtype type) {
   switch (type) {
   case TFIMP_BOOL:
   case TFIMP_INT8:
+  case TFIMP_QINT8:
+  case TFIMP_QUINT8:
   case TFIMP_UINT8:
     return 1;
   case TFIMP_BFLOAT16:
   case TFIMP_FLOAT16:
   case TFIMP_INT16:
+  case TFIMP_QINT16:
+  case TFIMP_QUINT16:
   case TFIMP_UINT16:
     return 2;
   case TFIMP_FLOAT32:
   case TFIMP_INT32:
+  case TFIMP_QINT32:
   case TFIMP_UINT32:
     return 4;
   case TFIMP_COMPLEX128:
