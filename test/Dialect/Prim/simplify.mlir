@@ -162,3 +162,27 @@ func.func @before_reshape(%x: tensor<6x4xf32>, %a: tensor<4xf32>, %b: tensor<3xf
   %5 = prim.binary sub %3, %4 : tensor<2x3x4xf32> -> tensor<2x3x4xf32>
   return %5 : tensor<2x3x4xf32>
 }
+
+// CHECK-LABEL: @last_token(
+//  CHECK-SAME:   %[[X:.*]]: tensor<?x9x4xf32>, %[[W:.*]]: tensor<5x4xf32>, %[[BATCH:.*]]: index)
+//       CHECK:   %[[ROWS:.*]] = prim.slice %[[X]][%c0, %c8, %c0] {{.*}}%[[BATCH]]{{.*}} -> tensor<?x1x4xf32>
+//       CHECK:   %[[LAST:.*]] = prim.contract %[[ROWS]] [0, 1, 3], %[[W]] [2, 3]
+//       CHECK:   return %[[LAST]]
+func.func @last_token(%x: tensor<?x9x4xf32>, %w: tensor<5x4xf32>, %batch: index) -> tensor<?x1x5xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %all = prim.contract %x [0, 1, 3], %w [2, 3] : tensor<?x9x4xf32>, tensor<5x4xf32> -> tensor<?x9x5xf32>
+  %last = prim.slice %all[%c0, %c8, %c0] [%c1, %c1, %c1] sizes(%batch) : tensor<?x9x5xf32> -> tensor<?x1x5xf32>
+  return %last : tensor<?x1x5xf32>
+}
+
+// CHECK-LABEL: @some_columns(
+//       CHECK:   %[[ALL:.*]] = prim.contract %arg0
+//       CHECK:   prim.slice %[[ALL]]
+func.func @some_columns(%x: tensor<9x4xf32>, %w: tensor<4x5xf32>) -> tensor<1x3xf32> {
+  %c1 = arith.constant 1 : index
+  %all = prim.contract %x [0, 2], %w [2, 1] : tensor<9x4xf32>, tensor<4x5xf32> -> tensor<9x5xf32>
+  %some = prim.slice %all[%c1, %c1] [%c1, %c1] : tensor<9x5xf32> -> tensor<1x3xf32>
+  return %some : tensor<1x3xf32>
+}

@@ -222,6 +222,50 @@ static LogicalResult absorbResultTranspose(TransposeOp op,
   return success();
 }
 
+/// A language model computes the logits of all its tokens, and then takes those
+/// of the last. Only those rows need to be multiplied.
+static LogicalResult sliceRowsFirst(SliceOp op, PatternRewriter &rewriter) {
+  auto contract = op.getInput().getDefiningOp<ContractOp>();
+  auto isOne = [](Value stride) { return isOneInteger(stride); };
+  if (!contract || !contract->hasOneUse() ||
+      contract->getBlock() != op->getBlock() ||
+      !llvm::all_of(op.getStrides(), isOne))
+    return failure();
+  RankedTensorType type = op.getType(), lhsType = contract.getLhs().getType();
+  ArrayRef<int64_t> rhsLabels = contract.getRhsLabels();
+  for (int64_t label : rhsLabels)
+    if (label < type.getRank() &&
+        (type.isDynamicDim(label) ||
+         type.getDimSize(label) != contract.getType().getDimSize(label)))
+      return failure();
+
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Axes shape(lhsType.getShape());
+  SmallVector<Value> sizes;
+  SmallVector<Value> offsets(shape.size(),
+                             arith::ConstantIndexOp::create(b, 0));
+  SmallVector<Value> strides(shape.size(),
+                             arith::ConstantIndexOp::create(b, 1));
+  for (auto [axis, label] : llvm::enumerate(contract.getLhsLabels())) {
+    if (llvm::is_contained(rhsLabels, label)) {
+      if (lhsType.isDynamicDim(axis))
+        sizes.push_back(DimOp::create(b, contract.getLhs(), axis));
+      continue;
+    }
+    offsets[axis] = op.getOffsets()[label];
+    shape[axis] = type.getDimSize(label);
+    if (type.isDynamicDim(label))
+      sizes.push_back(op.getSizes()[type.getDynamicDimIndex(label)]);
+  }
+  Value rows = SliceOp::create(b, lhsType.clone(shape), contract.getLhs(),
+                               offsets, strides, sizes);
+  rewriter.replaceOp(op, ContractOp::create(rewriter, contract.getLoc(), type,
+                                            rows, contract.getRhs(),
+                                            contract.getLhsLabels(),
+                                            contract.getRhsLabels()));
+  return success();
+}
+
 /// `tensordot` flattens its operand's leading axes for a product of matrices,
 /// and restores them afterwards. A contraction can keep them.
 static LogicalResult absorbFlattening(ReshapeOp op, PatternRewriter &rewriter) {
@@ -404,6 +448,7 @@ void prim::populateViewPatterns(RewritePatternSet &patterns) {
       .add(absorbOperandTransposes)
       .add(dropUnitBatch)
       .add(absorbResultTranspose)
+      .add(sliceRowsFirst)
       .add(absorbFlattening)
       .add<HoistBeforeView>(patterns.getContext());
 }
