@@ -70,6 +70,8 @@ void tfimp::buildNarrowingPipeline(OpPassManager &pm,
     pm.addPass(prim::createNarrowProductsPass(
         {.signedInputs = wantsSignedInputs(options.triple)}));
   pm.addPass(createCSEPass());
+  if (options.optimize && options.screenArgMax)
+    pm.addPass(prim::createScreenArgMaxPass());
 }
 
 void tfimp::buildPrimToLinalgPipeline(OpPassManager &pm) {

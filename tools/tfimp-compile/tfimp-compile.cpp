@@ -212,8 +212,10 @@ int main(int argc, char **argv) {
   // Such a model cannot save, or not in the checkpoint's types.
   options.import.savesStateOnly |= options.target.noHeap || integerOnly;
   options.codegen.deriveWeights = !options.target.noHeap;
-  options.expansion.carryRows = !options.target.noHeap && !integerOnly &&
-                                StringRef(options.codegen.target) == kCPUTarget;
+  bool isForCPU = StringRef(options.codegen.target) == kCPUTarget;
+  options.expansion.carryRows =
+      isForCPU && !options.target.noHeap && !integerOnly;
+  options.expansion.screenArgMax = isForCPU;
   SmallVector<StringRef> paths = {modelPath, outputPath, cacheFolder,
                                   options.import.checkpoint,
                                   options.import.config};

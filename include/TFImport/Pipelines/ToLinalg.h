@@ -22,6 +22,11 @@ struct ToLinalgOptions : PassPipelineOptions<ToLinalgOptions> {
       llvm::cl::desc("Have branches and loops carry only the changed rows of "
                      "large state, which needs a heap"),
       llvm::cl::init(false)};
+  Option<bool> screenArgMax{
+      *this, "screen-argmax",
+      llvm::cl::desc("Read half of a product's weights if only its largest "
+                     "result matters, which suits a CPU"),
+      llvm::cl::init(false)};
   Option<std::string> precision{
       *this, "precision",
       llvm::cl::desc("The type that products, and the tensors between them, "

@@ -16,6 +16,7 @@ add_tfimp_library(TFImportPrimNarrow
   Product.cpp
   Quantization.cpp
   RoundingErrors.cpp
+  ScreenArgMax.cpp
   Signs.cpp
   Weights.cpp
 

@@ -137,4 +137,38 @@ def NarrowProductsPass : NarrowPass<"tfimp-narrow-products"> {
   ];
 }
 
+def ScreenArgMaxPass : Pass<"tfimp-screen-argmax", "::mlir::ModuleOp"> {
+  let summary = "Find a product's largest result from half of its weights";
+  let description = [{
+    A step of greedy decoding multiplies one row by the whole vocabulary, and
+    keeps only the place of the largest logit. This stores such `f32` weights as
+    their upper and their lower 16 bits. The upper halves give each logit within
+    a proven bound, and a loop computes in full those that could be the largest.
+    That changes no result, but for the order of a sum.
+
+    Biases and masks may lie between the product and the maximum, and gathers
+    may read the weights too. Any other reader leaves them as they are.
+
+    With `min-elements=1`, this splits `%w`:
+
+    ```mlir
+    func.func @main(%x: tensor<1x64xf32>) -> tensor<1xf32> {
+      %w = prim.constant dense<0.1> : tensor<64x9xf32>
+      %logits = prim.contract %x [0, 2], %w [2, 1]
+          : tensor<1x64xf32>, tensor<64x9xf32> -> tensor<1x9xf32>
+      %y = prim.reduce max %logits axes [1] : tensor<1x9xf32> -> tensor<1xf32>
+      return %y : tensor<1xf32>
+    }
+    ```
+  }];
+  let options = [
+    Option<"minElements", "min-elements", "int64_t", "2097152",
+           "Smaller weights stay whole, since they may stay in cache">,
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect",
+  ];
+}
+
 #endif // TFIMPORT_DIALECT_PRIM_NARROW_PASSES_TD
