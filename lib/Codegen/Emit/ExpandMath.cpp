@@ -59,15 +59,15 @@ public:
     auto vector = dyn_cast<VectorType>(type);
     hasAVX512 = vector && vector.getRank() == 1 &&
                 vector.getNumElements() % kAVX512Lanes == 0 &&
-                tfimp::Machine::of(op).has("avx512f") &&
+                tfimp::Machine::of(op).has("avx512dq") &&
                 !op->getParentOfType<gpu::GPUFuncOp>();
   }
 
   /// Returns exp(x + correction), for a correction that `x` could not hold.
   Value exp(Value x, Value correction = {});
   Value expm1(Value x);
-  /// Returns 1 + exp(x).
-  Value expPlusOne(Value x);
+  /// Returns 1 + exp(x). Unless it `keepsNaN`, that need not be NaN if `x` is.
+  Value expPlusOne(Value x, bool keepsNaN = true);
   /// Returns 1 + exp(x) to 3 digits. It need not be NaN if `x` is.
   Value roughExpPlusOne(Value x);
   /// Returns erf(x) within 0.0005.
@@ -133,10 +133,17 @@ private:
   Value sigmoidal(Value x, float limit, ArrayRef<float> numerator,
                   ArrayRef<float> denominator);
 
-  /// Calls an intrinsic on each register of `x` and `y`, and then `rest`.
-  Value callAVX512(StringRef intrinsic, Value x, Value y, ValueRange rest);
-  /// Returns `x` times 2 to the power of `n`, with AVX-512.
+  // These need AVX-512.
+  /// Calls an intrinsic on each register of `vectors`, and then `rest`.
+  Value callAVX512(StringRef intrinsic, ArrayRef<Value> vectors,
+                   ArrayRef<Value> rest);
+  /// Returns the last operands of one that has no mask and rounds as usual.
+  SmallVector<Value> getPlainMode();
+  /// Returns `x` times 2 to the power of `n` rounded down.
   Value scale(Value x, Value n);
+  /// Clamps `x` to `[-limit, limit]`, and NaN to either end.
+  Value limitSize(Value x, float limit);
+  Value expPlusOneByTable(Value x, bool keepsNaN);
 
   Type type;
   bool hasAVX512;
@@ -177,16 +184,15 @@ std::pair<Value, Value> MathBuilder::reduceByLog2(Value x, float shifter) {
   return {shifted, mulAdd(n, real(-kLog2Low), r)};
 }
 
-Value MathBuilder::callAVX512(StringRef intrinsic, Value x, Value y,
-                              ValueRange rest) {
-  Value result = x;
+Value MathBuilder::callAVX512(StringRef intrinsic, ArrayRef<Value> vectors,
+                              ArrayRef<Value> rest) {
+  Value result = vectors.front();
   for (int64_t first = 0; first < cast<VectorType>(type).getNumElements();
        first += kAVX512Lanes) {
-    auto take = [&](Value whole) -> Value {
+    auto operands = llvm::map_to_vector(vectors, [&](Value whole) -> Value {
       return vector::ExtractStridedSliceOp::create(*this, whole, first,
                                                    kAVX512Lanes, /*strides=*/1);
-    };
-    SmallVector<Value> operands = {take(x), take(y)};
+    });
     llvm::append_range(operands, rest);
     auto call = LLVM::CallIntrinsicOp::create(
         *this, operands[0].getType(),
@@ -197,13 +203,24 @@ Value MathBuilder::callAVX512(StringRef intrinsic, Value x, Value y,
   return result;
 }
 
-Value MathBuilder::scale(Value x, Value n) {
+SmallVector<Value> MathBuilder::getPlainMode() {
   static constexpr int64_t kCurrentRounding = 4;
   Value unused = arith::ConstantOp::create(
       *this, getZeroAttr(VectorType::get(kAVX512Lanes, getF32Type())));
-  Value allLanes = arith::ConstantIntOp::create(*this, -1, kAVX512Lanes);
-  Value rounding = arith::ConstantIntOp::create(*this, kCurrentRounding, 32);
-  return callAVX512("mask.scalef.ps.512", x, n, {unused, allLanes, rounding});
+  return {unused, arith::ConstantIntOp::create(*this, -1, kAVX512Lanes),
+          arith::ConstantIntOp::create(*this, kCurrentRounding, 32)};
+}
+
+Value MathBuilder::scale(Value x, Value n) {
+  return callAVX512("mask.scalef.ps.512", {x, n}, getPlainMode());
+}
+
+Value MathBuilder::limitSize(Value x, float limit) {
+  static constexpr int64_t kLeastMagnitudeWithFirstSign = 2;
+  SmallVector<Value> rest = {
+      arith::ConstantIntOp::create(*this, kLeastMagnitudeWithFirstSign, 32)};
+  rest.append(getPlainMode());
+  return callAVX512("mask.range.ps.512", {x, real(limit)}, rest);
 }
 
 Value MathBuilder::exp(Value x, Value correction) {
@@ -230,36 +247,52 @@ Value MathBuilder::exp(Value x, Value correction) {
   return select(vanishes, 0, result);
 }
 
-Value MathBuilder::expPlusOne(Value x) {
+Value MathBuilder::expPlusOne(Value x, bool keepsNaN) {
+  if (hasAVX512)
+    return expPlusOneByTable(x, keepsNaN);
   // Between these limits 2^n is one factor: a normal number, or infinity.
   x = atMost(extremum(Predicate::OGT, x, real(-80)), 88.73f);
-  if (!hasAVX512) {
-    auto [shifted, r] = reduceByLog2(x, kShifter + kExponentBias);
-    Value power =
-        fromBits(apply<arith::ShLIOp>(toBits(shifted), kMantissaBits));
-    return mulAdd(polynomial(r, kExpCoefficients), power, real(1));
-  }
+  auto [shifted, r] = reduceByLog2(x, kShifter + kExponentBias);
+  Value power = fromBits(apply<arith::ShLIOp>(toBits(shifted), kMantissaBits));
+  return mulAdd(polynomial(r, kExpCoefficients), power, real(1));
+}
 
-  // Here n keeps four bits of its fraction, which pick a power of two from a
-  // register. That halves the polynomial. Shifted up, those bits land in the
-  // mantissa, so the table makes up for them.
-  static constexpr int kFractionShift = kMantissaBits - 4;
-  auto [shifted, r] = reduceByLog2(x, kShifter / kAVX512Lanes);
-  auto vector = cast<VectorType>(type);
-  auto entries =
-      llvm::map_to_vector(llvm::seq(vector.getNumElements()), [](int64_t lane) {
-        int32_t sixteenths = lane % kAVX512Lanes;
-        float power = std::exp2(double(sixteenths) / kAVX512Lanes);
-        return llvm::bit_cast<float>(llvm::bit_cast<int32_t>(power) -
-                                     (sixteenths << kFractionShift));
-      });
-  Value table = arith::ConstantOp::create(
-      *this, DenseElementsAttr::get(vector, ArrayRef(entries)));
-  Value entry = callAVX512("permvar.sf.512", table, toBits(shifted), {});
-  Value power = fromBits(arith::AddIOp::create(
-      *this, toBits(entry),
-      apply<arith::ShLIOp>(toBits(shifted), kFractionShift)));
-  return mulAdd(polynomial(r, {1, 1, 0.500016f, 0.166668f}), power, real(1));
+/// Writes x as n log(2) + r, where n keeps five bits of its fraction. Those
+/// pick a power of two from two registers, which leaves a short polynomial.
+Value MathBuilder::expPlusOneByTable(Value x, bool keepsNaN) {
+  constexpr int kEntries = 2 * kAVX512Lanes;
+  // A negation goes into the constants.
+  float sign = 1;
+  if (auto negation = x.getDefiningOp<arith::NegFOp>()) {
+    x = negation.getOperand();
+    sign = -1;
+  }
+  // Here n is 127. The table is doubled, so its power is then infinity, and at
+  // the other end still a normal number.
+  constexpr float kLimit = 88.03f;
+  x = keepsNaN ? atMost(extremum(Predicate::OGT, x, real(-kLimit)), kLimit)
+               : limitSize(x, kLimit);
+
+  float shifter = kShifter / kEntries;
+  Value shifted = polynomial(x, {shifter, sign * std::numbers::log2e_v<float>});
+  Value n = sub(shifted, real(shifter));
+  // One step is enough, since log(2) happens to be very near a float.
+  Value r = mulAdd(n, real(-sign * std::numbers::ln2_v<float>), x);
+  Value half = polynomial(r, {0.5f, sign * 0.50000733f, 0.25f});
+
+  auto getEntries = [&](int64_t first) -> Value {
+    auto vector = cast<VectorType>(type);
+    auto powers = llvm::map_to_vector(
+        llvm::seq(vector.getNumElements()), [&](int64_t lane) -> float {
+          return 2 * std::exp2(double(first + lane % kAVX512Lanes) / kEntries);
+        });
+    return arith::ConstantOp::create(
+        *this, DenseElementsAttr::get(vector, ArrayRef(powers)));
+  };
+  Value entry = callAVX512(
+      "vpermi2var.ps.512",
+      {getEntries(0), toBits(shifted), getEntries(kAVX512Lanes)}, {});
+  return mulAdd(half, scale(entry, n), real(1));
 }
 
 Value MathBuilder::roughExpPlusOne(Value x) {
@@ -423,9 +456,10 @@ static Value expandSwish(arith::MulFOp op) {
       continue;
     MathBuilder b(op);
     Value minus = power.getOperand();
-    return arith::DivFOp::create(b, x,
-                                 mayBeRough(power) ? b.roughExpPlusOne(minus)
-                                                   : b.expPlusOne(minus));
+    // A NaN comes through the dividend.
+    Value divisor = mayBeRough(power) ? b.roughExpPlusOne(minus)
+                                      : b.expPlusOne(minus, /*keepsNaN=*/false);
+    return arith::DivFOp::create(b, x, divisor);
   }
   return {};
 }
