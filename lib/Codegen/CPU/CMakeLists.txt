@@ -4,11 +4,13 @@ add_tfimp_library(TFImportCodegenCPU
   EmitKernels.cpp
   InterleaveChains.cpp
   Kernel.cpp
+  Lookahead.cpp
   Lookups.cpp
   Microcontroller/ByteTile.cpp
   Microcontroller/Products.cpp
   Microcontroller/Strips.cpp
   Microkernels/DotProduct.cpp
+  Microkernels/FoldedTile.cpp
   Microkernels/Microkernel.cpp
   Microkernels/MultiplyAdd.cpp
   Microkernels/RegisterTile.cpp

@@ -85,10 +85,12 @@ void KernelBuilder::fillScratch(const Index &number,
       });
 }
 
-void KernelBuilder::prefetch(Value buffer, const Index &offset) {
-  memref::PrefetchOp::create(*this, buffer, materialize(offset),
-                             /*isWrite=*/false, /*localityHint=*/2,
-                             /*isDataCache=*/true);
+void KernelBuilder::prefetch(Value buffer, const Index &offset, bool isWrite) {
+  constexpr unsigned kSecondLevel = 2, kFirstLevel = 3;
+  memref::PrefetchOp::create(
+      *this, buffer, materialize(offset), isWrite,
+      processor.dropsOuterPrefetches() ? kFirstLevel : kSecondLevel,
+      /*isDataCache=*/true);
 }
 
 Indices Layer::confine(ArrayRef<Index> sizes) const {
@@ -196,7 +198,7 @@ void Kernel::prefetch(Value reduced, const Position &position, int64_t count) {
     Type type = getElementTypeOrSelf(buffer);
     int64_t bytes = type.isIntOrFloat() ? type.getIntOrFloatBitWidth() / 8 : 8;
     for (int64_t at = 0; at < count; at += b.processor.cacheLineBytes / bytes)
-      b.prefetch(buffer, offset + at);
+      b.prefetch(buffer, offset + at, /*isWrite=*/buffer == output);
   };
   fetch(output);
   for (Value tensor : listEpilogue(result))

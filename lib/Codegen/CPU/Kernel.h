@@ -3,6 +3,7 @@
 #ifndef TFIMPORT_LIB_CODEGEN_CPU_KERNEL_H
 #define TFIMPORT_LIB_CODEGEN_CPU_KERNEL_H
 
+#include "Lookahead.h"
 #include "Processor.h"
 #include "TFImport/Codegen/Emit/Evaluator.h"
 
@@ -39,9 +40,8 @@ public:
   /// Returns how often this thread has just run the same loop alone.
   Index countRepeats();
 
-  /// Starts to bring an element, which need not exist, into the second level of
-  /// cache.
-  void prefetch(Value buffer, const Index &offset);
+  /// Starts to bring an element, which need not exist, into the cache.
+  void prefetch(Value buffer, const Index &offset, bool isWrite = false);
 
   const Processor &processor;
 
@@ -71,7 +71,7 @@ class Kernel : public Evaluator {
 public:
   Kernel(KernelBuilder &builder, const KernelBody &body)
       : Evaluator(builder, body), b(builder),
-        layer{body.anchor, body.result, body.result} {}
+        layer{body.anchor, body.result, body.result}, lookahead(builder, output) {}
 
   /// Returns the lanes of so many registers, or 1 if the kernel's ops need
   /// scalars.
@@ -94,12 +94,15 @@ public:
   /// from a position on.
   void prefetch(Value reduced, const Position &position, int64_t count);
 
+  Value getOutput() const { return output; }
+
   /// Returns the tensors that `last` needs at the position that is being made.
   SetVector<Value> listEpilogue(Value last) const;
 
   KernelBuilder &b;
   /// What the schedules for one reduction or none are to emit.
   Layer layer;
+  Lookahead lookahead;
 };
 
 /// Verifies and visits each kernel that runs on the CPU, on several threads.

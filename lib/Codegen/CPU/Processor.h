@@ -24,6 +24,14 @@ struct Processor {
   /// Without them, a kernel is one task.
   bool hasThreads() const { return !isMicrocontroller(); }
 
+  bool canPrefetch() const {
+    return !isMicrocontroller() && !machine.has("simd128");
+  }
+
+  /// Tells whether a core ignores some of a burst of prefetches into the second
+  /// level of cache, though not of those into the first.
+  bool dropsOuterPrefetches() const { return machine.cpu == "znver5"; }
+
   /// Returns how much can stay in the first level of cache while other data
   /// streams through it.
   int64_t getNearBytes() const { return l1Bytes * 3 / 4; }

@@ -24,7 +24,7 @@ static constexpr int64_t kMinImageSize = 24;
 /// A thread that starts in the middle of an image repeats the rows above it,
 /// and more of them with each layer.
 static constexpr int64_t kMaxBandHeight = 12;
-static constexpr size_t kMaxLayers = 6;
+static constexpr size_t kMaxLayers = 7;
 
 /// Takes a dynamic batch for 1.
 static int64_t countBytes(Value tensor) {

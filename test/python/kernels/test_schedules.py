@@ -56,6 +56,9 @@ def test_products_with_weights(graph, cpu, tmp_path):
         (2, 1, 3, np.float32),
         (301, 19, 50, np.float32),
         (403, 7, 96, np.float32),
+        (59, 45, 24, np.float32),
+        (38, 1100, 37, np.float32),
+        (26, 13, 11, np.float64),
         (11, 2100, 96, np.float32),
         (13, 4099, 21, np.float32),
         (0, 5, 7, np.float32),
@@ -183,6 +186,18 @@ def test_windows(graph, cpu, tmp_path):
     graph.check(tmp_path, cpu)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_padding_meets_an_infinite_weight(graph, cpu, tmp_path):
+    x = graph.input(graph.random(1, 6, 17, 20), static_axes=[3])
+    weights = graph.random(3, 3, 20, 1)
+    weights[0, 1, 3], weights[2, 0, 18] = np.inf, np.nan
+    sums = (slide(x.value, (3, 3), 1, 1, "SAME") * weights[..., 0].transpose(2, 0, 1)).sum((4, 5))
+    operands = [x, graph.constant(weights)]
+    y = graph.add("DepthwiseConv2dNative", operands, sums, strides=[1, 1, 1, 1], padding="SAME")
+    graph.expect(graph.runs_as(y, "window", "reduction"), **tolerance(x, 9))
+    graph.check(tmp_path, cpu)
+
+
 def test_fused_reshape_of_high_rank(graph, cpu, tmp_path):
     x = graph.input(graph.random(3, 128, 16), static_axes=[2])
     x = graph.add("Abs", [x], abs(x.value))
@@ -267,4 +282,8 @@ def test_functions(cpu, tmp_path):
         graph.expect(graph.add(op, [x], expected), 5 * single.eps, 2 * single.smallest_subnormal)
     sigmoid = graph.add("Sigmoid", [x], 1 / (1 + np.exp(-x.value)))
     graph.expect(graph.runs_as(sigmoid, "elementwise"), 5 * single.eps, single.smallest_normal)
+    # A sigmoid that nothing else reads makes one function with its product.
+    z = graph.input(x.value.astype(np.float32))
+    swish = graph.add("Mul", [z, graph.add("Sigmoid", [z], 0)], z.value * sigmoid.value)
+    graph.expect(swish, 5 * single.eps, 100 * single.smallest_normal)
     graph.check(tmp_path, cpu)

@@ -98,9 +98,8 @@ ContractionSchedule cpu::chooseBlocks(ProductLoops &product,
                                       std::optional<int64_t> blockM) {
   KernelBuilder &b = product.b;
   const RegisterTile &tile = product.tile;
-  // A block of a panel stays in cache beside the rows, and the next block. A
-  // core that pairs has four times the cache that LLVM reports.
-  int64_t panelBytes = b.processor.l2Bytes / (tile.isPaired() ? 1 : 2);
+  // A block of a panel stays in cache beside the rows, and the next block.
+  int64_t panelBytes = b.processor.l2Bytes / 2;
   int64_t blockK = std::clamp<int64_t>(
       b.getBounds(b.mul(product.outerSize, product.innerSize)).max, 1,
       countSums(product, panelBytes) / product.getPanelWidth() *

@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Microkernels/RegisterTile.h"
 #include "Schedules.h"
 #include "TFImport/Codegen/Analysis/Bands.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
@@ -46,13 +47,19 @@ static bool isReadOnlyFor(Value stage, Value stored) {
   return true;
 }
 
+static bool isFused(Value tensor) {
+  return !isa<kernel::StageOp, bufferization::ToTensorOp>(
+      tensor.getDefiningOp());
+}
+
+static int64_t getRowSize(Value image) {
+  return ShapedType::getNumElements(
+      cast<ShapedType>(image.getType()).getShape().drop_front(2));
+}
+
 /// Returns the layers in order, if each stage is an image that only the next
 /// reads.
 static std::optional<SmallVector<Link>> matchChain(const KernelBody &body) {
-  auto isFused = [](Value tensor) {
-    return !isa<kernel::StageOp, bufferization::ToTensorOp>(
-        tensor.getDefiningOp());
-  };
   SmallVector<Link> links;
   for (kernel::StageOp stage : body.stages)
     links.push_back({{body.anchors.lookup(stage), stage.getSource(), stage}});
@@ -79,6 +86,46 @@ static std::optional<SmallVector<Link>> matchChain(const KernelBody &body) {
       return std::nullopt;
   }
   return links;
+}
+
+/// Returns the multiply-adds of the products for one row of the result.
+static int64_t countWork(Kernel &kernel, ArrayRef<Link> links) {
+  int64_t work = 0;
+  for (const auto &[layer, band] : links) {
+    std::optional<Contraction> form =
+        layer.anchor ? Contraction::match(layer.anchor.getOwner())
+                     : std::nullopt;
+    if (form)
+      work += band.stride * getRowSize(layer.tensor) *
+              getStaticSize(*form, form->depth).value_or(0);
+  }
+  return work;
+}
+
+/// Has the task of row `y` fetch what that of the next row will write, and the
+/// rows of stored images that it will be the first to read.
+static void fetchNextRow(Kernel &kernel, ArrayRef<Link> links,
+                         const Index &image, const Index &y) {
+  kernel.lookahead.start(countWork(kernel, links));
+  auto add = [&](Value tensor, Value buffer, Band band) {
+    int64_t rows = std::min(band.stride, band.height);
+    Index first = (y + 1) * band.stride + band.offset + band.height - rows;
+    Index offset = kernel.getOffset(tensor, {{image, first, 0, 0}});
+    kernel.lookahead.add(buffer, offset, rows * getRowSize(tensor));
+  };
+  add(kernel.result, kernel.getOutput(), Band());
+  for (Operation *op : kernel.body.ops) {
+    auto stored = dyn_cast<bufferization::ToTensorOp>(op);
+    if (!stored || !isStaticImage(stored))
+      continue;
+    for (const Link &link : links) {
+      if (std::optional<Band> band =
+              findBand(link.layer.tensor, stored, isFused)) {
+        add(stored, kernel.getBuffer(stored), band->under(link.band));
+        break;
+      }
+    }
+  }
 }
 
 ChainSchedule cpu::selectChain(Kernel &kernel) {
@@ -111,6 +158,7 @@ LogicalResult cpu::emitChain(Kernel &kernel, ChainSchedule schedule) {
 
   KernelBuilder &b = kernel.b;
   auto allocate = [&] {
+    kernel.lookahead.allocate();
     for (auto [link, op] : llvm::zip(*links, kernel.body.stages)) {
       kernel::StageOp stage = op;
       Value ring = b.allocate(stage.getType().getElementType(),
@@ -126,6 +174,7 @@ LogicalResult cpu::emitChain(Kernel &kernel, ChainSchedule schedule) {
     // This is 1 if the rings hold what the row above needed, and else 0.
     Index distance = task - 1 - b.getScratchNumber();
     Index isWarm = b.min(b.max(1 - b.max(distance, distance * -1), 0), y);
+    fetchNextRow(kernel, *links, image, y);
     for (auto [link, layerSchedule] :
          llvm::zip_equal(*links, schedule.getLayers())) {
       auto [stride, offset, height] = link.band;

@@ -19,6 +19,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Microkernels/FoldedTile.h"
 #include "PairedRows.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -83,6 +84,7 @@ private:
   Values multiplySlab(const Strip &strip, const Index &number);
   Values multiplyStep(const Strip &strip, const Span &step, const Index &offset,
                       ValueRange sums);
+  std::optional<FoldedTile> fold(const Strip &strip);
   void finishStrip(const Strip &strip);
 
   Span getSpan(const Index &number, int64_t size, const Index &total) {
@@ -220,9 +222,13 @@ void ContractionEmitter::emit() {
           b.fillScratch(b.mul(numbers[1], counts[0]) + batch,
                         [&] { paired->scale(batch); });
         }
+        fetchNextBlock(schedule, rows, numbers[2]);
         emitTask(numbers[2], rows);
       },
-      [&] { allocate(); });
+      [&] {
+        allocate();
+        kernel.lookahead.allocate();
+      });
 }
 
 void ContractionEmitter::emitRows(const Span &rows) {
@@ -327,6 +333,8 @@ void ContractionEmitter::emitStrip(const Strip &strip) {
 
 void ContractionEmitter::emitTile(const Strip &strip, const Index &number) {
   Index firstColumn = number * tile.getWidth();
+  kernel.lookahead.advance(std::ssize(strip.loops) * tile.getWidth() *
+                           slabOuter * slabInner);
   // The epilogue's memory arrives while the products are made.
   b.when(isLastSlab(), [&] {
     for (int64_t row : llvm::seq(strip.loops.size()))
@@ -433,7 +441,9 @@ Values ContractionEmitter::multiplySlab(const Strip &strip,
   Index slabStart = getSlabStart(firstPanel + number, tile.getWidth());
 
   // A small tile has several sets of sums, which take the steps in turn.
-  int64_t numSums = strip.loops.size() * tile.vectors;
+  std::optional<FoldedTile> folded = fold(strip);
+  int64_t numSums =
+      folded ? folded->getNumSums() : strip.loops.size() * tile.vectors;
   int64_t numSets = std::min<int64_t>(
       kUnrolledSteps,
       llvm::bit_floor<uint64_t>(std::max<int64_t>(kMinChains / numSums, 1)));
@@ -488,7 +498,14 @@ Values ContractionEmitter::multiplySlab(const Strip &strip,
     Value &sum = sums[sums.size() % numSums];
     sum = b.add(sum, last);
   }
-  return sums;
+  return folded ? folded->unfold(sums) : sums;
+}
+
+std::optional<FoldedTile> ContractionEmitter::fold(const Strip &strip) {
+  if (decodesInRegisters || !FoldedTile::suits(tile, numColumns, b.processor) ||
+      strip.loops.size() % 2 != 0 || types.lhs != types.sum)
+    return std::nullopt;
+  return FoldedTile(b, *tile.microkernel, strip.loops.size(), tile.vectors);
 }
 
 Values ContractionEmitter::multiplyStep(const Strip &strip, const Span &step,
@@ -502,6 +519,8 @@ Values ContractionEmitter::multiplyStep(const Strip &strip, const Span &step,
                           : loadGroups(panelBuffer, offset + column));
   }
   auto readRow = [&](int64_t row) { return readLhs(strip.loops[row], step); };
+  if (std::optional<FoldedTile> folded = fold(strip))
+    return folded->step({types, readRow, vectors}, sums);
   return tile.microkernel->step(b, {types, readRow, vectors}, sums);
 }
 

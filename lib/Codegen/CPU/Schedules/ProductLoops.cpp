@@ -214,3 +214,32 @@ Position ProductLoops::locate(const Index &row, const Index &column) {
   position.sizes->back() = numColumns;
   return position;
 }
+
+void ProductLoops::fetchNextBlock(ContractionSchedule schedule,
+                                  const Span &rows, const Index &group) {
+  Value lhs = form.lhs->get(), buffer = kernel.getBuffer(lhs);
+  AffineMap map = form.op.getMatchingIndexingMap(form.lhs);
+  if (!buffer || !packed || schedule.getColumnsOuter() ||
+      getSize(form.batch) != 1 || form.rows.empty() ||
+      !map.getResult(0).isFunctionOfDim(form.rows.front()))
+    return;
+  // The rows are taken to move evenly through the operand. Its first axis may
+  // be dynamic, and cancels.
+  ArrayRef<Index> sizes = kernel.getSizes(lhs);
+  Index size = b.product(sizes.drop_front());
+  Index count = getSize(ArrayRef(form.rows).drop_front());
+  int64_t blockRows = schedule.getBlockM();
+  Index work = b.mul(outerSize, innerSize) * schedule.getBlockN() * blockRows;
+  int64_t cached =
+      2 * b.processor.l2Bytes * 8 / types.lhs.getIntOrFloatBitWidth();
+  if (!size.getConstant() || count.getConstant() < 1 || !work.getConstant() ||
+      b.getBounds(numRows).max <= blockRows ||
+      b.getBounds(b.product(sizes)).max <= cached)
+    return;
+  Index groups = b.ceilDiv(numColumns, schedule.getBlockN());
+  kernel.lookahead.start(work.constant * groups.constant,
+                         group * work.constant);
+  kernel.lookahead.add(
+      buffer, b.floorDiv((rows.start + blockRows) * size.constant, count),
+      blockRows * size.constant / count.constant);
+}

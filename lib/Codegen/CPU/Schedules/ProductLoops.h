@@ -60,6 +60,12 @@ public:
   /// Returns the position in the result, with the columns as one axis.
   Position locate(const Index &row, const Index &column);
 
+  /// Has the tasks of a block of `rows` fetch the part of the left operand that
+  /// the next block reads, if the operand is too large to be in cache. This
+  /// task has the panels of `group`.
+  void fetchNextBlock(ContractionSchedule schedule, const Span &rows,
+                      const Index &group);
+
   /// Returns the group of the left operand in the row of `iteration`. A step is
   /// its elements of the inner depth, which only in the last are not a group.
   Value readLhs(Indices iteration, const Span &step);

@@ -180,6 +180,11 @@ ReductionSchedule cpu::selectReduction(Kernel &kernel) {
   }
   int64_t resultLanes =
       termLanes > 1 ? 1 : kernel.pickLanes(rowSize, kAccumulators);
+  // A row that fits the registers is read in one pass, in the order of memory.
+  if (int64_t most = b.processor.numVectorRegisters / 2;
+      resultLanes > 1 && op.getNumDpsInputs() == 1 && rowSize.getConstant() &&
+      rowSize.constant <= kernel.getMaxLanes(most))
+    resultLanes = kernel.pickLanes(rowSize, most);
   return ReductionSchedule::get(b.getContext(), resultLanes, termLanes);
 }
 

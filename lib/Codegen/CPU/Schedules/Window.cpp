@@ -46,6 +46,7 @@ private:
   Values reduceWindowRow(const Indices &first, unsigned axis, Values pixels);
   Values splitOnColumns(tensor::PadOp pad, const Indices &first,
                         const Values &pixels);
+  Values accumulatePadding(const Indices &first, Values pixels);
   Values accumulateTaps(const Indices &first, Values pixels);
 
   OpOperand &getFilter() {
@@ -120,7 +121,7 @@ Values WindowEmitter::reduceWindowRow(const Indices &first, unsigned axis,
     return b.choose(
         kernel.isInsidePad(pad, axis, index),
         [&] { return reduceWindowRow(first, axis + 1, pixels); },
-        [&] { return accumulateTaps(first, pixels); });
+        [&] { return accumulatePadding(first, pixels); });
   }
   // A static width leaves few columns to test.
   if (pad && pixels.size() > 1 && !sizes[pixelAxis].getConstant())
@@ -153,6 +154,19 @@ Values WindowEmitter::splitOnColumns(tensor::PadOp pad, const Indices &first,
   return b.choose(
       b.createOrFold<arith::AndIOp>(tests.front(), tests.back()),
       [&] { return b.assume(tests, accumulate); }, accumulate);
+}
+
+/// Adds a row of the window that lies in the padding. It cannot be skipped,
+/// since a weight may be infinite, but its sum is the same for each pixel.
+Values WindowEmitter::accumulatePadding(const Indices &first, Values pixels) {
+  if (!isSumOfProducts(op) ||
+      !findSimplePadding(image->get().getDefiningOp<tensor::PadOp>()) ||
+      op.getMatchingIndexingMap(&getFilter()).isFunctionOfDim(pixelLoop))
+    return accumulateTaps(first, pixels);
+  Value sum = accumulateTaps(first, {b.getZero(pixels.front().getType())})[0];
+  for (Value &pixel : pixels)
+    pixel = b.add(pixel, sum);
+  return pixels;
 }
 
 Values WindowEmitter::accumulateTaps(const Indices &first, Values pixels) {

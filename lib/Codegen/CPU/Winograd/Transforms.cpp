@@ -86,6 +86,13 @@ protected:
   /// Returns the axes of the tile in row `y` and column `x`.
   std::array<TileAxis, 2> locate(const Index &y, const Index &x) const;
 
+  /// Has the products fetch some rows of `count` tiles from `first` on: as many
+  /// as a tile has outputs, starting at `firstRow`. `locatePixel` gives the
+  /// offsets in `buffer`.
+  void fetchTiles(const Index &first, int64_t count, int64_t firstRow,
+                  Value buffer,
+                  const std::function<Index(const Indices &)> &locatePixel);
+
   Kernel &kernel;
   KernelBuilder &b;
   /// The outputs and the inputs of a tile along each axis.
@@ -106,6 +113,8 @@ public:
         op(op) {}
 
   void emitTile(const Index &number);
+  /// Has the products fetch what `count` tiles from `first` on will read.
+  void fetch(const Index &first, int64_t count);
 
 private:
   Value readImage(const Indices &indices, unsigned axis = 0);
@@ -123,6 +132,8 @@ public:
   /// Must start each task.
   void allocate() { fallback.allocate(); }
   void emitTile(const Index &number);
+  /// Has the products fetch what `count` tiles from `first` on will write.
+  void fetch(const Index &first, int64_t count);
 
 private:
   kernel::WinogradOutputOp op;
@@ -158,6 +169,37 @@ std::array<TileAxis, 2> Transform::locate(const Index &y,
     return {tile[axis], span[axis], number * tile[axis], outputs};
   };
   return {getAxis(0, y), getAxis(1, x)};
+}
+
+void Transform::fetchTiles(
+    const Index &first, int64_t count, int64_t firstRow, Value buffer,
+    const std::function<Index(const Indices &)> &locatePixel) {
+  int64_t height = tile[0];
+  auto locateRow = [=, this](const Index &number) {
+    Indices rowOfTile = b.delinearize(number, {count, height});
+    Indices place = b.delinearize(first + rowOfTile[0], counts);
+    return locatePixel({place[0], place[1] * height + firstRow + rowOfTile[1],
+                        place[2] * tile[1], 0});
+  };
+  kernel.lookahead.add(buffer, locateRow, count * height,
+                       tile[1] * channels.constant);
+}
+
+void InputTransform::fetch(const Index &first, int64_t count) {
+  auto find = [this](const Indices &pixel) {
+    return kernel.findSource(op.getImage(), {pixel});
+  };
+  // The tiles above have read the first rows.
+  if (std::optional<Source> source = find(Indices(4)))
+    fetchTiles(first, count, span[0] - tile[0], source->buffer,
+               [=](const Indices &pixel) { return find(pixel)->offset; });
+}
+
+void OutputTransform::fetch(const Index &first, int64_t count) {
+  fetchTiles(first, count, /*firstRow=*/0, kernel.getOutput(),
+             [this](const Indices &pixel) {
+               return b.linearize(pixel, kernel.getSizes(op));
+             });
 }
 
 /// Past the end of the image, which the last tiles may overhang, it reads zero.
@@ -309,13 +351,19 @@ static LogicalResult emitAllSteps(Kernel &kernel, OutputTransform &output,
     for (auto [stage, buffer] : llvm::zip_equal(steps->stages, buffers))
       buffer = b.allocate(b.getF32Type(), blockTiles * stage.getTileSize());
     output.allocate();
+    kernel.lookahead.allocate();
   };
+  int64_t tileWork =
+      steps->stages[0].getTileSize() * product->numColumns.constant;
   auto emitBlock = [&](const Index &number) {
     Index start = number * blockTiles;
     Span block{start, b.min(input.getNumTiles() - start, blockTiles)};
     for (auto [stage, buffer] : llvm::zip_equal(steps->stages, buffers))
       kernel.keepStage(stage, buffer, start);
     b.repeat(block.count, [&](const Index &i) { input.emitTile(start + i); });
+    kernel.lookahead.start(blockTiles * tileWork);
+    output.fetch(start, blockTiles);
+    input.fetch(start + blockTiles, blockTiles);
     emitProductRows(*product, schedule.getProducts(), block);
     b.repeat(block.count, [&](const Index &i) { output.emitTile(start + i); });
   };
