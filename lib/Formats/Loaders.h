@@ -16,7 +16,8 @@ llvm::Error loadMetaGraph(llvm::MemoryBufferRef file, ProtobufKind kind,
 llvm::Error loadSavedModel(llvm::MemoryBufferRef file, ProtobufKind kind,
                            llvm::ArrayRef<std::string> tags, Model &model);
 llvm::Error loadTFJS(llvm::MemoryBufferRef file, Model &model);
-llvm::Error loadTFLite(llvm::MemoryBufferRef file, Model &model);
+llvm::Error loadTFLite(llvm::MemoryBufferRef file, bool takesDefaultShapes,
+                       Model &model);
 
 bool isTFLite(llvm::StringRef contents);
 

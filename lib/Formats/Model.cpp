@@ -164,7 +164,7 @@ static Error loadFormat(MemoryBufferRef file, std::optional<ProtobufKind> kind,
   case Format::TFJS:
     return loadTFJS(file, model);
   case Format::TFLite:
-    return loadTFLite(file, model);
+    return loadTFLite(file, options.takesDefaultShapes, model);
   }
   llvm_unreachable("not a format");
 }

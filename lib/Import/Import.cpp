@@ -183,7 +183,7 @@ OwningOpRef<ModuleOp> tfimp::importModel(const Model &model,
 }
 
 LoadOptions tfimp::getLoadOptions(const ImportOptions &options) {
-  return {options.tags, options.checkpoint};
+  return {options.tags, options.checkpoint, options.takesDefaultShapes};
 }
 
 FailureOr<Model> tfimp::readModel(StringRef path, const ImportOptions &options,

@@ -211,6 +211,7 @@ int main(int argc, char **argv) {
     options.target.noHeap |= platform->isBareMetal;
   // Such a model cannot save, or not in the checkpoint's types.
   options.import.savesStateOnly |= options.target.noHeap || integerOnly;
+  options.import.takesDefaultShapes = options.target.noHeap;
   options.codegen.deriveWeights = !options.target.noHeap;
   bool isForCPU = StringRef(options.codegen.target) == kCPUTarget;
   options.expansion.carryRows =

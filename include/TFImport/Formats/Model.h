@@ -104,6 +104,9 @@ struct LoadOptions {
   /// graph with no tags.
   std::vector<std::string> tags;
   std::string checkpoint;
+  /// Gives an input of unknown size the shape that the file has for when nobody
+  /// chooses one. Only TFLite files have such.
+  bool takesDefaultShapes = false;
 };
 
 /// Loads the file or folder `path`, whose format is told from its content.

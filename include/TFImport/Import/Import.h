@@ -48,6 +48,8 @@ struct ImportOptions {
   bool allowsUnsupported = false;
   /// The file of a `tf2xla.Config`, which takes the place of the signatures.
   std::string config;
+  /// As in `LoadOptions`, for a target that needs static shapes.
+  bool takesDefaultShapes = false;
 };
 
 /// On such an op: the results whose element types are only a guess.

@@ -208,7 +208,8 @@ Error SubgraphReader::addInput(int32_t tensor) {
     return Error::success();
   }
   input.attrs.set("dtype", {slot.info->type});
-  input.attrs.set("shape", {slot.info->openShape});
+  input.attrs.set("shape", {program.takesDefaultShapes ? slot.info->shape
+                                                       : slot.info->openShape});
   if (slot.value.empty())
     slot.value = add(std::move(input));
   return Error::success();

@@ -44,6 +44,8 @@ struct Program {
 
   File &file;
   Model &model;
+  /// As in `LoadOptions`.
+  bool takesDefaultShapes;
   /// Whether any operator reads or writes state, so that a call may.
   bool hasEffects = false;
   /// The subgraphs that are yet to be read, as functions or as initialisers.

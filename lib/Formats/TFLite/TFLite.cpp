@@ -25,8 +25,8 @@ static constexpr int32_t kProducer = 1000;
 namespace {
 class Loader {
 public:
-  Loader(File &file, Model &model)
-      : program{file, model}, graph{model.graph.nodes} {}
+  Loader(File &file, Model &model, bool takesDefaultShapes)
+      : program{file, model, takesDefaultShapes}, graph{model.graph.nodes} {}
 
   Error run();
 
@@ -223,9 +223,11 @@ bool tfimport::isTFLite(StringRef contents) {
   return contents.substr(4).starts_with(schema::ModelIdentifier());
 }
 
-Error tfimport::loadTFLite(MemoryBufferRef file, Model &model) {
+Error tfimport::loadTFLite(MemoryBufferRef file, bool takesDefaultShapes,
+                           Model &model) {
   Expected<File> opened = File::open(file.getBuffer());
-  Error error = opened ? Loader(*opened, model).run() : opened.takeError();
+  Error error = opened ? Loader(*opened, model, takesDefaultShapes).run()
+                       : opened.takeError();
   if (!error)
     return error;
   return makeError("cannot read the TFLite model '{0}': {1}",

@@ -50,6 +50,9 @@ static LogicalResult checkTensors(ModuleOp module,
   for (const ModelInterface::Entry &entry : model.entries) {
     for (const ModelInterface::Tensor &input : entry.inputs)
       check("input", input);
+    // An output's size mostly follows from those.
+    if (!isValid)
+      continue;
     for (const ModelInterface::Tensor &output : entry.outputs)
       check("output", output);
   }

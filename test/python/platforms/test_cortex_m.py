@@ -12,7 +12,7 @@ import tensorflow as tf
 from worker import Refusal
 
 sys.path.append(str(firmware.ROOT / "test/python/tflite"))
-from tflite_rows import Row, bias, check_rows_on, const, f32, quantized, steps, weights
+from tflite_rows import File, Row, bias, check_rows_on, const, f32, quantized, steps, weights
 
 # Between them they have each microkernel.
 CORES = ["cortex-m0plus", pytest.param("cortex-m3", marks=pytest.mark.slow), "cortex-m4f"]
@@ -183,6 +183,13 @@ def test_other_ops(core, tmp_path):
             np.testing.assert_array_equal(ours, theirs)
         else:
             np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6)
+
+
+def test_an_open_batch_is_the_files_default(tmp_path):
+    row, file = dense(2, 9, 5), File()
+    row.add_to(file.main, any_size=True)
+    runs = cortex_runner.run_calls("cortex-m4", file.write(tmp_path), [row.feeds] * 2)
+    row.check([run.outputs for run in runs])
 
 
 def test_a_failure_keeps_its_cause_after_a_long_name(tmp_path):
