@@ -9,6 +9,7 @@ add_tfimp_library(TFImportCodegenAnalysis
   LinalgStage.cpp
   ReadOnlyTensors.cpp
   Rows.cpp
+  Weights.cpp
 
   LINK_LIBS
   TFImportHostDialect

@@ -19,7 +19,6 @@ add_tfimp_library(TFImportCodegenCPU
   Packing/Layout.cpp
   Packing/PackWeights.cpp
   Packing/RuntimeCall.cpp
-  Packing/Weights.cpp
   Processor.cpp
   Schedules/Attention.cpp
   Schedules/Blocking.cpp

@@ -52,6 +52,5 @@ add_tfimp_library(TFImportCodegenGPU
   WriteRows.cpp
 
   LINK_LIBS
-  TFImportCodegenCPU
   TFImportCodegenEmit
   )

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../CPU/Packing/Weights.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
+#include "TFImport/Codegen/Analysis/Weights.h"
 #include "TFImport/Codegen/GPU/Passes.h"
 #include "TFImport/Support/Annotations.h"
 #include "TiledProduct.h"
@@ -51,7 +51,7 @@ private:
   Value repackConstant(OpBuilder &builder, Value tensor, const Repacking &plan);
 
   bool allowTF32;
-  cpu::WeightUses uses;
+  WeightUses uses;
   DecodedTensors decoded;
   /// Products that share their weights, as entry points do, still do.
   std::map<std::tuple<const void *, const void *, SmallVector<int64_t>,
@@ -105,21 +105,20 @@ static void scatter(const char *source, ArrayRef<int64_t> shape,
 
 Value Preparer::repackConstant(OpBuilder &builder, Value tensor,
                                const Repacking &plan) {
-  ElementsAttr weights = cpu::findWeights(tensor);
+  ElementsAttr weights = findWeights(tensor);
   RankedTensorType type = getRepackedType(tensor, plan);
   TypedAttr &result =
       repacked[{weights.getAsOpaquePointer(),
                 tensor.getType().getAsOpaquePointer(), plan.shape, plan.order}];
   if (!result)
-    result =
-        cpu::createWeights(type, "packed", [&](MutableArrayRef<char> data) {
-          scatter(cpu::getBytes(weights).data(), getType(tensor).getShape(),
-                  applyPermutation(computeStrides(type.getShape()),
-                                   invertPermutationVector(plan.order)),
-                  type.getElementTypeBitWidth() / 8, data.data());
-          if (plan.rounds)
-            roundNumbers(data);
-        });
+    result = createWeights(type, "packed", [&](MutableArrayRef<char> data) {
+      scatter(getBytes(weights).data(), getType(tensor).getShape(),
+              applyPermutation(computeStrides(type.getShape()),
+                               invertPermutationVector(plan.order)),
+              type.getElementTypeBitWidth() / 8, data.data());
+      if (plan.rounds)
+        roundNumbers(data);
+    });
   return arith::ConstantOp::create(builder, tensor.getLoc(), result);
 }
 
@@ -250,7 +249,7 @@ void Preparer::prepare(Contraction form) {
   bool isLarge = count(form, form.rows, 0) >= kMinRoundedRows &&
                  count(form, form.columns, 0) >= kMinRoundedSide &&
                  count(form, form.depth, 0) >= kMinRoundedSide;
-  if (cpu::findWeights(rhs)) {
+  if (findWeights(rhs)) {
     if (!changes)
       return;
     form.rhs->set(repackConstant(b, rhs, plan));

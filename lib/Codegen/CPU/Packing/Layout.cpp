@@ -2,7 +2,7 @@
 
 #include "Layout.h"
 
-#include "Weights.h"
+#include "TFImport/Codegen/Analysis/Weights.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

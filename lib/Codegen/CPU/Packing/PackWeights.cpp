@@ -15,10 +15,10 @@
 #include "RuntimeCall.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
 #include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
+#include "TFImport/Codegen/Analysis/Weights.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Runtime/PairedWeights.h"
-#include "Weights.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"

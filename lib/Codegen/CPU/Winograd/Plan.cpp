@@ -1,8 +1,8 @@
 //===- Plan.cpp - Where Winograd's method pays ----------------------------===//
 
 #include "../Microkernels/Microkernel.h"
-#include "../Packing/Weights.h"
 #include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
+#include "TFImport/Codegen/Analysis/Weights.h"
 #include "TFImport/Support/Annotations.h"
 #include "Winograd.h"
 

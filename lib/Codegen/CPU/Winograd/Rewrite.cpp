@@ -3,7 +3,7 @@
 #include "Winograd.h"
 
 #include "../Packing/RuntimeCall.h"
-#include "../Packing/Weights.h"
+#include "TFImport/Codegen/Analysis/Weights.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 

@@ -4,6 +4,7 @@ add_tfimp_library(TFImportPrimNarrow
   Activations.cpp
   FoldScales.cpp
   Fragile.cpp
+  Grid.cpp
   HalfEncoding.cpp
   Int8Encoding.cpp
   Layers.cpp

@@ -1,11 +1,11 @@
 //===- Weights.h - Reading and replacing large constants --------*- C++ -*-===//
 
-#ifndef TFIMPORT_LIB_CODEGEN_CPU_PACKING_WEIGHTS_H
-#define TFIMPORT_LIB_CODEGEN_CPU_PACKING_WEIGHTS_H
+#ifndef TFIMPORT_CODEGEN_ANALYSIS_WEIGHTS_H
+#define TFIMPORT_CODEGEN_ANALYSIS_WEIGHTS_H
 
 #include "mlir/IR/BuiltinOps.h"
 
-namespace mlir::tfimp::cpu {
+namespace mlir::tfimp {
 
 /// Returns the constant that `tensor` is, perhaps in another shape, if each of
 /// its elements is stored. Otherwise returns null.
@@ -32,6 +32,6 @@ private:
   llvm::StringMap<unsigned> counts;
 };
 
-} // namespace mlir::tfimp::cpu
+} // namespace mlir::tfimp
 
-#endif // TFIMPORT_LIB_CODEGEN_CPU_PACKING_WEIGHTS_H
+#endif // TFIMPORT_CODEGEN_ANALYSIS_WEIGHTS_H

@@ -1,6 +1,6 @@
 //===- Weights.cpp - Reading and replacing large constants ----------------===//
 
-#include "Weights.h"
+#include "TFImport/Codegen/Analysis/Weights.h"
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 
@@ -8,9 +8,8 @@
 
 using namespace mlir;
 using namespace mlir::tfimp;
-using namespace mlir::tfimp::cpu;
 
-ElementsAttr cpu::findWeights(Value tensor) {
+ElementsAttr tfimp::findWeights(Value tensor) {
   while (isReshape(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   auto constant = tensor.getDefiningOp<arith::ConstantOp>();
@@ -23,15 +22,15 @@ ElementsAttr cpu::findWeights(Value tensor) {
   return weights;
 }
 
-ArrayRef<char> cpu::getBytes(ElementsAttr weights) {
+ArrayRef<char> tfimp::getBytes(ElementsAttr weights) {
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(weights))
     return resource.getData();
   auto dense = dyn_cast<DenseElementsAttr>(weights);
   return dense ? dense.getRawData() : ArrayRef<char>();
 }
 
-TypedAttr cpu::createWeights(RankedTensorType type, StringRef name,
-                             function_ref<void(MutableArrayRef<char>)> fill) {
+TypedAttr tfimp::createWeights(RankedTensorType type, StringRef name,
+                               function_ref<void(MutableArrayRef<char>)> fill) {
   AsmResourceBlob blob = HeapAsmResourceBlob::allocate(
       type.getNumElements() * type.getElementTypeBitWidth() / 8,
       alignof(double));
