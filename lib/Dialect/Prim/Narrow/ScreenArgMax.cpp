@@ -50,6 +50,10 @@ struct Search {
   /// The ops after the product, such as a bias. They keep the order of any two
   /// values of an element.
   SmallVector<Operation *> epilogue;
+
+  Operation *getLast() const {
+    return epilogue.empty() ? product : epilogue.back();
+  }
 };
 } // namespace
 
@@ -281,8 +285,7 @@ static Value refine(NarrowBuilder &b, const SplitWeights &weights, Value row,
 }
 
 static void rewriteSearch(Search search, const SplitWeights &weights) {
-  Operation *last =
-      search.epilogue.empty() ? search.product : search.epilogue.back();
+  Operation *last = search.getLast();
   NarrowBuilder b(last);
   b.setLoc(search.product.getLoc());
   Value row = search.product.getLhs();
@@ -310,6 +313,12 @@ static void screen(ConstantOp constant) {
   if (searches.empty() || !llvm::all_equal(llvm::map_range(
                               searches, std::mem_fn(&Search::depthAxis))))
     return;
+
+  // Of two products that are added up, only one can be estimated.
+  DenseSet<Operation *> ends;
+  for (const Search &search : searches)
+    if (!ends.insert(search.getLast()).second)
+      return;
 
   bool isTransposed = searches.front().depthAxis == 0;
   Folded whole = matchConstant(constant);

@@ -49,6 +49,7 @@ func.func @scaled(%x: tensor<1x64xf32>, %factors: tensor<1x9xf32>) -> tensor<1xf
 
 // The other product would keep the whole weights beside the halves.
 // CHECK-LABEL: func.func @shared_with_many_rows(
+//   CHECK-NOT:   bf16
 // CHECK-COUNT-2: prim.contract
 func.func @shared_with_many_rows(%x: tensor<1x64xf32>, %many: tensor<3x64xf32>) -> (tensor<1xf32>, tensor<3xf32>) {
   %w = prim.constant dense<0.1> : tensor<64x9xf32>
@@ -57,6 +58,18 @@ func.func @shared_with_many_rows(%x: tensor<1x64xf32>, %many: tensor<3x64xf32>) 
   %1 = prim.contract %many [0, 2], %w [2, 1] : tensor<3x64xf32>, tensor<64x9xf32> -> tensor<3x9xf32>
   %z = prim.reduce max %1 axes [1] : tensor<3x9xf32> -> tensor<3xf32>
   return %y, %z : tensor<1xf32>, tensor<3xf32>
+}
+
+// CHECK-LABEL: func.func @sum_of_two(
+//   CHECK-NOT:   bf16
+// CHECK-COUNT-2: prim.contract
+func.func @sum_of_two(%a: tensor<1x64xf32>, %b: tensor<1x64xf32>) -> tensor<1xf32> {
+  %w = prim.constant dense<0.1> : tensor<64x9xf32>
+  %0 = prim.contract %a [0, 2], %w [2, 1] : tensor<1x64xf32>, tensor<64x9xf32> -> tensor<1x9xf32>
+  %1 = prim.contract %b [0, 2], %w [2, 1] : tensor<1x64xf32>, tensor<64x9xf32> -> tensor<1x9xf32>
+  %logits = prim.binary add %0, %1 : tensor<1x9xf32> -> tensor<1x9xf32>
+  %y = prim.reduce max %logits axes [1] : tensor<1x9xf32> -> tensor<1xf32>
+  return %y : tensor<1xf32>
 }
 
 // CHECK-LABEL: func.func @huge_weights(
