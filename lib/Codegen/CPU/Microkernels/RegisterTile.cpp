@@ -61,7 +61,9 @@ static double estimateCycles(const RegisterTile &tile, const Sizes &sizes,
                              const Processor &processor, int64_t panelWidth) {
   int64_t steps =
       llvm::divideCeil(std::max<int64_t>(sizes.depth, 1), tile.getDepthGroup());
-  bool isCached = steps <= processor.getNearBytes() / (panelWidth / tile.lanes *
+  // A single row reads each panel only once.
+  bool isCached = sizes.rows > 1 &&
+                  steps <= processor.getNearBytes() / (panelWidth / tile.lanes *
                                                        processor.vectorBytes);
   auto estimateTile = [&](int64_t rows) {
     int64_t loads = rows + tile.vectors;

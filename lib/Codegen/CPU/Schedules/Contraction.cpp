@@ -32,6 +32,9 @@ using namespace mlir::tfimp::cpu;
 static constexpr int64_t kMaxStripsToTrim = 64;
 /// The steps along the depth in one iteration of the inner loop.
 static constexpr int64_t kUnrolledSteps = 4;
+/// One row waits for its weights, and a core's prefetcher keeps up best with a
+/// loop of so few loads.
+static constexpr int64_t kMaxStreamedLoads = 8;
 /// The independent sums that keep a core's pipelines full.
 static constexpr int64_t kMinChains = 8;
 /// If the number of rows is dynamic, up to so many widen weights in registers.
@@ -466,6 +469,8 @@ Values ContractionEmitter::multiplySlab(const Strip &strip,
   Index wholeSteps = b.floorDiv(slab.inner.count, group);
   Index lastSize = slab.inner.count - wholeSteps * group;
   int64_t unrolled = kUnrolledSteps;
+  if (strip.loops.size() == 1 && !decodesInRegisters)
+    unrolled = std::clamp(kMaxStreamedLoads / tile.vectors, numSets, unrolled);
   // Weights of 4 bits need two steps for their shifts to be constant.
   if (b.processor.hoistsLoads())
     unrolled = std::max<int64_t>(numSets, decodesInRegisters ? 2 : 1);
