@@ -87,10 +87,10 @@ void KernelBuilder::fillScratch(const Index &number,
 
 void KernelBuilder::prefetch(Value buffer, const Index &offset, bool isWrite) {
   constexpr unsigned kSecondLevel = 2, kFirstLevel = 3;
-  memref::PrefetchOp::create(
-      *this, buffer, materialize(offset), isWrite,
-      processor.dropsOuterPrefetches() ? kFirstLevel : kSecondLevel,
-      /*isDataCache=*/true);
+  memref::PrefetchOp::create(*this, buffer, materialize(offset), isWrite,
+                             processor.dropsOuterPrefetches() ? kFirstLevel
+                                                              : kSecondLevel,
+                             /*isDataCache=*/true);
 }
 
 Indices Layer::confine(ArrayRef<Index> sizes) const {

@@ -71,7 +71,8 @@ class Kernel : public Evaluator {
 public:
   Kernel(KernelBuilder &builder, const KernelBody &body)
       : Evaluator(builder, body), b(builder),
-        layer{body.anchor, body.result, body.result}, lookahead(builder, output) {}
+        layer{body.anchor, body.result, body.result},
+        lookahead(builder, output) {}
 
   /// Returns the lanes of so many registers, or 1 if the kernel's ops need
   /// scalars.

@@ -68,7 +68,8 @@ void Lookahead::advance(int64_t work) {
       b.repeat(count, [&](const Index &number) {
         Index start = run.locate(first + number);
         b.repeat(llvm::divideCeil(run.length, line), [&](const Index &part) {
-          b.prefetch(run.buffer, start + part * line, /*isWrite=*/run.buffer == output);
+          b.prefetch(run.buffer, start + part * line,
+                     /*isWrite=*/run.buffer == output);
         });
       });
     }
