@@ -103,7 +103,8 @@ static void addLinkedFile(KeyStream &key, StringRef path) {
 }
 
 bool CacheEntry::canHold(const CompileOptions &options) {
-  if (options.tuning.seconds)
+  // These do more than make the files.
+  if (options.tuning.seconds || options.codegen.reportHostNodes)
     return false;
   return llvm::all_of(options.target.linkedFiles, [](StringRef linked) {
     return readLinkedFile(linked) != nullptr;

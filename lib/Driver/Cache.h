@@ -25,7 +25,8 @@ public:
   CacheEntry(ModuleOp module, StringRef samplesDigest,
              const CompileOptions &options, BinaryKind kind);
 
-  /// Tells whether a key can cover all that the result depends on.
+  /// Tells whether a key can cover all that the result depends on, and an entry
+  /// all that the user has asked for.
   static bool canHold(const CompileOptions &options);
 
   /// Returns nothing if the entry is missing or damaged. The result lasts as

@@ -203,11 +203,14 @@ def compile(
     tags: _Names | None = None,
     checkpoint: _Path | None = None,
     keep_variables: _Names | None = None,
+    keep_tables: _Names | None = None,
     custom_ops: _Paths | None = None,
     link: _Paths | None = None,
     save_state_only: bool = False,
     cpu: str | None = None,
+    name: str | None = None,
     allow_tf32: bool = False,
+    report_host_nodes: bool = False,
     precision: str | None = None,
     weights: str | None = None,
     integer_only: bool = False,
@@ -219,6 +222,8 @@ def compile(
     tune: float | None = None,
     tune_on: _Paths | None = None,
     schedules: _Path | None = None,
+    no_winograd: bool = False,
+    no_optimize: bool = False,
     keep_intermediates: bool = False,
     cache: bool | _Path = True,
     path: _Path | None = None,
@@ -242,13 +247,16 @@ def compile(  # type: ignore[misc]
     tags: _Names | None = None,
     checkpoint: _Path | None = None,
     keep_variables: _Names | None = None,
+    keep_tables: _Names | None = None,
     custom_ops: _Paths | None = None,
     link: _Paths | None = None,
     save_state_only: bool = False,
     cpu: str | None = None,
     triple: str | None = None,
     no_heap: bool = False,
+    name: str | None = None,
     allow_tf32: bool = False,
+    report_host_nodes: bool = False,
     precision: str | None = None,
     weights: str | None = None,
     integer_only: bool = False,
@@ -260,6 +268,8 @@ def compile(  # type: ignore[misc]
     tune: float | None = None,
     tune_on: _Paths | None = None,
     schedules: _Path | None = None,
+    no_winograd: bool = False,
+    no_optimize: bool = False,
     keep_intermediates: bool = False,
     cache: bool | _Path = True,
     path: _Path | None = None,
@@ -286,6 +296,8 @@ def compile(  # type: ignore[misc]
         checkpoint: The prefix of the checkpoint that holds the variables.
         keep_variables: The variables that stay state though nothing writes them. `*` matches
             any text.
+        keep_tables: The `HashTable`s that last between calls, as then do all that are not filled
+            from constants. `*` names just those.
         custom_ops: The MLIR files that define ops. Those of `register_op` come on top.
         link: The objects and libraries with the C functions of those ops.
         save_state_only: Whether to leave out the copy of the checkpoint's other tensors, which a
@@ -293,7 +305,9 @@ def compile(  # type: ignore[misc]
         cpu: The processor to compile for. The default is this machine's.
         triple: The system to compile for, such as `"wasm32"` or `"aarch64-linux-gnu"`.
         no_heap: Whether the model runs in a buffer of its caller's, with no heap and no threads.
+        name: The prefix of the symbols in the C header. The default is the stem of `path`.
         allow_tf32: Whether a GPU may round the operands of float32 products to TF32.
+        report_host_nodes: Whether to warn of the nodes that a model for a GPU computes on the host.
         precision: The type that products, and the tensors between them, may use: `"bf16"`,
             `"f16"` or `"int8"`.
         weights: The type to store weights in: `"f16"`, `"bf16"`, `"int8"` or `"int4"`.
@@ -310,6 +324,9 @@ def compile(  # type: ignore[misc]
         tune: For about how many seconds to time other schedules on this machine.
         tune_on: The `.npz` files with the inputs to time them on. The default is made-up ones.
         schedules: The file of tuned schedules to use, and for `tune` to keep the best in.
+        no_winograd: Whether to compute every convolution and product directly, which is slower
+            and rounds less.
+        no_optimize: Whether to compute each op by itself in plain loops.
         keep_intermediates: Whether every tensor is an output, under its TensorFlow name.
         cache: Whether to keep the result on disk for the next time, or the folder to keep it in.
         path: The file to keep the result in, with its C header or its ES module beside it.
@@ -322,10 +339,10 @@ def compile(  # type: ignore[misc]
     only_writes = triple is not None or no_heap
     if only_writes and path is None:
         raise InputError("a model with a triple or no heap is not loaded here, so it needs a path")
-    for name, value in running.items():
-        if only_writes and value != (0 if name == "device" else None):
+    for keyword, value in running.items():
+        if only_writes and value != (0 if keyword == "device" else None):
             raise InputError(
-                f"{name} is for loading; a model with a triple or no heap is not loaded"
+                f"{keyword} is for loading; a model with a triple or no heap is not loaded"
             )
     flags = [
         *_make_flags("--target", target),
@@ -334,7 +351,9 @@ def compile(  # type: ignore[misc]
         *make_import_flags(tags, checkpoint, custom_ops),
         *_make_flags("--link", link),
         *_make_flags("--keep-variable", keep_variables),
+        *_make_flags("--keep-table", keep_tables),
         *_make_flags("--cpu", cpu),
+        *_make_flags("--name", name),
         *_make_flags("--triple", triple),
         *(["--no-heap"] if no_heap else []),
         *_make_flags("--precision", precision),
@@ -345,6 +364,8 @@ def compile(  # type: ignore[misc]
         *_make_flags("--schedules", schedules),
         *(["--save-state-only"] if save_state_only else []),
         *(["--allow-tf32"] if allow_tf32 else []),
+        *(["--no-winograd"] if no_winograd else []),
+        *(["--no-optimize"] if no_optimize else []),
         *(["--keep-intermediates"] if keep_intermediates else []),
         *_make_flags("--cache", _find_cache(cache) or None),
     ]
@@ -352,6 +373,7 @@ def compile(  # type: ignore[misc]
     measuring = [
         *(["--errors-as-json"] if samples else []),
         *(["--report-errors"] if report_errors else []),
+        *(["--report-host-nodes"] if report_host_nodes else []),
         *([] if max_error is None else [f"--max-error={max_error}"]),
         *([] if tune is None else [f"--tune={tune}"]),
         *_make_flags("--tune-on", tune_on),
@@ -360,9 +382,9 @@ def compile(  # type: ignore[misc]
         is_whole = not outputs and not entries and not config
         ordered = _order_inputs(_format_inputs(inputs), files.inputs, is_whole)
         flags += make_port_flags(ordered, files.outputs if is_whole else outputs)
-        for name, entry in (entries or {}).items():
+        for entry_name, entry in (entries or {}).items():
             ports = entry if isinstance(entry, Mapping) else {"outputs": entry}
-            flags += [f"--entry={name}", *make_port_flags(**ports)]
+            flags += [f"--entry={entry_name}", *make_port_flags(**ports)]
         if only_writes and path is not None:
             return _write_files(files, flags + measuring, os.fspath(path), samples)
         compiled = build(files, flags + measuring, path, samples, **running)
