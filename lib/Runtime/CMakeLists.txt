@@ -28,6 +28,7 @@ set(Hosted_sources
   CUDA/Program.cpp
   CUDA/Queue.cpp
   CUDA/Replicas.cpp
+  Emulator/Device.cpp
   Emulator/Driver.cpp
   Emulator/Fiber.cpp
   Emulator/Grid.cpp

@@ -1,16 +1,13 @@
 //===- Driver.cpp - The driver API, on the host ---------------------------===//
 //
-// It is as strict as the API allows. A stream does nothing until it is waited
-// for, and only then reads the source of an upload. The nodes of a graph run in
-// the reverse of their order, as far as their dependencies let them. A device
-// address faults if the host uses it, and a forked child is refused.
+// It is as strict as the API allows. The nodes of a graph run in the reverse of
+// their order, as far as their dependencies let them, and a forked child is
+// refused.
 //
 //===----------------------------------------------------------------------===//
 
 #include "../Hosted/Lock.h"
-#include "Grid.h"
-
-#include "TFImport/Runtime/CUDADriver.h"
+#include "Device.h"
 
 #include <algorithm>
 #include <cinttypes>
@@ -25,38 +22,10 @@ using namespace tfimport::emulator;
 
 static constexpr size_t kMemoryBytes = size_t(8) << 30;
 static constexpr size_t kAllocationAlignment = 256;
-/// Set in a device address. No process has memory up there.
-static constexpr Address kDeviceBit = Address(1) << 54;
 
 static constexpr std::array<uint32_t, 3> kMaxGrid = {INT32_MAX, 65535, 65535};
 static constexpr std::array<uint32_t, 3> kMaxBlock = {1024, 1024, 64};
 static constexpr int kDefaultSharedBytes = 48 << 10;
-
-namespace {
-
-/// The moment when so much of a stream's work has been done.
-struct Mark {
-  Stream *stream = nullptr;
-  size_t count = 0;
-};
-
-struct Work {
-  enum Kind { Kernel, Upload, Download, Copy, Wait };
-
-  Kind kind;
-  Launch launch = {};
-  std::vector<Parameter> parameters;
-  Address target = 0, source = 0;
-  size_t bytes = 0;
-  Mark awaited;
-};
-
-struct Allocation {
-  Address begin;
-  size_t bytes;
-};
-
-} // namespace
 
 struct cuda::Function {
   const Kernel *kernel;
@@ -81,163 +50,17 @@ struct cuda::GraphExec {
   std::vector<Work> work;
 };
 
-struct cuda::Stream {
-  Mark getEnd() { return {this, doneCount + work.size()}; }
-
-  std::deque<Work> work;
-  size_t doneCount = 0;
-  /// Whether it and the default stream wait for each other.
-  bool isBlocking = false;
-};
-
 struct cuda::Event {
   Mark mark;
 };
 
-/// The one device.
-struct cuda::Context {
-  /// The threads that have it current.
-  std::vector<uintptr_t> threads;
-  /// In the order of their addresses.
-  std::vector<Allocation> allocations;
-  size_t allocatedBytes = 0;
-  std::vector<Allocation> pinned;
-  /// The first two are the default stream and the per-thread one.
-  std::vector<Stream *> streams;
-  /// Marks may still point to these.
-  std::vector<Stream *> destroyedStreams;
-  int users = 0;
-};
-
-[[clang::no_destroy]] static constinit Context context;
 static runtime::Mutex mutex;
-static constinit runtime::Error lastError;
 /// The process that has called `init`, or 0.
 static int startingProcess;
 static EmulatedDriver &getDriver();
 
-[[gnu::format(printf, 2, 3)]] static Result fail(Result result,
-                                                 const char *format, ...) {
-  lastError.clear();
-  va_list arguments;
-  va_start(arguments, format);
-  lastError.appendList(format, arguments);
-  va_end(arguments);
-  return result;
-}
-
-//===----------------------------------------------------------------------===//
-// Running work
-//===----------------------------------------------------------------------===//
-
-/// Returns the first allocation that starts after `address`.
-static auto findAllocationAfter(Address address) {
-  return std::ranges::upper_bound(context.allocations, address, {},
-                                  &Allocation::begin);
-}
-
-/// Turns a device address into the host's, if its `bytes` are allocated.
-static bool translate(Address &address, size_t bytes) {
-  auto next = findAllocationAfter(address);
-  if (next == context.allocations.begin())
-    return false;
-  Address offset = address - next[-1].begin;
-  if (offset > next[-1].bytes || bytes > next[-1].bytes - offset)
-    return false;
-  address &= ~kDeviceBit;
-  return true;
-}
-
-static Result runKernel(Work &work) {
-  const Kernel &kernel = *work.launch.kernel;
-  for (size_t i = 0; i < work.parameters.size(); ++i) {
-    Parameter &parameter = work.parameters[i];
-    Address address = parameter.address;
-    if (kernel.parameters[i] == 't' && parameter.bytes > 0 &&
-        !translate(address, parameter.bytes))
-      return fail(kIllegalAddress,
-                  "parameter %zu of kernel '%s' is not %" PRIu64
-                  " bytes of device memory",
-                  i, kernel.name, parameter.bytes);
-    parameter.address = address;
-  }
-  return runGrid(work.launch, work.parameters, lastError) ? kSuccess
-                                                          : kLaunchFailed;
-}
-
-static Result runCopy(Work &work) {
-  if ((work.kind != Work::Upload && !translate(work.source, work.bytes)) ||
-      (work.kind != Work::Download && !translate(work.target, work.bytes)))
-    return fail(kIllegalAddress, "a copy of %zu bytes leaves device memory",
-                work.bytes);
-  if (work.target < work.source + work.bytes &&
-      work.source < work.target + work.bytes)
-    return fail(kInvalidValue, "a copy overlaps its source");
-  memcpy(reinterpret_cast<void *>(work.target),
-         reinterpret_cast<void *>(work.source), work.bytes);
-  return kSuccess;
-}
-
-/// Runs what comes before `end`, and drops all of that after a failure.
-static Result drain(const Mark &end) {
-  Result result = kSuccess;
-  // Streams may wait for each other in a chain of any length.
-  std::vector<Mark> goals = {end};
-  auto isReached = [](const Mark &mark) {
-    return !mark.stream || mark.stream->doneCount >= mark.count;
-  };
-  while (!goals.empty()) {
-    if (isReached(goals.back())) {
-      goals.pop_back();
-      continue;
-    }
-    Stream &stream = *goals.back().stream;
-    Work &work = stream.work.front();
-    if (!isReached(work.awaited)) {
-      goals.push_back(work.awaited);
-      continue;
-    }
-    if (result == kSuccess && work.kind != Work::Wait)
-      result = work.kind == Work::Kernel ? runKernel(work) : runCopy(work);
-    stream.work.pop_front();
-    ++stream.doneCount;
-  }
-  return result;
-}
-
-static Stream *addStream(bool isBlocking) {
-  return context.streams.emplace_back(new Stream{.isBlocking = isBlocking});
-}
-
-/// Null and 1 name the default stream, and 2 the per-thread one. Returns null
-/// for a handle of no stream.
-static Stream *resolve(Stream *handle) {
-  while (context.streams.size() < 2)
-    addStream(/*isBlocking=*/!context.streams.empty());
-  if (toAddress(handle) <= 2)
-    return context.streams[toAddress(handle) / 2];
-  return std::ranges::count(context.streams, handle) ? handle : nullptr;
-}
-
-/// Returns a stream that is about to be used, after the waits which that
-/// implies.
-static Stream *use(Stream *handle) {
-  Stream *stream = resolve(handle), *defaultStream = context.streams[0];
-  if (!stream) {
-    fail(kInvalidHandle, "there is no such stream");
-    return nullptr;
-  }
-  for (Stream *other : context.streams)
-    if (!other->work.empty() &&
-        (stream == defaultStream
-             ? other->isBlocking
-             : stream->isBlocking && other == defaultStream))
-      stream->work.push_back({.kind = Work::Wait, .awaited = other->getEnd()});
-  return stream;
-}
-
 static Result enqueue(Stream *handle, std::span<const Work> all) {
-  Stream *stream = use(handle);
+  Stream *stream = useStream(handle);
   if (!stream)
     return kInvalidHandle;
   EmulatedDriver &driver = getDriver();
@@ -504,13 +327,13 @@ Result copy(Address target, Address source, size_t bytes, Stream *stream) {
 }
 
 Result createStream(Stream **stream, unsigned flags) {
-  resolve(nullptr);
+  findStream(nullptr);
   *stream = addStream(/*isBlocking=*/flags != kStreamNonBlocking);
   return kSuccess;
 }
 
 Result destroyStream(Stream *stream) {
-  if (resolve(stream) != stream)
+  if (findStream(stream) != stream)
     return fail(kInvalidHandle, "there is no such stream");
   drain(stream->getEnd());
   std::erase(context.streams, stream);
@@ -519,7 +342,7 @@ Result destroyStream(Stream *stream) {
 }
 
 Result synchronizeStream(Stream *handle) {
-  Stream *stream = use(handle);
+  Stream *stream = useStream(handle);
   return stream ? drain(stream->getEnd()) : kInvalidHandle;
 }
 
@@ -532,7 +355,7 @@ Result createEvent(Event **event, unsigned) { return create(event); }
 Result destroyEvent(Event *event) { return destroy(event); }
 
 Result recordEvent(Event *event, Stream *handle) {
-  Stream *stream = use(handle);
+  Stream *stream = useStream(handle);
   if (!stream)
     return kInvalidHandle;
   event->mark = stream->getEnd();
