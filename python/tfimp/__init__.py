@@ -2,6 +2,7 @@
 
 from tfimp._accuracy import Accuracy
 from tfimp._compile import Files, compile
+from tfimp._entries import Entry
 from tfimp._errors import (
     CancelledError,
     CompileError,
@@ -13,7 +14,7 @@ from tfimp._errors import (
     OutOfMemoryError,
     RunError,
 )
-from tfimp._model import Entry, Model, load
+from tfimp._model import Model, load
 from tfimp._ops import deregister_op, register_op
 from tfimp._session import Session
 from tfimp._tensors import TensorSpec

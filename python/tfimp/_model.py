@@ -10,13 +10,22 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Self, TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
 from tfimp import _capi, _native, _ops
 from tfimp._accuracy import Accuracy
+from tfimp._entries import (
+    Entry,
+    bind_inputs,
+    bind_outputs,
+    find_spec,
+    list_names,
+    read_entry,
+    read_specs,
+)
 from tfimp._errors import DeadlineExceededError, Error, InputError, LoadError, RunError
 from tfimp._instance import GPUInstance, Instance, Layout
 from tfimp._library import Library
@@ -29,7 +38,6 @@ from tfimp._tensors import (
     DeviceTensor,
     Source,
     TensorSpec,
-    read_spec,
 )
 
 _T = TypeVar("_T")
@@ -39,72 +47,12 @@ _MAX_IDLE_CALLS = 64
 
 
 @dataclasses.dataclass(frozen=True)
-class Entry:
-    """One function of a model."""
-
-    name: str
-    inputs: Mapping[str, TensorSpec]
-    outputs: Mapping[str, TensorSpec]
-
-
-@dataclasses.dataclass(frozen=True)
 class Origin:
     """What a model was compiled from, and how."""
 
     model: object
     flags: Sequence[str]
     samples: Sequence[Any]
-
-
-def _read_specs(pointers: Iterable[Any], quantization: Any = None) -> dict[str, TensorSpec]:
-    specs = [read_spec(pointer.contents) for pointer in pointers]
-    for index, steps in enumerate(quantization[: len(specs)] if quantization else ()):
-        if steps.scale:
-            specs[index] = dataclasses.replace(
-                specs[index], scale=steps.scale, zero_point=steps.zero_point
-            )
-    return {spec.name: spec for spec in specs}
-
-
-def _list_names(names: Iterable[str]) -> str:
-    listed, max_listed = [*map(repr, names)], 20
-    rest = f" and {len(listed) - max_listed} more" if len(listed) > max_listed else ""
-    return ", ".join(listed[:max_listed]) + rest or "none"
-
-
-def find_spec(kind: str, specs: Mapping[str, TensorSpec], name: str) -> TensorSpec:
-    """`x` and `x:0` are one tensor, unless the model has both."""
-    alias = name.removesuffix(":0") if name.endswith(":0") else name + ":0"
-    if spec := specs.get(name) or specs.get(alias):
-        return spec
-    raise InputError(f"the model has no {kind} '{name}'; its {kind}s are: {_list_names(specs)}")
-
-
-def _bind_inputs(entry: Entry, values: Mapping[str, ArrayLike | DeviceArray]) -> tuple[Any, ...]:
-    """Returns the tensors, and then what keeps their memory alive."""
-    sources: dict[str, Source | DeviceTensor] = {}
-    for name, value in values.items():
-        spec = find_spec("input", entry.inputs, name)
-        if spec.name in sources:
-            raise InputError(f"input '{spec.name}' is given twice")
-        if hasattr(value, "__cuda_array_interface__"):
-            sources[spec.name] = DeviceTensor("input", spec, cast(DeviceArray, value))
-        else:
-            sources[spec.name] = Source("input", spec, value)
-    if missing := [name for name in entry.inputs if name not in sources]:
-        raise InputError(f"these inputs need a value: {_list_names(missing)}")
-    tensors = (_capi.Tensor * len(sources))(*(sources[name].tensor for name in entry.inputs))
-    return tensors, sources
-
-
-def _bind_outputs(
-    entry: Entry, arrays: Mapping[str, DeviceArray]
-) -> tuple[ctypes.Array[_capi.Tensor], dict[str, DeviceTensor]]:
-    """Returns a tensor for each output, which is blank unless it is one of `arrays`."""
-    specs = {find_spec("output", entry.outputs, name): array for name, array in arrays.items()}
-    given = {spec.name: DeviceTensor("output", spec, specs[spec]) for spec in specs}
-    tensors = [given[name].tensor if name in given else _capi.Tensor() for name in entry.outputs]
-    return (_capi.Tensor * len(tensors))(*tensors), given
 
 
 def _read_variable(instance: Instance, spec: TensorSpec) -> Array:
@@ -177,24 +125,14 @@ class Model:
         self._layouts: dict[str, Layout] = {}
         for entry in (pointer.contents for pointer in model.entries[: model.entry_count]):
             name = _capi.decode(entry.name)
-            entries[name] = Entry(
-                name,
-                _read_specs(
-                    entry.inputs[: entry.input_count],
-                    entry.input_quantization if model.version >= 2 else None,
-                ),
-                _read_specs(
-                    entry.outputs[: entry.output_count],
-                    entry.output_quantization if model.version >= 2 else None,
-                ),
-            )
+            entries[name] = read_entry(entry, model.version)
             names = tuple(entries[name].inputs), tuple(entries[name].outputs)
             self._layouts[name] = ctypes.addressof(entry), *names
         only = next(iter(entries)) if len(entries) == 1 else None
         self._default_entry = entries.get("serving_default" if only is None else only)
         self.entries: Mapping[str, Entry] = entries
         """The entry points, by name."""
-        self.variables: Mapping[str, TensorSpec] = _read_specs(
+        self.variables: Mapping[str, TensorSpec] = read_specs(
             model.variables[: model.variable_count]
         )
         """The state that lasts between calls, by name."""
@@ -242,7 +180,7 @@ class Model:
         names = self._find_entry(None).inputs
         if len(arguments) > len(names):
             raise InputError(
-                f"{len(arguments)} values are given, but the inputs are: {_list_names(names)}"
+                f"{len(arguments)} values are given, but the inputs are: {list_names(names)}"
             )
         inputs = dict(zip(names, arguments))  # noqa: B905 - a keyword makes `zip` slow.
         if named and (repeated := inputs.keys() & named.keys()):
@@ -328,8 +266,8 @@ class Model:
         # This keeps the code loaded while its description of the inputs is read.
         _library = self._get_library()
         arrays = _native.bind_arrays(address, input_names, inputs)
-        sources = arrays or _bind_inputs(entry, inputs or {})
-        outputs, given = _bind_outputs(entry, out) if out else (None, {})
+        sources = arrays or bind_inputs(entry, inputs or {})
+        outputs, given = bind_outputs(entry, out) if out else (None, {})
         others = None
         if self.target != "cpu":
             stream = read_stream(stream, "stream")
@@ -516,7 +454,7 @@ class Model:
         if entry := self._default_entry if name is None else self.entries.get(name):
             return entry
         problem = "choose a signature" if name is None else f"there is no signature '{name}'"
-        raise InputError(f"{problem}; the model's entry points are: {_list_names(self.entries)}")
+        raise InputError(f"{problem}; the model's entry points are: {list_names(self.entries)}")
 
     def _call(self, function: str, *arguments: Any) -> None:
         self._use_instance(lambda instance: instance.call(function, *arguments))

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfimp._compile import build, compile, run_compiler
+from tfimp._entries import Entry, find_spec
 from tfimp._errors import Error
 from tfimp._export import ModelFiles, export, make_folder
 from tfimp._litert import LiteRT, is_tflite
-from tfimp._model import Entry, Model, Origin, find_spec
+from tfimp._model import Model, Origin
 from tfimp._reference import Reference
 from tfimp._tensors import Array
 
