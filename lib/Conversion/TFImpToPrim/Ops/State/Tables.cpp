@@ -5,8 +5,8 @@
 #include "Expansion.h"
 #include "Handles/Cells.h"
 #include "Handles/DenseTable.h"
+#include "Handles/LookupTable.h"
 #include "Handles/StringConstant.h"
-#include "Handles/TableColumn.h"
 #include "Handles/Variable.h"
 #include "Handles/VariableTable.h"
 #include "TFImport/Dialect/Prim/Library/Selection.h"
@@ -22,107 +22,7 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
 
-namespace {
-/// The entries of a table at one point of the program.
-struct Entries {
-  /// Both are of known rank.
-  Entries(const Binding &keys, const Binding &values)
-      : keyColumn(asColumn(keys)), valueColumn(asColumn(values)) {}
-
-  const TableColumn &keys() const { return *keyColumn.getIf<TableColumn>(); }
-  const TableColumn &values() const {
-    return *valueColumn.getIf<TableColumn>();
-  }
-  Dim size() const { return keyColumn.getShape()->front(); }
-
-  Entries take(Expander &b, Tensor positions) const {
-    return {keys().take(b, positions), values().take(b, positions)};
-  }
-
-  /// Of the entries with one key, keeps the last.
-  Entries dropRepeats(Expander &b) const {
-    return keys().isDistinct(b) ? *this : take(b, keys().findDistinct(b));
-  }
-
-  Binding keyColumn, valueColumn;
-
-private:
-  static Binding asColumn(const Binding &binding) {
-    return binding.getIf<TableColumn>() ? binding : TableColumn::get(binding);
-  }
-};
-
-/// A `HashTable` is filled anew in each call, and lives in cells; or it is
-/// kept, as two variables that have no value until it is filled. A mutable
-/// table is two variables, or constant if nothing changes it.
-struct Table : Handle {
-  struct FilledOnce {
-    Cell keys, values, isFilled;
-  };
-  struct Changing {
-    Binding keys, values;
-  };
-
-  Table() : Handle(TypeID::get<Table>()) {}
-
-  std::optional<Shape> getShape() const override { return std::nullopt; }
-
-  void invalidate(Expander &b) const override {
-    if (const auto *cells = std::get_if<FilledOnce>(&storage))
-      b.getCells().set(cells->isFilled, Binding());
-  }
-
-  Entries getEmpty(Expander &b) const {
-    return {b.zeros(Dim(0), getStorageType(keyType)),
-            b.zeros(join(Dim(0), valueShape), getStorageType(valueType))};
-  }
-
-  Cond isFilled(Expander &b) const {
-    if (const auto *variables = std::get_if<Changing>(&storage))
-      return Variable(b, variables->keys).isInitialized();
-    const auto *cells = std::get_if<FilledOnce>(&storage);
-    return cells ? asCond(b.getCells().get(cells->isFilled).read(b)) : true;
-  }
-
-  Entries load(Expander &b, bool isKnownFilled = false) const;
-
-  std::string name;
-  Type keyType, valueType;
-  Shape valueShape;
-  bool isMutable = false;
-  std::variant<FilledOnce, Changing, Entries> storage;
-
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Table)
-};
-} // namespace
-
-Entries Table::load(Expander &b, bool isKnownFilled) const {
-  if (const auto *constant = std::get_if<Entries>(&storage))
-    return *constant;
-  if (const auto *cells = std::get_if<FilledOnce>(&storage)) {
-    Binding keys = b.getCells().get(cells->keys);
-    Binding values = b.getCells().get(cells->values);
-    if (keys.isKnown() && values.isKnown())
-      return {keys, values};
-    b.unsupported("needs to know the rank of the table's entries");
-    return getEmpty(b);
-  }
-  Variable keys(b, std::get<Changing>(storage).keys);
-  Variable values(b, std::get<Changing>(storage).values);
-  TensorList loaded = b.ifThenElse(
-      isKnownFilled ? true : keys.isInitialized(),
-      [&] { return TensorList{keys.load(), values.load()}; },
-      [&] {
-        Entries empty = getEmpty(b);
-        return TensorList{empty.keys().read(b), empty.values().read(b)};
-      });
-  if (b.hasFailed())
-    return getEmpty(b);
-  // The tensors themselves are returned, since their patches go by them.
-  ensureShape(loaded[1], join(loaded[0].dim(0), valueShape),
-              "the values of table '" + name + "'");
-  return b.hasFailed() ? getEmpty(b) : Entries(loaded[0], loaded[1]);
-}
+using Entries = LookupTable::Entries;
 
 //===----------------------------------------------------------------------===//
 // Declaring
@@ -147,8 +47,8 @@ static void checkEntryTypes(Expander &b, Type keyType, Type valueType) {
 }
 
 /// Returns a table with no storage yet, or fails and returns null.
-static std::shared_ptr<Table> declareTable(Expander &b, auto op) {
-  auto table = std::make_shared<Table>();
+static std::shared_ptr<LookupTable> declareTable(Expander &b, auto op) {
+  auto table = std::make_shared<LookupTable>();
   table->name = getName(op);
   table->keyType = op.getKeyDtype();
   table->valueType = op.getValueDtype();
@@ -157,7 +57,7 @@ static std::shared_ptr<Table> declareTable(Expander &b, auto op) {
 }
 
 static Binding expand(Expander &b, OneOf<HashTableOp, HashTableV2Op> auto op) {
-  std::shared_ptr<Table> table = declareTable(b, op);
+  std::shared_ptr<LookupTable> table = declareTable(b, op);
   if (!table)
     return b.giveUp();
   if (op->hasAttr(kKeptAttr)) {
@@ -167,8 +67,9 @@ static Binding expand(Expander &b, OneOf<HashTableOp, HashTableV2Op> auto op) {
                              /*isReference=*/false);
     };
     auto [keysName, valuesName] = getTableVariables(table->name);
-    table->storage = Table::Changing{declare(keysName, table->keyType),
-                                     declare(valuesName, table->valueType)};
+    table->storage =
+        LookupTable::Changing{declare(keysName, table->keyType),
+                              declare(valuesName, table->valueType)};
     return {std::move(table)};
   }
   auto getCell = [&](StringRef part, Binding initial) {
@@ -178,21 +79,21 @@ static Binding expand(Expander &b, OneOf<HashTableOp, HashTableV2Op> auto op) {
         std::move(initial));
   };
   Entries empty = table->getEmpty(b);
-  table->storage = Table::FilledOnce{
+  table->storage = LookupTable::FilledOnce{
       getCell("keys", empty.keyColumn), getCell("values", empty.valueColumn),
       getCell("filled", b.scalar(0, b.boolType()))};
   return {std::move(table)};
 }
 
 static Binding expand(Expander &b, AnonymousHashTableOp op) {
-  std::shared_ptr<Table> table = declareTable(b, op);
+  std::shared_ptr<LookupTable> table = declareTable(b, op);
   if (!table)
     return b.giveUp();
   Entries empty = table->getEmpty(b);
   Cells &cells = b.getCells();
-  table->storage = Table::FilledOnce{cells.create(empty.keyColumn),
-                                     cells.create(empty.valueColumn),
-                                     cells.create(b.scalar(0, b.boolType()))};
+  table->storage = LookupTable::FilledOnce{
+      cells.create(empty.keyColumn), cells.create(empty.valueColumn),
+      cells.create(b.scalar(0, b.boolType()))};
   return {std::move(table)};
 }
 
@@ -245,7 +146,7 @@ static Columns declareColumns(Expander &b, StringRef name, bool isAnonymous,
 
 template <typename Op>
 static Binding declareMutable(Expander &b, Op op, ArrayRef<int64_t> sizes) {
-  std::shared_ptr<Table> table = declareTable(b, op);
+  std::shared_ptr<LookupTable> table = declareTable(b, op);
   if (!table)
     return b.giveUp();
   table->valueShape = toShape(sizes);
@@ -259,7 +160,7 @@ static Binding declareMutable(Expander &b, Op op, ArrayRef<int64_t> sizes) {
     return bool(b.getVariables().lookup(name).stored);
   };
   if (!isConstant)
-    table->storage = Table::Changing{keys, values};
+    table->storage = LookupTable::Changing{keys, values};
   else if (!llvm::all_of(getTableVariables(table->name), isStored))
     table->storage = table->getEmpty(b);
   else if (b.check(keys.getShape()->front() == values.getShape()->front(),
@@ -365,9 +266,9 @@ static const DenseTable *getDense(Expander &b, const Binding &handle,
 
 /// Returns the table that `handle` stands for, after checking it against the
 /// types of `keys` and `values` where given. Fails and returns null otherwise.
-static const Table *getTable(Expander &b, const Binding &handle,
-                             Value keys = {}, Value values = {}) {
-  const auto *table = handle.getIf<Table>();
+static const LookupTable *getTable(Expander &b, const Binding &handle,
+                                   Value keys = {}, Value values = {}) {
+  const auto *table = handle.getIf<LookupTable>();
   if (!table) {
     b.unsupported("needs to know at compile time which table it is given");
     return nullptr;
@@ -380,7 +281,7 @@ static const Table *getTable(Expander &b, const Binding &handle,
 //===----------------------------------------------------------------------===//
 
 /// Checks that there is a value for each key, and lines them up.
-static Entries getEntries(Expander &b, const Table &table, Binding keys,
+static Entries getEntries(Expander &b, const LookupTable &table, Binding keys,
                           Binding values) {
   std::optional<Shape> shape = keys.getShape(), own = values.getShape();
   if (!shape || !own)
@@ -397,16 +298,16 @@ static Entries getEntries(Expander &b, const Table &table, Binding keys,
           reshape(values.read(b), join(product(*shape), table.valueShape))};
 }
 
-static void storeColumns(Expander &b, const Table &table, Tensor keys,
+static void storeColumns(Expander &b, const LookupTable &table, Tensor keys,
                          Tensor values) {
-  const auto &variables = std::get<Table::Changing>(table.storage);
+  const auto &variables = std::get<LookupTable::Changing>(table.storage);
   Variable(b, variables.keys).store(keys);
   Variable(b, variables.values).store(values);
 }
 
 /// A table that is kept stays as it was first filled.
-static void fillKept(Expander &b, const Table &table, const Entries &entries,
-                     Cond wasFilled) {
+static void fillKept(Expander &b, const LookupTable &table,
+                     const Entries &entries, Cond wasFilled) {
   auto read = [&](const Entries &source) {
     return TensorList{source.keys().read(b), source.values().read(b)};
   };
@@ -417,7 +318,8 @@ static void fillKept(Expander &b, const Table &table, const Entries &entries,
     storeColumns(b, table, columns[0], columns[1]);
 }
 
-static void fillOnce(Expander &b, const Table &table, const Entries &entries) {
+static void fillOnce(Expander &b, const LookupTable &table,
+                     const Entries &entries) {
   b.check(entries.size() > 0, "table '{0}' is given no entries", table.name);
   Cond wasFilled = table.isFilled(b);
   if (!wasFilled.isFalse())
@@ -432,7 +334,7 @@ static void fillOnce(Expander &b, const Table &table, const Entries &entries) {
         entries.values().take(b, repeats) == entries.values().take(b, last),
         "table '{0}' is given different values for the same key", table.name);
   }
-  const auto *cells = std::get_if<Table::FilledOnce>(&table.storage);
+  const auto *cells = std::get_if<LookupTable::FilledOnce>(&table.storage);
   if (!cells)
     return fillKept(b, table, entries, wasFilled);
   b.getCells().set(cells->keys, entries.keyColumn);
@@ -440,13 +342,15 @@ static void fillOnce(Expander &b, const Table &table, const Entries &entries) {
   b.getCells().set(cells->isFilled, b.scalar(1, b.boolType()));
 }
 
-static bool checkChanging(Expander &b, const Table &table) {
-  return b.check(table.isMutable &&
-                     std::holds_alternative<Table::Changing>(table.storage),
-                 "table '{0}' cannot be changed", table.name);
+static bool checkChanging(Expander &b, const LookupTable &table) {
+  return b.check(
+      table.isMutable &&
+          std::holds_alternative<LookupTable::Changing>(table.storage),
+      "table '{0}' cannot be changed", table.name);
 }
 
-static Results store(Expander &b, const Table &table, const Entries &entries) {
+static Results store(Expander &b, const LookupTable &table,
+                     const Entries &entries) {
   if (checkChanging(b, table))
     storeColumns(b, table, entries.keys().read(b), entries.values().read(b));
   return {};
@@ -454,9 +358,10 @@ static Results store(Expander &b, const Table &table, const Entries &entries) {
 
 /// Gives a table that has the `old` entries `size` of them, and writes
 /// `entries` at `positions`.
-static Results storeAt(Expander &b, const Table &table, const Entries &old,
-                       Dim size, Tensor positions, const Entries &entries) {
-  const auto &variables = std::get<Table::Changing>(table.storage);
+static Results storeAt(Expander &b, const LookupTable &table,
+                       const Entries &old, Dim size, Tensor positions,
+                       const Entries &entries) {
+  const auto &variables = std::get<LookupTable::Changing>(table.storage);
   Variable(b, variables.keys)
       .resizeAndStoreRows(old.keys().read(b), size, positions,
                           entries.keys().read(b));
@@ -475,7 +380,7 @@ static Results expand(Expander &b,
     dense->store(b, {keys.read(b), values.read(b)});
     return {};
   }
-  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  const LookupTable *table = getTable(b, handle, op.getKeys(), op.getValues());
   if (!table)
     return b.giveUp();
   Entries entries = getEntries(b, *table, keys, values);
@@ -493,7 +398,7 @@ static Results expand(Expander &b,
     dense->insert(b, keys, values);
     return {};
   }
-  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  const LookupTable *table = getTable(b, handle, op.getKeys(), op.getValues());
   if (!table || !checkChanging(b, *table))
     return b.giveUp();
   Entries old = table->load(b);
@@ -513,7 +418,7 @@ static Results expand(Expander &b, LookupTableRemoveV2Op op, Binding handle,
     dense->remove(b, keys);
     return {};
   }
-  const Table *table = getTable(b, handle, op.getKeys());
+  const LookupTable *table = getTable(b, handle, op.getKeys());
   if (!table || !checkChanging(b, *table))
     return b.giveUp();
   Entries old = table->load(b);
@@ -533,7 +438,7 @@ static Results expand(Expander &b, LookupTableRemoveV2Op op, Binding handle,
 // Reading
 //===----------------------------------------------------------------------===//
 
-static Entries loadFilled(Expander &b, const Table &table) {
+static Entries loadFilled(Expander &b, const LookupTable &table) {
   b.check(table.isFilled(b),
           "table '{0}' is not initialised: nothing fills it before this node",
           table.name);
@@ -546,7 +451,7 @@ static Tensor expand(Expander &b,
   if (const DenseTable *dense =
           getDense(b, handle, op.getKeys(), op.getValues()))
     return dense->find(b, keys, fallback);
-  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  const LookupTable *table = getTable(b, handle, op.getKeys(), op.getValues());
   if (!table)
     return b.giveUp();
   Entries entries = loadFilled(b, *table);
@@ -562,7 +467,7 @@ static Tensor expand(Expander &b,
                      Binding handle) {
   if (const DenseTable *dense = getDense(b, handle))
     return b.scalar(dense->size(b), b.i64());
-  const Table *table = getTable(b, handle);
+  const LookupTable *table = getTable(b, handle);
   if (!table)
     return b.giveUp();
   Entries entries = table->load(b);
@@ -579,7 +484,7 @@ static Results expand(Expander &b,
     DenseTable::Buckets buckets = dense->load(b);
     return {buckets.keys, buckets.values};
   }
-  const Table *table = getTable(b, handle, op.getKeys(), op.getValues());
+  const LookupTable *table = getTable(b, handle, op.getKeys(), op.getValues());
   if (!table)
     return b.giveUp();
   Entries entries = loadFilled(b, *table).dropRepeats(b);
