@@ -8,7 +8,7 @@
 #include "TFImport/Conversion/TFImpToPrim/Passes.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
 #include "TFImport/Dialect/TFImp/DataTypes.h"
-#include "TFImport/Dialect/TFImp/Ops/Datasets.h"
+#include "TFImport/Dialect/TFImp/Ops/Iterators.h"
 #include "TFImport/Support/Annotations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -22,6 +22,18 @@ void Cursor::rewind(Expander &b) const {
     b.getCells().set(cell, initial);
 }
 
+Counter::Counter(Expander &b, Cursor &cursor)
+    : b(&b), cell(cursor.addState(b, b.scalar(0, b.i64()))) {}
+
+Counter::Counter(Expander &b)
+    : b(&b), cell(b.getCells().create(b.scalar(0, b.i64()))) {}
+
+Dim Counter::get() const { return asDim(b->getCells().get(cell).read(*b)); }
+
+void Counter::set(Dim value) const {
+  b->getCells().set(cell, b->scalar(value, b->i64()));
+}
+
 Cursor tfimp::openDataset(Expander &b, const Binding &dataset) {
   const auto *known = dataset.getIf<Dataset>();
   if (!known)
@@ -125,4 +137,21 @@ Bindings tfimp::callBody(Expander &b, Operation *op,
           count);
   b.setLoc(outer);
   return b.hasFailed() ? Bindings() : results;
+}
+
+Bindings tfimp::callWithState(Expander &b, Operation *op, ArrayRef<Cell> cells,
+                              const Bindings &element, size_t count) {
+  Bindings arguments = loadCells(b, cells);
+  arguments.append(element);
+  Bindings results = callBody(b, op, arguments, cells.size() + count);
+  if (b.hasFailed())
+    return {};
+  for (auto [cell, value] : llvm::zip(cells, results))
+    b.getCells().set(cell, value);
+  return Bindings(ArrayRef(results).take_back(count));
+}
+
+Bindings tfimp::loadCells(Expander &b, ArrayRef<Cell> cells) {
+  return llvm::map_to_vector<2>(
+      cells, [&](Cell cell) { return b.getCells().get(cell); });
 }

@@ -28,6 +28,22 @@ struct Cursor {
   void rewind(Expander &b) const;
 };
 
+/// A cell that holds an integer or a flag.
+class Counter {
+public:
+  /// Belongs to `cursor`, and starts at 0.
+  Counter(Expander &b, Cursor &cursor);
+  /// Lasts until the current region ends.
+  explicit Counter(Expander &b);
+
+  prim::Dim get() const;
+  void set(prim::Dim value) const;
+
+private:
+  Expander *b;
+  Cell cell;
+};
+
 struct Dataset : Handle {
   explicit Dataset(std::function<Cursor()> open)
       : Handle(TypeID::get<Dataset>()), open(std::move(open)) {}
@@ -62,6 +78,13 @@ bool checkElement(Expander &b, ArrayRef<Binding> element, TypeRange types,
 /// or fails and returns none.
 Bindings callBody(Expander &b, Operation *op, ArrayRef<Binding> arguments,
                   size_t count);
+
+/// Calls the function of `op` on the state in `cells` and on `element`. Stores
+/// the new state, and returns the `count` results after that.
+Bindings callWithState(Expander &b, Operation *op, ArrayRef<Cell> cells,
+                       const Bindings &element, size_t count);
+
+Bindings loadCells(Expander &b, ArrayRef<Cell> cells);
 
 } // namespace mlir::tfimp
 

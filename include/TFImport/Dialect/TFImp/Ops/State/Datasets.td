@@ -1,32 +1,17 @@
-//===- Datasets.td - Datasets and iterators -------------------------------===//
+//===- Datasets.td - Ops that make datasets -------------------------------===//
 //
 // A dataset that is made from tensors compiles to loops. The other ops are only
 // checked: they belong to input pipelines, which are cut off.
 //
-// An attribute that names a function is imported as the region `body`. It takes
-// an element, after the state if there is one, and uses `other_arguments`
-// directly.
-//
 //===----------------------------------------------------------------------===//
 
-include "TFImport/Dialect/TFImp/TFImpBase.td"
+include "TFImport/Dialect/TFImp/DatasetBase.td"
 
-def Dataset : Scalar<Variant>;
 def Count : Scalar<Int64>;
 def Text : Scalar<String>;
 def Files : MaxRank<1, String>;
 
-defvar Source = (ins Dataset:$input_dataset);
 defvar Seeds = (ins Count:$seed, Count:$seed2);
-defvar Elements = (ins TypesArg:$output_types, ShapesArg:$output_shapes);
-
-class PipelineOp<string name, string summary, dag inputs, dag outputs,
-                 list<Trait> traits = []>
-    : TFImp_StatefulOp<name, summary, traits> {
-  let arguments = inputs;
-  let results = outputs;
-  let executable = false;
-}
 
 class DatasetOf<string name, string summary, dag inputs, list<Trait> traits = []>
     : PipelineOp<name, summary, inputs, (outs Dataset:$handle), traits>;
@@ -38,12 +23,7 @@ class TensorsOf<string name, string summary, dag inputs, list<Trait> traits = []
   let results = (outs Dataset:$handle);
 }
 
-defvar Captured = (ins TypeList<"Targuments">:$other_arguments);
-defvar Mapping = (ins OptionalAttr<FunctionArg>:$f);
 defvar Predicate = (ins OptionalAttr<FunctionArg>:$predicate);
-defvar Body = (region MaxSizedRegion<1>:$body);
-defvar FormatWithBody =
-    "`(` operands `)` attr-dict `:` functional-type(operands, results) ($body^)?";
 
 //===----------------------------------------------------------------------===//
 // Sources
@@ -188,59 +168,3 @@ def PrependFromQueueAndPaddedBatchDatasetOp
 def EnqueueInQueueDatasetOp : PipelineOp<"EnqueueInQueueDataset",
     "Adds elements to the queue of a dataset",
     (ins Variant:$queue, TypeList<"Tcomponents">:$components), (outs)>;
-
-//===----------------------------------------------------------------------===//
-// Consumers
-//===----------------------------------------------------------------------===//
-
-def IteratorHandle : Scalar<Resource>;
-
-class NewIterator<string name, string summary>
-    : PipelineOp<name, summary, Elements, (outs IteratorHandle:$handle)>;
-
-def IteratorOp : NewIterator<"Iterator", "The first version of `IteratorV2`">;
-def IteratorV2Op : NewIterator<"IteratorV2", "A position in a dataset">;
-
-class Consumer<string name, string summary, dag inputs, dag outputs = (outs),
-               list<Trait> traits = []>
-    : TFImp_StatefulOp<name, summary, traits> {
-  let arguments = inputs;
-  let results = outputs;
-}
-
-class AnonymousIterator<string version, dag others = (outs)>
-    : Consumer<"AnonymousIterator" # version,
-               "An iterator that is new whenever the op runs", Elements,
-               !con((outs IteratorHandle:$handle), others)>;
-
-def AnonymousIteratorOp : AnonymousIterator<"">;
-def AnonymousIteratorV2Op : AnonymousIterator<"V2", (outs Scalar<Variant>:$deleter)>;
-def AnonymousIteratorV3Op : AnonymousIterator<"V3">;
-
-def DeleteIteratorOp : Consumer<"DeleteIterator", "Ends the use of an iterator",
-    (ins IteratorHandle:$handle, Scalar<Variant>:$deleter)>;
-
-def MakeIteratorOp : Consumer<"MakeIterator",
-    "Moves an iterator to the start of a dataset",
-    (ins Dataset:$dataset, IteratorHandle:$iterator)>;
-
-class GetElement<string name, string summary, dag source, list<Trait> traits = []>
-    : Consumer<name, summary, !con(source, (ins ShapesArg:$output_shapes)),
-               (outs TypeList<"output_types">:$components), traits>;
-
-def IteratorGetNextOp : GetElement<"IteratorGetNext",
-    "The next element of an iterator", (ins IteratorHandle:$iterator)>;
-def IteratorGetNextSyncOp : GetElement<"IteratorGetNextSync",
-    "The same as `IteratorGetNext`", (ins IteratorHandle:$iterator)>;
-def IteratorGetNextAsOptionalOp : Consumer<"IteratorGetNextAsOptional",
-    "The next element of an iterator, if there is one",
-    !con((ins IteratorHandle:$iterator), Elements),
-    (outs Scalar<Variant>:$optional)>;
-def DatasetToSingleElementOp : GetElement<"DatasetToSingleElement",
-    "The only element of a dataset", (ins Dataset:$dataset)>;
-
-let regions = Body, assemblyFormat = FormatWithBody in
-def ReduceDatasetOp : GetElement<"ReduceDataset",
-    "The state that a function leaves after all the elements",
-    !con(Source, (ins TypeList<"Tstate">:$initial_state), Captured, Mapping),
-    [AttrSizedOperandSegments]>;
