@@ -300,11 +300,6 @@ bool SoftmaxMatcher::matchSum(Value total, Value weights) {
   logits = shifted[0];
   sum = total;
   max = skipViews(shifted[1], rowSize);
-  // JAX takes the greater of that and minus infinity.
-  if (auto both = max ? matchElementwise<arith::MaximumFOp>(max)
-                      : SmallVector<Value, 2>();
-      !both.empty() && llvm::any_of(both, isLowest))
-    max = skipViews(both[isLowest(both[0])], /*length=*/1);
   return max && isReductionOf<arith::MaximumFOp>(max, logits);
 }
 

@@ -83,7 +83,7 @@ static Value lowerWindow(LinalgBuilder &b, WindowOp op, WindowOp::Adaptor in,
   Accumulation nest{op.getCombiner(), op.getType().getElementType()};
   nest.output = b.getLoops(sizes.size());
   nest.loopCount = sizes.size();
-  nest.extremaSkipNaN = true;
+  nest.extremaSkipNaN = !op.getKeepsNan();
   Access input{in.getInput(), nest.output};
   Access window;
   Sizes windowSizes;

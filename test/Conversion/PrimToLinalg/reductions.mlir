@@ -33,6 +33,15 @@ func.func @window(%x: tensor<2x9xf32>) -> tensor<2x3xf32> {
   return %0 : tensor<2x3xf32>
 }
 
+// CHECK-LABEL: @window_with_nan
+// CHECK: arith.maximumf %out, %in
+func.func @window_with_nan(%x: tensor<4xf32>) -> tensor<2xf32> {
+  %0 = prim.window max %x
+      {window = array<i64: 2>, strides = array<i64: 2>, dilations = array<i64: 1>, keeps_nan}
+      : tensor<4xf32> -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+
 // CHECK-LABEL: @contract
 // CHECK: -> (d0, d2)>, affine_map<(d0, d1, d2) -> (d1, d2)>, affine_map<(d0, d1, d2) -> (d0, d1)>
 // CHECK: arith.mulf

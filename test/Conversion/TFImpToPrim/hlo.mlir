@@ -96,6 +96,37 @@ func.func @windows(%x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
 
 // -----
 
+// CHECK-LABEL: @max_pooling
+// CHECK:      %[[Y:.*]] = prim.window max %arg0 {{.*}}keeps_nan
+// CHECK-NEXT: return %[[Y]]
+func.func @max_pooling(%x: tensor<8xf32>) -> tensor<7xf32> {
+  %lowest = tfimp.Const dense<0xFF800000> : tensor<f32>
+  %y = hlo.reduce_window(%x, %lowest) {window_dimensions = array<i64: 2>}
+      : (tensor<8xf32>, tensor<f32>) -> tensor<7xf32> {
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %c = hlo.maximum(%a, %b) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+    hlo.return %c : tensor<f32>
+  }
+  return %y : tensor<7xf32>
+}
+
+// -----
+
+// The zeros between the pixels are never made: one tap gives both phases.
+// CHECK-LABEL: @transposed_convolution
+// CHECK: prim.convolution %arg0, {{.*}} : tensor<1x9x3xf32>, tensor<1x3x16xf32> -> tensor<1x9x16xf32>
+func.func @transposed_convolution(%x: tensor<1x9x3xf32>, %w: tensor<2x3x8xf32>) -> tensor<1x18x8xf32> {
+  %y = hlo.convolution(%x, %w) {lhs_dilation = array<i64: 2>, padding = array<i64: 1, 1>,
+      input_batch_dimension = 0, input_spatial_dimensions = array<i64: 1>, input_feature_dimension = 2,
+      kernel_spatial_dimensions = array<i64: 0>, kernel_input_feature_dimension = 1,
+      kernel_output_feature_dimension = 2,
+      output_batch_dimension = 0, output_spatial_dimensions = array<i64: 1>, output_feature_dimension = 2}
+      : (tensor<1x9x3xf32>, tensor<2x3x8xf32>) -> tensor<1x18x8xf32>
+  return %y : tensor<1x18x8xf32>
+}
+
+// -----
+
 // A comparator that compares a key of each element needs no merging.
 // CHECK-LABEL: @sort_by_key
 // CHECK-NOT: scf.while

@@ -29,6 +29,33 @@ func.func @recurrent(%x: tensor<?x2x4xf32>, %w: tensor<4x4xf32>, %h0: tensor<2x4
   return %r#1 : tensor<2x4xf32>
 }
 
+// XLA clamps the counter.
+// CHECK-LABEL: func.func @clamped(
+//       CHECK:   prim.contract
+//       CHECK:   scf.while
+//   CHECK-NOT:     prim.contract
+//       CHECK:   return
+func.func @clamped(%x: tensor<2x2x4xf32>, %w: tensor<4x4xf32>, %h0: tensor<2x4xf32>,
+                   %first: tensor<i32>, %more: i1) -> tensor<2x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %one = prim.constant dense<1> : tensor<i32>
+  %r:2 = scf.while (%i = %first, %h = %h0) : (tensor<i32>, tensor<2x4xf32>) -> (tensor<i32>, tensor<2x4xf32>) {
+    scf.condition(%more) %i, %h : tensor<i32>, tensor<2x4xf32>
+  } do {
+  ^bb0(%i: tensor<i32>, %h: tensor<2x4xf32>):
+    %index = prim.to_index %i : tensor<i32>
+    %above = arith.maxsi %index, %c0 : index
+    %at = arith.minsi %above, %c1 : index
+    %0 = prim.slice %x[%at, %c0, %c0] [%c1, %c1, %c1] : tensor<2x2x4xf32> -> tensor<1x2x4xf32>
+    %1 = prim.reshape %0 : tensor<1x2x4xf32> -> tensor<2x4xf32>
+    %2 = prim.contract %1 [0, 2], %w [2, 1] : tensor<2x4xf32>, tensor<4x4xf32> -> tensor<2x4xf32>
+    %next = prim.binary add %i, %one : tensor<i32> -> tensor<i32>
+    scf.yield %next, %2 : tensor<i32>, tensor<2x4xf32>
+  }
+  return %r#1 : tensor<2x4xf32>
+}
+
 // A loop that jumps about a table may need few of its rows.
 // CHECK-LABEL: func.func @lookup(
 //   CHECK-NOT:   prim.contract

@@ -186,3 +186,46 @@ func.func @some_columns(%x: tensor<9x4xf32>, %w: tensor<4x5xf32>) -> tensor<1x3x
   %some = prim.slice %all[%c1, %c1] [%c1, %c1] : tensor<9x5xf32> -> tensor<1x3xf32>
   return %some : tensor<1x3xf32>
 }
+
+// CHECK-LABEL: @sigmoid(
+//  CHECK-NEXT:   %[[Y:.*]] = prim.unary logistic %arg0
+//  CHECK-NEXT:   return %[[Y]]
+func.func @sigmoid(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %one = prim.constant dense<1.0> : tensor<4xf32>
+  %0 = prim.unary neg %x : tensor<4xf32> -> tensor<4xf32>
+  %1 = prim.unary exp %0 : tensor<4xf32> -> tensor<4xf32>
+  %2 = prim.binary add %one, %1 : tensor<4xf32> -> tensor<4xf32>
+  %3 = prim.binary div %one, %2 : tensor<4xf32> -> tensor<4xf32>
+  return %3 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @transposed_rows(
+//  CHECK-NEXT:   %[[ROWS:.*]] = prim.transpose %arg0 [1, 0, 2]
+//  CHECK-NEXT:   %[[MAX:.*]] = prim.reduce max %[[ROWS]] axes [2]
+//  CHECK-NEXT:   return %[[ROWS]], %[[MAX]]
+func.func @transposed_rows(%x: tensor<2x3x4xf32>) -> (tensor<3x2x4xf32>, tensor<3x2xf32>) {
+  %0 = prim.reduce max %x axes [2] : tensor<2x3x4xf32> -> tensor<2x3xf32>
+  %max = prim.transpose %0 [1, 0] : tensor<2x3xf32> -> tensor<3x2xf32>
+  %rows = prim.transpose %x [1, 0, 2] : tensor<2x3x4xf32> -> tensor<3x2x4xf32>
+  return %rows, %max : tensor<3x2x4xf32>, tensor<3x2xf32>
+}
+
+// The rows of the values become those of the result, so neither operand is transposed.
+// CHECK-LABEL: @values_on_the_left(
+//  CHECK-SAME:   %[[VALUES:.*]]: tensor<2x5x4xf32>, %[[WEIGHTS:.*]]: tensor<2x3x5xf32>)
+//  CHECK-NEXT:   %[[Y:.*]] = prim.contract %[[WEIGHTS]] [0, 1, 3], %[[VALUES]] [0, 3, 2]
+//  CHECK-NEXT:   return %[[Y]]
+func.func @values_on_the_left(%values: tensor<2x5x4xf32>, %weights: tensor<2x3x5xf32>) -> tensor<2x3x4xf32> {
+  %0 = prim.contract %values [0, 3, 1], %weights [0, 2, 3] : tensor<2x5x4xf32>, tensor<2x3x5xf32> -> tensor<2x4x3xf32>
+  %1 = prim.transpose %0 [0, 2, 1] : tensor<2x4x3xf32> -> tensor<2x3x4xf32>
+  return %1 : tensor<2x3x4xf32>
+}
+
+// CHECK-LABEL: @larger_than_nothing(
+//  CHECK-NEXT:   return %arg0
+func.func @larger_than_nothing(%x: tensor<?xf32>, %n: index) -> tensor<?xf32> {
+  %lowest = prim.constant dense<0xFF800000> : tensor<f32>
+  %0 = prim.broadcast %lowest axes [] sizes(%n) : tensor<f32> -> tensor<?xf32>
+  %1 = prim.binary max %0, %x : tensor<?xf32> -> tensor<?xf32>
+  return %1 : tensor<?xf32>
+}

@@ -238,6 +238,11 @@ test_reductions = table(
     [Jax("reduce_window", with_gradient(MAX_POOL), f32(2, 7, 4), shapes=shapes) for shapes in ANY],
     Jax("reduce_window", MAX_POOL, f32(2, 8, 4), shapes="b, 2 * h, _"),
     Jax("reduce_window", pooling(lax.max, -np.inf, (1, 2), (1, 2), "VALID"), SPECIAL),
+    Jax(
+        "reduce_window",
+        lambda x: pooling(lax.max, -np.inf, (3, 2, 1), (1, 2, 1), "SAME")(jnp.dstack([x] * 19)),
+        SPECIAL,
+    ),
     Jax("reduce_window", pooling(lax.min, np.inf, (9, 4), (2, 1), "SAME"), SPECIAL),
     Jax(
         "reduce_window", with_gradient(pooling(lax.max, -np.inf, (6, 6), (3, 2), "SAME")), f32(7, 9)
@@ -325,6 +330,21 @@ test_products = table(
         T(4, 3, 2, 2),
         over=[f32, i32, c64],
     ),
+    [
+        Jax(
+            "convolution",
+            convolving(padding=padding, lhs_dilation=gaps, feature_group_count=groups),
+            f32(2, 4, 3, 6),
+            f32(*taps, 6 // groups, 12),
+            shapes=[shape, None],
+        )
+        for taps, gaps, padding, groups, shape in [
+            ((2, 2), (2, 2), [(1, 1), (1, 1)], 1, None),
+            ((3, 5), (2, 2), [(2, 1), (3, 2)], 1, "b, h, w, _"),
+            ((4, 1), (3, 2), [(0, 0), (0, 5)], 2, None),
+            ((3, 2), (1, 4), [(1, 7), (1, 0)], 6, "b, h, w, _"),
+        ]
+    ],
     Jax("convolution", convolving(("NC", "IO", "NC"), ()), f32(2, 3), f32(3, 4)),
     Jax("convolution", convolving(None, (1, 2, 1)), f32(1, 2, 3, 4, 3), f32(2, 2, 2, 2, 2)),
     Jax("convolution", convolving(padding="VALID"), f32(1, 1, 4, 1), f32(3, 2, 1, 2)),

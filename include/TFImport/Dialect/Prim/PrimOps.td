@@ -573,7 +573,8 @@ def Prim_WindowOp : Prim_MovementOp<"window"> {
   let description = [{
     The attributes have an entry for each axis. The window of a result starts
     at `index * strides`, and lies within the input: padding is a `prim.pad`.
-    `max` and `min` pass over NaN, as TensorFlow's pooling does.
+    `max` and `min` pass over NaN, as TensorFlow's pooling does. With
+    `keeps_nan` a NaN is the result, as in XLA.
 
     ```mlir
     func.func @main(%x: tensor<8x8xf32>) -> tensor<4x4xf32> {
@@ -586,7 +587,8 @@ def Prim_WindowOp : Prim_MovementOp<"window"> {
   }];
   let arguments = (ins Prim_Combiner:$combiner, Prim_Tensor:$input,
                        DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides,
-                       DenseI64ArrayAttr:$dilations, Variadic<Index>:$sizes);
+                       DenseI64ArrayAttr:$dilations, Variadic<Index>:$sizes,
+                       UnitAttr:$keeps_nan);
   let assemblyFormat = !strconcat(
       "$combiner $input", Prim_Sized, Prim_InputToResult);
 }

@@ -6,7 +6,6 @@
 #include "TFImport/Dialect/Prim/Library/Bits.h"
 #include "TFImport/Dialect/Prim/Library/Matrices.h"
 #include "TFImport/Dialect/Prim/Library/Quantized.h"
-#include "TFImport/Dialect/Prim/Library/Xla/Reductions.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -63,6 +62,7 @@ TFIMP_UNARY(ImagOp, Imag)
 TFIMP_BINARY(AddOp, Add)
 TFIMP_BINARY(SubtractOp, Sub)
 TFIMP_BINARY(MultiplyOp, Mul)
+TFIMP_BINARY(MaximumOp, Max)
 TFIMP_BINARY(MinimumOp, Min)
 TFIMP_BINARY(Atan2Op, Atan2)
 TFIMP_BINARY(AndOp, And)
@@ -73,14 +73,6 @@ TFIMP_BINARY(XorOp, Xor)
 //===----------------------------------------------------------------------===//
 // Arithmetic
 //===----------------------------------------------------------------------===//
-
-static Tensor expand(Expander &, MaximumOp, Tensor x, Tensor y) {
-  align(x, y);
-  // JAX's softmax takes the larger of -inf and a row's maximum.
-  if (xla::isIdentity(Combiner::Max, x))
-    return y;
-  return maximum(x, y);
-}
 
 static Tensor expand(Expander &, SignOp, Tensor x) {
   if (x.isComplex()) {

@@ -118,12 +118,16 @@ static Shape countWindows(TensorBuilder &builder, ShapeRef shape,
 }
 
 Tensor prim::window(Combiner combiner, Tensor x, ArrayRef<int64_t> sizes,
-                    ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations) {
+                    ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations,
+                    bool keepsNaN) {
   TensorBuilder &builder = x.builder();
   Shape shape =
       countWindows(builder, x.shape(), toShape(sizes), strides, dilations);
+  keepsNaN &= x.isFloat() &&
+              llvm::is_contained({Combiner::Max, Combiner::Min}, combiner);
   return builder.create<WindowOp>(x.type(), shape, combiner, x, sizes, strides,
-                                  dilations, builder.getDynamicSizes(shape));
+                                  dilations, builder.getDynamicSizes(shape),
+                                  keepsNaN);
 }
 
 Tensor prim::convolve(Tensor x, Tensor filter, ArrayRef<int64_t> strides,

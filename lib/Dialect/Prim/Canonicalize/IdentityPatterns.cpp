@@ -1,4 +1,4 @@
-//===- IdentityPatterns.cpp - Ops that do nothing -------------------------===//
+//===- IdentityPatterns.cpp - Ops that do nothing, or need do less --------===//
 
 #include "Constants.h"
 #include "Patterns.h"
@@ -36,6 +36,11 @@ static bool isRightIdentity(BinaryKind kind, Value operand) {
     return *value == 1;
   case BinaryKind::And:
     return *value == 1 && type.isInteger(1);
+  // JAX's softmax takes the larger of -inf and a row's maximum.
+  case BinaryKind::Max:
+    return *value == -HUGE_VAL;
+  case BinaryKind::Min:
+    return *value == HUGE_VAL;
   default:
     return false;
   }
@@ -45,7 +50,8 @@ static Value findEqual(BinaryOp op) {
   using enum BinaryKind;
   if (isRightIdentity(op.getKind(), op.getRhs()))
     return op.getLhs();
-  bool commutes = llvm::is_contained({Add, Mul, And, Or, Xor}, op.getKind());
+  bool commutes =
+      llvm::is_contained({Add, Mul, And, Or, Xor, Max, Min}, op.getKind());
   return commutes && isRightIdentity(op.getKind(), op.getLhs()) ? op.getRhs()
                                                                 : Value();
 }
@@ -175,6 +181,29 @@ static LogicalResult expandPower(BinaryOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Returns the operand of `tensor`, if that is a unary op of `kind`.
+static Value matchUnary(Value tensor, UnaryKind kind) {
+  auto op = tensor ? tensor.getDefiningOp<UnaryOp>() : nullptr;
+  return op && op.getKind() == kind ? op.getInput() : nullptr;
+}
+
+/// JAX spells the sigmoid out as `1 / (1 + exp(-x))`.
+static LogicalResult recognizeLogistic(BinaryOp op, PatternRewriter &rewriter) {
+  auto sum = op.getRhs().getDefiningOp<BinaryOp>();
+  if (op.getKind() != BinaryKind::Div || !sum ||
+      sum.getKind() != BinaryKind::Add ||
+      !op.getType().getElementType().isF32() || !sum->hasOneUse() ||
+      matchUniform(op.getLhs()) != 1 || matchUniform(sum.getLhs()) != 1)
+    return failure();
+  Value x =
+      matchUnary(matchUnary(sum.getRhs(), UnaryKind::Exp), UnaryKind::Neg);
+  if (!x || x.getType() != op.getType())
+    return failure();
+  rewriter.replaceOpWithNewOp<UnaryOp>(op, op.getType(), UnaryKind::Logistic,
+                                       x);
+  return success();
+}
+
 template <typename... OpTys>
 static void addIdentities(RewritePatternSet &patterns) {
   (patterns.add(removeIdentity<OpTys>, /*benefit=*/2), ...);
@@ -187,5 +216,6 @@ void prim::populateIdentityPatterns(RewritePatternSet &patterns) {
   patterns.add(removeCheck)
       .add(removeUnusedCall)
       .add(resolveDim)
-      .add(expandPower);
+      .add(expandPower)
+      .add(recognizeLogistic);
 }

@@ -129,6 +129,32 @@ static LogicalResult reshapeBroadcastScalar(ReshapeOp op,
   return success();
 }
 
+/// Under `vmap`, JAX's softmax transposes the logits and their maxima apart.
+/// Reducing the transposed logits leaves one view, outside the softmax.
+static LogicalResult reduceTransposedRows(TransposeOp op,
+                                          PatternRewriter &rewriter) {
+  auto reduce = op.getInput().getDefiningOp<ReduceOp>();
+  int64_t last = op.getType().getRank();
+  if (!reduce || !reduce->hasOneUse() || reduce.getAxes() != ArrayRef(last) ||
+      !reduce.getInput().hasNUses(2))
+    return failure();
+  Axes permutation(op.getPermutation());
+  permutation.push_back(last);
+  for (Operation *user : reduce.getInput().getUsers()) {
+    auto rows = dyn_cast<TransposeOp>(user);
+    if (!rows || rows.getPermutation() != ArrayRef(permutation) ||
+        rows->getBlock() != op->getBlock())
+      continue;
+    if (op->isBeforeInBlock(rows))
+      rewriter.moveOpBefore(rows, op);
+    rewriter.replaceOp(op, ReduceOp::create(rewriter, reduce.getLoc(),
+                                            op.getType(), reduce.getCombiner(),
+                                            rows, reduce.getAxes()));
+    return success();
+  }
+  return failure();
+}
+
 /// Tells whether all of the input of `op` is evidently in its result.
 static bool keepsInput(PadOp op) {
   RankedTensorType input = op.getInput().getType();
@@ -199,13 +225,33 @@ static LogicalResult dropUnitBatch(ContractOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// The last axis has to stay, because kernels put their vectors along it.
+/// Tells whether a batch of products had better end its result with the axis
+/// `label`: that ends the left operand, and the right one would otherwise be
+/// transposed in each call. JAX's attention multiplies its values so.
+static bool prefersLastAxis(ContractOp contract, int64_t label) {
+  ArrayRef<int64_t> lhs = contract.getLhsLabels(),
+                    rhs = contract.getRhsLabels();
+  int64_t rank = contract.getType().getRank();
+  return !lhs.empty() && lhs.back() == label &&
+         !llvm::is_contained(rhs, label) && !rhs.empty() &&
+         rhs.back() >= rank &&
+         llvm::any_of(lhs,
+                      [&](int64_t own) {
+                        return own < rank && llvm::is_contained(rhs, own);
+                      }) &&
+         !contract.getLhs().getDefiningOp<ConstantOp>() &&
+         !contract.getRhs().getDefiningOp<ConstantOp>();
+}
+
+/// Kernels put their vectors along the last axis, so that mostly has to stay.
 static LogicalResult absorbResultTranspose(TransposeOp op,
                                            PatternRewriter &rewriter) {
   auto contract = op.getInput().getDefiningOp<ContractOp>();
   int64_t rank = op.getType().getRank();
-  if (!contract || !contract->hasOneUse() || rank == 0 ||
-      op.getPermutation().back() != rank - 1)
+  if (!contract || !contract->hasOneUse() || rank == 0)
+    return failure();
+  int64_t last = op.getPermutation().back();
+  if (last != rank - 1 && !prefersLastAxis(contract, last))
     return failure();
   Axes inverse = invertPermutationVector(op.getPermutation());
   auto relabel = [&](ArrayRef<int64_t> labels) {
@@ -213,12 +259,18 @@ static LogicalResult absorbResultTranspose(TransposeOp op,
       return label < rank ? inverse[label] : label;
     });
   };
+  Value lhs = contract.getLhs(), rhs = contract.getRhs();
+  Axes lhsLabels = relabel(contract.getLhsLabels());
+  Axes rhsLabels = relabel(contract.getRhsLabels());
+  // The columns stay on the right.
+  if (last != rank - 1) {
+    std::swap(lhs, rhs);
+    std::swap(lhsLabels, rhsLabels);
+  }
   rewriter.setInsertionPoint(contract);
   rewriter.replaceOp(op, ContractOp::create(rewriter, contract.getLoc(),
-                                            op.getType(), contract.getLhs(),
-                                            contract.getRhs(),
-                                            relabel(contract.getLhsLabels()),
-                                            relabel(contract.getRhsLabels())));
+                                            op.getType(), lhs, rhs, lhsLabels,
+                                            rhsLabels));
   return success();
 }
 
@@ -444,6 +496,7 @@ void prim::populateViewPatterns(RewritePatternSet &patterns) {
       .add(broadcastIota)
       .add(transposeBroadcast)
       .add(reshapeBroadcastScalar)
+      .add(reduceTransposedRows)
       .add(mergePads)
       .add(absorbOperandTransposes)
       .add(dropUnitBatch)

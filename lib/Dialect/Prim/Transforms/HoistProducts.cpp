@@ -26,6 +26,9 @@ static bool isInvariant(Value value, scf::WhileOp loop) {
 
 /// Tells whether `index` is a variable of `loop` that goes up or down by one.
 static bool isCounter(Value index, scf::WhileOp loop) {
+  // XLA clamps the start of a slice.
+  while (isa_and_present<arith::MinSIOp, arith::MaxSIOp>(index.getDefiningOp()))
+    index = index.getDefiningOp()->getOperand(0);
   auto read = index.getDefiningOp<ToIndexOp>();
   auto counter = read ? dyn_cast<BlockArgument>(read->getOperand(0)) : nullptr;
   if (!counter || counter.getOwner() != loop.getAfterBody())

@@ -259,9 +259,11 @@ Tensor reduceAll(Combiner combiner, Tensor x);
 Tensor scan(Combiner combiner, Tensor x, int64_t axis);
 
 /// Takes an entry for each axis, and checks that a window fits, or falls short
-/// by at most a stride, which leaves no results.
+/// by at most a stride, which leaves no results. An extremum passes over NaN
+/// unless it `keepsNaN`.
 Tensor window(Combiner combiner, Tensor x, ArrayRef<int64_t> sizes,
-              ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations);
+              ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations,
+              bool keepsNaN = false);
 
 /// See `prim.contract`. Checks that axes of one label have one size.
 Tensor contract(Tensor lhs, ArrayRef<int64_t> lhsLabels, Tensor rhs,

@@ -2,6 +2,7 @@
 
 #include "TFImport/Dialect/Prim/Library/Xla/Products.h"
 
+#include "TFImport/Dialect/Prim/Builder/Adjoints.h"
 #include "TFImport/Dialect/Prim/Library/Xla/Indexing.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -57,6 +58,40 @@ static Tensor moveGroupsToFeatures(Tensor x, int64_t groups) {
       join(images, x.shape().drop_front().drop_back(), x.dim(-1) * groups));
 }
 
+/// XLA writes a transposed convolution as a plain one of an input with zeros
+/// between its pixels. If that is what `window` does, returns the convolution
+/// whose gradient it is, which can be computed without those zeros.
+static std::optional<ConvolutionSpec> matchTransposed(const Window &window,
+                                                      int64_t groups) {
+  auto isOne = [](Dim value) { return value.is(1); };
+  auto strides = getConstants(window.baseDilations);
+  if (!strides || !getConstants(window.sizes) ||
+      llvm::all_of(window.baseDilations, isOne) ||
+      !llvm::all_of(join(window.strides, window.dilations), isOne))
+    return std::nullopt;
+  ConvolutionSpec spec{{}, *strides, getStaticShape(window.dilations), groups};
+  for (auto [axis, size] : llvm::enumerate(window.sizes)) {
+    Dim low = window.padding[2 * axis], high = window.padding[2 * axis + 1];
+    if (!(low >= 0 && low < size && high >= 0).isTrue())
+      return std::nullopt;
+    spec.lowPadding.push_back(size - 1 - low);
+  }
+  return spec;
+}
+
+/// Reverses the taps of `filter`, and swaps the inputs and the outputs of each
+/// group.
+static Tensor transposeFilter(Tensor filter, int64_t groups) {
+  Shape taps(filter.shape().drop_back(2));
+  Dim in = filter.dim(-2), out = floorDiv(filter.dim(-1), groups);
+  for (int64_t axis : llvm::seq<int64_t>(taps.size()))
+    filter = reverse(filter, axis);
+  filter = reshape(filter, join(taps, {in, groups, out}));
+  SmallVector<int64_t> order = llvm::to_vector(llvm::seq(filter.rank()));
+  std::reverse(order.end() - 3, order.end());
+  return reshape(transpose(filter, order), join(taps, {out, groups * in}));
+}
+
 Tensor Convolution::apply(Tensor x, Tensor filter, Type type) const {
   TensorBuilder &b = x.builder();
   int64_t rank = x.rank();
@@ -91,18 +126,27 @@ Tensor Convolution::apply(Tensor x, Tensor filter, Type type) const {
     x = moveGroupsToFeatures(x, batchGroups);
   x = prepareFactor(x, type);
   filter = prepareFactor(filter, type);
-  x = placed.spread(x, b.scalar(0, x.type()), /*first=*/1);
+  Tensor spread = placed.spread(x, b.scalar(0, x.type()), /*first=*/1);
   if (b.hasFailed())
     return x;
 
-  Shape counts = placed.count(x.shape().drop_front());
+  Shape counts = placed.count(spread.shape().drop_front());
+  Shape shape = join(x.dim(0), counts, filter.dim(-1));
+  // Otherwise `convolve` checks the channels.
+  Cond channelsFit = x.dim(-1) == filter.dim(-2) * groups &&
+                     floorMod(filter.dim(-1), groups) == 0;
+  std::optional<ConvolutionSpec> forward = matchTransposed(placed, groups);
   Tensor result;
   if (isEmpty(counts))
-    result = b.zeros(join(x.dim(0), counts, filter.dim(-1)), type);
+    result = b.zeros(shape, type);
   else if (rank == 2)
     result = squeeze(
         convolve(expandDims(x, 1), expandDims(filter, 0), 1, 1, groups), 1);
+  else if (forward && x.isFloat() && channelsFit.isTrue() &&
+           !isEmpty(filter.shape()))
+    result = convolutionInputGradient(x, transposeFilter(filter, groups), shape,
+                                      *forward);
   else
-    result = convolve(x, filter, *strides, *dilations, groups);
+    result = convolve(spread, filter, *strides, *dilations, groups);
   return transpose(convert(result, type), invertPermutationVector(axes.output));
 }

@@ -165,18 +165,10 @@ static std::optional<Tensor> pool(Combiner combiner, Tensor spread,
   auto sizes = getConstants(window.sizes);
   auto strides = getConstants(window.strides);
   auto dilations = getConstants(window.dilations);
-  // The primitive's extremes pass over NaN, and XLA's do not.
-  bool dropsNaN = spread.isFloat() &&
-                  llvm::is_contained({Combiner::Max, Combiner::Min}, combiner);
-  if (!sizes || !strides || !dilations ||
-      (dropsNaN && (product(window.sizes) <= kMaxUnrolled).isTrue()))
+  if (!sizes || !strides || !dilations)
     return std::nullopt;
-  auto apply = [&](Combiner kind, Tensor x) {
-    return prim::window(kind, x, *sizes, *strides, *dilations);
-  };
-  Tensor result = apply(combiner, spread);
-  return dropsNaN ? select(apply(Combiner::Max, spread != spread), NAN, result)
-                  : result;
+  return prim::window(combiner, spread, *sizes, *strides, *dilations,
+                      /*keepsNaN=*/true);
 }
 
 TensorList xla::reduceWindows(TensorBuilder &b, ArrayRef<Tensor> inputs,
