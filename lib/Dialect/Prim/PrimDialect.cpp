@@ -34,6 +34,7 @@ void PrimDialect::initialize() {
 
 void PrimDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
+  populateFunctionPatterns(patterns);
   populateIdentityPatterns(patterns);
   populateConstantPatterns(patterns);
   populateViewPatterns(patterns);

@@ -259,3 +259,19 @@ def test_attention_needs_memory_linear_in_the_length(tmp_path, key_heads, is_cau
     write_graph(tmp_path / "graph.pb", lambda x: call_exported(exported, [x]), shape)
     model = tfimp.compile(tmp_path / "graph.pb", threads=1, memory_limit=3 << 20)
     np.testing.assert_allclose(model(x), attend(x), atol=1e-5)
+
+
+@pytest.mark.parametrize("shapes", [None, "n"])
+@pytest.mark.parametrize(
+    "function, primitive",
+    [(jax.nn.silu, "logistic"), (lambda x: jax.nn.gelu(x, approximate=False), "erfc")],
+)
+def test_activations_become_primitives(tmp_path, function, primitive, shapes):
+    x = np.append(np.linspace(-12, 12, 97), [np.nan, np.inf]).astype(np.float32)
+    exported = export(function, [x], shapes)
+    path = tmp_path / "graph.pb"
+    write_graph(path, lambda x: call_exported(exported, [x]), [None] if shapes else x.shape)
+    command = [TOOLS / "tfimp-compile", path, "--emit=prim", "-o", "-"]
+    code = subprocess.check_output(command, text=True)
+    assert f"prim.unary {primitive}" in code and "prim.unary exp" not in code
+    np.testing.assert_allclose(tfimp.compile(path)(x), function(x), rtol=2e-5, atol=1e-30)

@@ -3,6 +3,7 @@
 add_tfimp_library(TFImportPrimCanonicalize
   ConstantPatterns.cpp
   Constants.cpp
+  FunctionPatterns.cpp
   IdentityPatterns.cpp
   Sizes.cpp
   ViewPatterns.cpp

@@ -1,4 +1,4 @@
-//===- IdentityPatterns.cpp - Ops that do nothing, or need do less --------===//
+//===- IdentityPatterns.cpp - Ops that do nothing -------------------------===//
 
 #include "Constants.h"
 #include "Patterns.h"
@@ -181,29 +181,6 @@ static LogicalResult expandPower(BinaryOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Returns the operand of `tensor`, if that is a unary op of `kind`.
-static Value matchUnary(Value tensor, UnaryKind kind) {
-  auto op = tensor ? tensor.getDefiningOp<UnaryOp>() : nullptr;
-  return op && op.getKind() == kind ? op.getInput() : nullptr;
-}
-
-/// JAX spells the sigmoid out as `1 / (1 + exp(-x))`.
-static LogicalResult recognizeLogistic(BinaryOp op, PatternRewriter &rewriter) {
-  auto sum = op.getRhs().getDefiningOp<BinaryOp>();
-  if (op.getKind() != BinaryKind::Div || !sum ||
-      sum.getKind() != BinaryKind::Add ||
-      !op.getType().getElementType().isF32() || !sum->hasOneUse() ||
-      matchUniform(op.getLhs()) != 1 || matchUniform(sum.getLhs()) != 1)
-    return failure();
-  Value x =
-      matchUnary(matchUnary(sum.getRhs(), UnaryKind::Exp), UnaryKind::Neg);
-  if (!x || x.getType() != op.getType())
-    return failure();
-  rewriter.replaceOpWithNewOp<UnaryOp>(op, op.getType(), UnaryKind::Logistic,
-                                       x);
-  return success();
-}
-
 template <typename... OpTys>
 static void addIdentities(RewritePatternSet &patterns) {
   (patterns.add(removeIdentity<OpTys>, /*benefit=*/2), ...);
@@ -216,6 +193,5 @@ void prim::populateIdentityPatterns(RewritePatternSet &patterns) {
   patterns.add(removeCheck)
       .add(removeUnusedCall)
       .add(resolveDim)
-      .add(expandPower)
-      .add(recognizeLogistic);
+      .add(expandPower);
 }

@@ -8,6 +8,7 @@
 namespace mlir::tfimp::prim {
 
 void populateConstantPatterns(RewritePatternSet &patterns);
+void populateFunctionPatterns(RewritePatternSet &patterns);
 void populateIdentityPatterns(RewritePatternSet &patterns);
 void populateViewPatterns(RewritePatternSet &patterns);
 
