@@ -229,3 +229,39 @@ func.func @larger_than_nothing(%x: tensor<?xf32>, %n: index) -> tensor<?xf32> {
   %1 = prim.binary max %0, %x : tensor<?xf32> -> tensor<?xf32>
   return %1 : tensor<?xf32>
 }
+
+// CHECK-LABEL: @keys_on_the_left(
+//  CHECK-SAME:   %[[KEYS:.*]]: tensor<2x5x4xf32>, %[[QUERIES:.*]]: tensor<2x3x4xf32>)
+//  CHECK-NEXT:   %[[Y:.*]] = prim.contract %[[QUERIES]] [0, 1, 3], %[[KEYS]] [0, 2, 3]
+//  CHECK-NEXT:   return %[[Y]]
+func.func @keys_on_the_left(%keys: tensor<2x5x4xf32>, %queries: tensor<2x3x4xf32>) -> tensor<2x3x5xf32> {
+  %0 = prim.contract %keys [0, 1, 3], %queries [0, 2, 3] : tensor<2x5x4xf32>, tensor<2x3x4xf32> -> tensor<2x5x3xf32>
+  %1 = prim.transpose %0 [0, 2, 1] : tensor<2x5x3xf32> -> tensor<2x3x5xf32>
+  return %1 : tensor<2x3x5xf32>
+}
+
+// Neither operand is transposed as it is.
+// CHECK-LABEL: @plain_product(
+//  CHECK-NEXT:   prim.contract %arg0
+//  CHECK-NEXT:   prim.transpose
+func.func @plain_product(%a: tensor<2x5x4xf32>, %b: tensor<2x4x3xf32>) -> tensor<2x3x5xf32> {
+  %0 = prim.contract %a [0, 1, 3], %b [0, 3, 2] : tensor<2x5x4xf32>, tensor<2x4x3xf32> -> tensor<2x5x3xf32>
+  %1 = prim.transpose %0 [0, 2, 1] : tensor<2x5x3xf32> -> tensor<2x3x5xf32>
+  return %1 : tensor<2x3x5xf32>
+}
+
+// CHECK-LABEL: @narrow_softmax(
+//  CHECK-NEXT:   prim.convert %arg0 : tensor<4xbf16> -> tensor<4xf32>
+//   CHECK-NOT:   bf16
+//       CHECK:   %[[Y:.*]] = prim.binary div
+//  CHECK-NEXT:   prim.convert %[[Y]] : tensor<4xf32> -> tensor<4xbf16>
+func.func @narrow_softmax(%x: tensor<4xbf16>) -> tensor<4xbf16> {
+  %0 = prim.reduce max %x axes [0] : tensor<4xbf16> -> tensor<bf16>
+  %1 = prim.broadcast %0 axes [] : tensor<bf16> -> tensor<4xbf16>
+  %2 = prim.binary sub %x, %1 : tensor<4xbf16> -> tensor<4xbf16>
+  %3 = prim.unary exp %2 : tensor<4xbf16> -> tensor<4xbf16>
+  %4 = prim.reduce add %3 axes [0] : tensor<4xbf16> -> tensor<bf16>
+  %5 = prim.broadcast %4 axes [] : tensor<bf16> -> tensor<4xbf16>
+  %6 = prim.binary div %3, %5 : tensor<4xbf16> -> tensor<4xbf16>
+  return %6 : tensor<4xbf16>
+}

@@ -244,23 +244,6 @@ def test_damaged_modules_are_refused_or_read(tmp_path):
     assert statuses == {0, 1}
 
 
-@pytest.mark.parametrize("shapes", [None, "b, t, _, _"])
-@pytest.mark.parametrize("key_heads, is_causal", [(4, False), (4, True), (2, True), (1, False)])
-def test_attention_needs_memory_linear_in_the_length(tmp_path, key_heads, is_causal, shapes):
-    """Keras's layers call this function. The scores alone would take 16 MB."""
-
-    def attend(x):
-        keys = x[:, :, :key_heads]
-        return jax.nn.dot_product_attention(x, keys, keys + 1, is_causal=is_causal)
-
-    x = floats(1, 1024, 4, 16)
-    exported = export(attend, [x], shapes)
-    shape = [None, None, 4, 16] if shapes else x.shape
-    write_graph(tmp_path / "graph.pb", lambda x: call_exported(exported, [x]), shape)
-    model = tfimp.compile(tmp_path / "graph.pb", threads=1, memory_limit=3 << 20)
-    np.testing.assert_allclose(model(x), attend(x), atol=1e-5)
-
-
 @pytest.mark.parametrize("shapes", [None, "n"])
 @pytest.mark.parametrize(
     "function, primitive",

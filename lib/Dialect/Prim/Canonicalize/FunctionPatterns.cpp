@@ -9,6 +9,8 @@
 #include "Patterns.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
 
+#include "mlir/IR/IRMapping.h"
+
 #include <functional>
 
 using namespace mlir;
@@ -127,6 +129,67 @@ static LogicalResult recognizeErfc(SelectOp op, PatternRewriter &rewriter) {
   return replaceWith(UnaryKind::Erfc, abs.getInput(), op, rewriter);
 }
 
+/// Returns what `tensor` is spread from, perhaps by way of `f32`, and adds the
+/// ops on the way to `ops`.
+static Value skipSpreading(Value tensor, Type half,
+                           SmallVector<Operation *> &ops) {
+  while (isa_and_present<BroadcastOp, ReshapeOp, ConvertOp>(
+      tensor.getDefiningOp())) {
+    Value input = tensor.getDefiningOp()->getOperand(0);
+    Type type = getElementTypeOrSelf(input);
+    if (type != half && !type.isF32())
+      break;
+    ops.push_back(tensor.getDefiningOp());
+    tensor = input;
+  }
+  return tensor;
+}
+
+/// JAX rounds each step of a softmax of 16-bit floats. In `f32`, as TensorFlow
+/// has it, it is more accurate and can be part of an attention.
+static LogicalResult widenSoftmax(BinaryOp op, PatternRewriter &rewriter) {
+  Type half = op.getType().getElementType();
+  auto power = op.getLhs().getDefiningOp<UnaryOp>();
+  if (op.getKind() != BinaryKind::Div ||
+      !isa<Float16Type, BFloat16Type>(half) || !power ||
+      power.getKind() != UnaryKind::Exp)
+    return failure();
+  auto shifted = power.getInput().getDefiningOp<BinaryOp>();
+  if (!shifted || shifted.getKind() != BinaryKind::Sub)
+    return failure();
+
+  // From the last op to the first.
+  SmallVector<Operation *> ops = {op};
+  auto isReduced = [&](Value spread, Combiner combiner, Value terms) {
+    auto reduce = skipSpreading(spread, half, ops).getDefiningOp<ReduceOp>();
+    ops.push_back(reduce);
+    return reduce && reduce.getCombiner() == combiner &&
+           (reduce.getInput() == terms ||
+            skipSpreading(reduce.getInput(), half, ops) == terms);
+  };
+  Value logits = shifted.getLhs();
+  if (!isReduced(op.getRhs(), Combiner::Add, power))
+    return failure();
+  ops.append({power, shifted});
+  if (!isReduced(shifted.getRhs(), Combiner::Max, logits))
+    return failure();
+
+  auto widen = [&](Value tensor) {
+    return cast<RankedTensorType>(tensor.getType())
+        .clone(rewriter.getF32Type());
+  };
+  IRMapping mapping;
+  mapping.map(logits,
+              ConvertOp::create(rewriter, op.getLoc(), widen(logits), logits));
+  for (Operation *step : llvm::reverse(ops)) {
+    Value wide = rewriter.clone(*step, mapping)->getResult(0);
+    wide.setType(widen(wide));
+  }
+  rewriter.replaceOpWithNewOp<ConvertOp>(op, op.getType(),
+                                         mapping.lookup(op.getResult()));
+  return success();
+}
+
 void prim::populateFunctionPatterns(RewritePatternSet &patterns) {
-  patterns.add(recognizeLogistic).add(recognizeErfc);
+  patterns.add(recognizeLogistic).add(recognizeErfc).add(widenSoftmax);
 }

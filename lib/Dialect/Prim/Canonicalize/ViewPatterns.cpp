@@ -225,21 +225,19 @@ static LogicalResult dropUnitBatch(ContractOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Tells whether a batch of products had better end its result with the axis
-/// `label`: that ends the left operand, and the right one would otherwise be
-/// transposed in each call. JAX's attention multiplies its values so.
-static bool prefersLastAxis(ContractOp contract, int64_t label) {
-  ArrayRef<int64_t> lhs = contract.getLhsLabels(),
-                    rhs = contract.getRhsLabels();
+/// Tells whether a batch of products can end its result with the axis `label`
+/// at no cost. That takes its operands in the other order, and is free if the
+/// right one has to be transposed in each call anyway. Keras's attention gets
+/// its scores so, and JAX's its result.
+static bool maySwapOperands(ContractOp contract, int64_t label) {
+  ArrayRef<int64_t> lhs = contract.getLhsLabels();
+  ArrayRef<int64_t> rhs = contract.getRhsLabels();
   int64_t rank = contract.getType().getRank();
-  return !lhs.empty() && lhs.back() == label &&
-         !llvm::is_contained(rhs, label) && !rhs.empty() &&
-         rhs.back() >= rank &&
-         llvm::any_of(lhs,
-                      [&](int64_t own) {
-                        return own < rank && llvm::is_contained(rhs, own);
-                      }) &&
-         !contract.getLhs().getDefiningOp<ConstantOp>() &&
+  auto isBatch = [&](int64_t own) {
+    return own < rank && llvm::is_contained(rhs, own);
+  };
+  return llvm::any_of(lhs, isBatch) && !llvm::is_contained(rhs, label) &&
+         rhs.back() >= rank && !contract.getLhs().getDefiningOp<ConstantOp>() &&
          !contract.getRhs().getDefiningOp<ConstantOp>();
 }
 
@@ -251,7 +249,7 @@ static LogicalResult absorbResultTranspose(TransposeOp op,
   if (!contract || !contract->hasOneUse() || rank == 0)
     return failure();
   int64_t last = op.getPermutation().back();
-  if (last != rank - 1 && !prefersLastAxis(contract, last))
+  if (last != rank - 1 && !maySwapOperands(contract, last))
     return failure();
   Axes inverse = invertPermutationVector(op.getPermutation());
   auto relabel = [&](ArrayRef<int64_t> labels) {
