@@ -18,6 +18,8 @@ BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tfimport" / "tidy"
 DATABASE = BUILD / "tidy"
 TIDY = "clang-tidy-22"
+PLUGIN_SOURCE = ROOT / "scripts/TidyScope.cpp"
+PLUGIN = DATABASE / "TidyScope.so"
 # The programs that include a compiled model's header, and a lit test that writes it.
 HEADER_WRITERS = {
     "examples/bare-metal/main.c": "Target/bare-metal.test",
@@ -85,7 +87,7 @@ def check(source: Path, inputs: list[str] | None) -> bool:
     marker = CACHE / hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
     if inputs and marker.exists():
         return True
-    command = [TIDY, "--quiet", str(source)]
+    command = [TIDY, "--quiet", f"--load={PLUGIN}", str(source)]
     command += ["-p", str(DATABASE)] if inputs else ["--", *list_program_flags(source)]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
@@ -108,13 +110,21 @@ def write_database() -> list[dict[str, str]]:
     return entries
 
 
+def build_plugin() -> None:
+    flags = output_of("llvm-config-22", "--cxxflags").split()
+    command = ["clang++-22", "-shared", "-fPIC", *flags, str(PLUGIN_SOURCE), "-o", str(PLUGIN)]
+    subprocess.run(command, check=True)
+
+
 def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     names = sys.argv[1:] or output_of("git", "ls-files", "*.c", "*.cpp").splitlines()
     database = write_database()
+    build_plugin()
     commands = {Path(entry["file"]): entry["command"].replace(str(ROOT), "") for entry in database}
     dependencies = read_dependencies()
-    setup = [output_of(TIDY, "--version").splitlines()[0], digest(ROOT / ".clang-tidy")]
+    version = output_of(TIDY, "--version").splitlines()[0]
+    setup = [version, digest(ROOT / ".clang-tidy"), digest(PLUGIN_SOURCE)]
 
     def inputs_of(source: Path) -> list[str] | None:
         if source not in dependencies or source not in commands:
