@@ -79,7 +79,9 @@ def test_missing_packages_give_the_apt_line(tmp_path):
 def test_every_library_has_a_notice():
     packages = re.findall(r"\b[\w+-]+-dev\b(?!\.|-)", (ROOT / "scripts/install-deps").read_text())
     notice = (ROOT / "NOTICE").read_text()
-    assert [name for name in packages if name != "dpkg-dev" and f"[{name}]" not in notice] == []
+    # These serve only the linter and the packing of the wheel.
+    shipped = set(packages) - {"dpkg-dev", "libclang-22-dev"}
+    assert [name for name in shipped if f"[{name}]" not in notice] == []
 
 
 @pytest.fixture(scope="module")
