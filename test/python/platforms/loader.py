@@ -78,8 +78,8 @@ class Loader:
         self._process.stdin.flush()
         if self._process.stdout.readline().strip() != b"done":
             self._process.communicate()
-            self._process = None
-            raise Crash("the compiled model crashed")
+            status, self._process = self._process.returncode, None
+            raise Crash(f"the program that loads {name} ended with status {status}")
 
     def run(self, path, feeds, outputs):
         stem = f"model{next(self._numbers)}"
