@@ -168,6 +168,18 @@ static bool isProportional(OpOperand &use) {
          (isa<arith::DivFOp>(op) && number == 0);
 }
 
+/// Tells whether `use`, whose `axis` has the keys, reads each of them once. The
+/// kernel sums over the keys that get to the last product, and no others.
+static bool keepsKeys(OpOperand &use, unsigned axis) {
+  auto extract = dyn_cast<tensor::ExtractOp>(use.getOwner());
+  if (!extract)
+    return true;
+  auto loop = extract.getIndices()[axis].getDefiningOp<linalg::IndexOp>();
+  OpFoldResult size = findSize(use.get(), axis);
+  return loop && size &&
+         size == findSize(extract->getParentOp()->getResult(0), loop.getDim());
+}
+
 static bool isMonotonic(OpOperand &use) {
   return isa<arith::SelectOp, arith::AddFOp, arith::SubFOp, arith::NegFOp,
              arith::MaximumFOp, arith::MinimumFOp, math::TanhOp>(
@@ -240,24 +252,39 @@ public:
 
   Value logits, max, sum;
   SmallVector<Value> tensors;
+  bool roundsLogSum = false;
 
 private:
+  OpOperand *findOnlyUse(Value tensor);
   Value skipViews(Value tensor, int64_t length);
+  template <typename OpTy>
+  SmallVector<Value, 2> matchStep(Value value);
+  bool matchLogSum(Value exponent, Value weights);
   bool matchSum(Value total, Value weights);
   template <typename OpTy>
   bool isReductionOf(Value reduced, Value terms);
 
   int64_t rowSize;
+  /// The ops that turn the greatest logit and the sum into a row's factor.
+  SmallPtrSet<Operation *, 4> factorOps;
 };
 } // namespace
+
+/// Returns the use of `tensor` outside `factorOps`, if it has just one.
+OpOperand *SoftmaxMatcher::findOnlyUse(Value tensor) {
+  auto uses = llvm::make_filter_range(tensor.getUses(), [&](OpOperand &use) {
+    return !factorOps.contains(use.getOwner());
+  });
+  return llvm::hasSingleElement(uses) ? &*uses.begin() : nullptr;
+}
 
 /// Returns the tensor with one number for each row that `tensor` spreads out,
 /// or null. The rows of its reader's result have `length`.
 Value SoftmaxMatcher::skipViews(Value tensor, int64_t length) {
-  if (!isa<TensorType>(tensor.getType()) || !tensor.hasOneUse())
+  if (!isa<TensorType>(tensor.getType()) || !findOnlyUse(tensor))
     return nullptr;
-  length = getRowLength(*tensor.use_begin(), length).value_or(0);
-  while (tensor.hasOneUse() && tensor.getDefiningOp()) {
+  length = getRowLength(*findOnlyUse(tensor), length).value_or(0);
+  while (findOnlyUse(tensor) && tensor.getDefiningOp()) {
     tensors.push_back(tensor);
     Operation *op = tensor.getDefiningOp();
     auto view = dyn_cast<linalg::GenericOp>(op);
@@ -303,6 +330,38 @@ bool SoftmaxMatcher::matchSum(Value total, Value weights) {
   return max && isReductionOf<arith::MaximumFOp>(max, logits);
 }
 
+/// Like `matchElementwise`, for a value that must have no other use.
+template <typename OpTy>
+SmallVector<Value, 2> SoftmaxMatcher::matchStep(Value value) {
+  if (!value.hasOneUse())
+    return {};
+  if (isa<TensorType>(value.getType()))
+    tensors.push_back(value);
+  return matchElementwise<OpTy>(value);
+}
+
+/// Matches `max - (log(sum) + max)`, which --tfimp-flatten-attention writes.
+bool SoftmaxMatcher::matchLogSum(Value exponent, Value weights) {
+  SmallVector<Value, 2> difference = matchStep<arith::SubFOp>(exponent);
+  if (difference.empty())
+    return false;
+  SmallVector<Value, 2> terms = matchStep<arith::AddFOp>(difference[1]);
+  if (terms.empty() || terms[1] != difference[0])
+    return false;
+  SmallVector<Value, 2> logarithm = matchStep<math::LogOp>(terms[0]);
+  if (logarithm.empty())
+    return false;
+  Value total = skipViews(logarithm[0], /*length=*/1);
+  for (Value step : {exponent, difference[1]})
+    factorOps.insert(isa<TensorType>(step.getType())
+                         ? step.getDefiningOp()
+                         : step.getDefiningOp()->getParentOp());
+  roundsLogSum = true;
+  auto stage = terms[1].getDefiningOp<kernel::StageOp>();
+  return matchSum(total, weights) &&
+         max == (stage ? stage.getSource() : terms[1]);
+}
+
 bool SoftmaxMatcher::match(Value probabilities) {
   if (auto quotient = matchElementwise<arith::DivFOp>(probabilities);
       !quotient.empty())
@@ -316,6 +375,8 @@ bool SoftmaxMatcher::match(Value probabilities) {
   Value inverse = skipViews(factors[1], rowSize);
   if (!inverse)
     return false;
+  if (auto power = matchElementwise<math::ExpOp>(inverse); !power.empty())
+    return matchLogSum(power[0], factors[0]);
   SmallVector<Value, 2> quotient = matchElementwise<arith::DivFOp>(inverse);
   std::optional<APFloat> one =
       quotient.empty() ? std::nullopt : findSplat(quotient[0]);
@@ -396,16 +457,22 @@ std::optional<Attention> Attention::match(Operation *op) {
     form.logits = softmax.logits;
     form.reductions = {softmax.max, softmax.sum};
     form.tensors = softmax.tensors;
+    form.roundsLogSum = softmax.roundsLogSum;
     return findPath(form.logits, found, form.beforeSoftmax, isScores);
   };
   if (!axes ||
       !findPath(output->lhs->get(), *axes, form.afterSoftmax, isProbabilities))
     return std::nullopt;
 
-  form.tensors.append({output->lhs->get(), form.logits});
+  form.tensors.append({form.logits, output->lhs->get()});
   for (OpOperand *use : form.afterSoftmax) {
-    if (!passesOnlyThrough(use, isProportional))
+    Operation *reader = form.tensors.back().getDefiningOp();
+    axes = follow(reader, *use, *axes);
+    if (!passesOnlyThrough(use, isProportional) || !keepsKeys(*use, axes->key))
       return std::nullopt;
+    form.dropsWeights |= !passesOnlyThrough(use, [](OpOperand &step) {
+      return !isa<arith::SelectOp>(step.getOwner());
+    });
     form.tensors.push_back(use->get());
   }
   for (OpOperand *use : form.beforeSoftmax) {

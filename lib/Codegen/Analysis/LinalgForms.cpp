@@ -23,8 +23,7 @@ bool tfimp::loadsItsSizes(Operation *op) {
          !reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
 }
 
-/// Returns the size that `tensor` was made with, or null.
-static OpFoldResult findSize(Value tensor, unsigned axis) {
+OpFoldResult tfimp::findSize(Value tensor, unsigned axis) {
   auto type = cast<ShapedType>(tensor.getType());
   if (!type.isDynamicDim(axis))
     return getAsIndexOpFoldResult(type.getContext(), type.getDimSize(axis));

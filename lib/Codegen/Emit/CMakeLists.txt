@@ -7,6 +7,7 @@ add_tfimp_library(TFImportCodegenEmit
   ExpandMath.cpp
   Index.cpp
   LaneBuilder.cpp
+  Softmax.cpp
 
   LINK_LIBS
   TFImportCodegenAnalysis

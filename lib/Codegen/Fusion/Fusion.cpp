@@ -209,7 +209,7 @@ void Planner::noteIfGenerated(Operation *op) {
 void Planner::noteIfSpread(Operation *op) {
   auto generic = dyn_cast<linalg::GenericOp>(op);
   if (generic ? isReduction(op) || op->getNumResults() != 1
-              : !isReshape(op) || !keepsLastAxes(op, 1))
+              : !isReshape(op) || loadsItsSizes(op))
     return;
   unsigned cost = 1;
   forEachTensorUse(op, [&](OpOperand &use) {

@@ -18,6 +18,7 @@
 
 #include "TFImport/Codegen/Analysis/Attention.h"
 #include "Schedules.h"
+#include "TFImport/Codegen/Emit/Softmax.h"
 #include "TiledProduct.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -73,7 +74,7 @@ private:
   Value getRoughPowers(Value exponents);
   Value updateSoftmax(RunningRow &row, const Index &query,
                       const Index &firstKey, Value scores);
-  Value normalize(const RunningRow &row);
+  Value normalize(const RunningRow &row, const Index &query);
   void emitBlock();
 
   Kernel &kernel;
@@ -259,14 +260,10 @@ Value AttentionEmitter::updateSoftmax(RunningRow &row, const Index &query,
   Value max = arith::MaxNumFOp::create(
       b, row.max,
       joinThreads<arith::MaxNumFOp>(joinElements<arith::MaxNumFOp>(all)));
-  // If all logits so far are minus infinity, their weights must be 0.
-  Value isEmpty = arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, max,
-                                        b.getF32(-INFINITY));
-  Value shift = SelectOp::create(b, isEmpty, b.getF32(0), max);
+  auto [shift, fade] = Rescaling(b, row.max, max);
   Value shifted = arith::SubFOp::create(b, all, spread(shift, all));
   Value powers = hasTensorCores ? getRoughPowers(shifted)
                                 : math::ExpOp::create(b, shifted);
-  Value fade = math::ExpOp::create(b, arith::SubFOp::create(b, row.max, shift));
   Value faded = arith::MulFOp::create(b, row.sum, fade);
   row.max = max;
   row.sum = b.add(faded, joinElements<arith::AddFOp>(powers));
@@ -284,13 +281,14 @@ Value AttentionEmitter::updateSoftmax(RunningRow &row, const Index &query,
   return widenFor(b, describe(form.output.lhs), b.join(weights));
 }
 
-Value AttentionEmitter::normalize(const RunningRow &row) {
+Value AttentionEmitter::normalize(const RunningRow &row, const Index &query) {
   Value sum = joinThreads<arith::AddFOp>(row.sum);
-  // With no keys, the output is an empty sum and not 0 / 0.
-  Value inverse = arith::DivFOp::create(b, b.getF32(1), sum);
-  inverse = b.createOrFold<arith::SelectOp>(b.isInRange(0, numKeys), inverse,
-                                            b.getF32(0));
-  return arith::MulFOp::create(b, row.outputs, spread(inverse, row.outputs));
+  auto readWeight = [&](const Index &key, Value probability) {
+    return kernel.readGiven(form.output.lhs->get(), locateWeight(query, key),
+                            form.probabilities, probability);
+  };
+  Value factor = buildNormalizer(b, form, row.max, sum, numKeys, readWeight);
+  return arith::MulFOp::create(b, row.outputs, spread(factor, row.outputs));
 }
 
 //===----------------------------------------------------------------------===//
@@ -370,10 +368,10 @@ void AttentionEmitter::emitBlock() {
   for (Value zeros : outputWarp->getZeros())
     rows.push_back({b.getF32(-INFINITY), b.getF32(0), zeros});
   rows = unflatten(b.repeat(steps, flatten(rows), takeKeys));
-  output.shareSums(*outputWarp,
-                   llvm::map_to_vector(rows, [&](const RunningRow &row) {
-                     return normalize(row);
-                   }));
+  Values outputs;
+  for (auto [row, query] : llvm::zip_equal(rows, ownQueries))
+    outputs.push_back(normalize(row, query));
+  output.shareSums(*outputWarp, outputs);
   output.forEachSum([&](Value sum, const Position &position) {
     kernel.finishSum(output.reduced, sum, position);
   });

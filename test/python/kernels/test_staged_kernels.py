@@ -1,5 +1,7 @@
 """Checks the kernels that have stages against NumPy: rows, attention and chains of layers."""
 
+import itertools
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -137,12 +139,30 @@ def test_queries_that_see_few_keys_or_none(graph, cpu, tmp_path):
     seen[:, :, 0] = False
     seen[:, :, 1, :-1] = False
     seen[:, :, 1, -1] = True
-    for hidden, masks_weights in (-np.inf, False), (-1e9, False), (-1e9, True):
+    for hidden, masks_weights in itertools.product([-np.inf, -1e9], [False, True]):
         mask = graph.input(seen, static_axes=[1])
         weights = add_softmax(graph, add_select(graph, mask, add_scores(graph, 9, 270, 8), hidden))
         if masks_weights:
             weights = add_select(graph, mask, weights, 0)
         graph.expect(add_output(graph, weights, graph.random(2, 270, 3, 16)), atol=1e-5)
+    graph.check(tmp_path, cpu)
+
+
+def test_a_mask_after_the_softmax_drops_nan(graph, cpu, tmp_path):
+    """Each odd logit spoils two rows. The first keeps one weight, and the second none."""
+    bias = graph.random(8, 270)
+    bias[0:2] = -np.inf
+    bias[2:4, 5] = np.inf
+    bias[4:6, 140] = np.nan
+    kept = np.zeros(bias.shape, bool)
+    kept[::2, -1] = True
+    scores = add_scores(graph, 8, 270, 8)
+    logits = graph.add("AddV2", [scores, graph.constant(bias)], scores.value + bias)
+    weights = add_select(graph, graph.input(kept, static_axes=[1]), add_softmax(graph, logits), 0)
+    y = add_output(graph, weights, graph.random(2, 270, 3, 16))
+    assert np.isnan(y.value[:, 0:6:2]).all()
+    assert not y.value[:, 1::2].any()
+    graph.expect(y, atol=1e-5)
     graph.check(tmp_path, cpu)
 
 

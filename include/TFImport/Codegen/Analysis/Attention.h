@@ -41,6 +41,11 @@ struct Attention {
   bool isMonotonic = true;
   /// Whether a logit depends on more than its score.
   bool hasMask = false;
+  /// Whether a weight can be 0 though its probability is a NaN.
+  bool dropsWeights = false;
+  /// Whether the softmax is `exp(x - logsumexp(x))`, which rounds the logarithm
+  /// of the sum to the precision of the greatest logit.
+  bool roundsLogSum = false;
 };
 
 } // namespace mlir::tfimp

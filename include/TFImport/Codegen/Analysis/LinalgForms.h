@@ -15,6 +15,9 @@ bool isReshape(Operation *op);
 /// kernel can do.
 bool loadsItsSizes(Operation *op);
 
+/// Returns the size that `tensor` was made with, or null.
+OpFoldResult findSize(Value tensor, unsigned axis);
+
 /// Tells whether it is plain to see that the source and the result of `reshape`
 /// end with the same `count` sizes.
 bool keepsLastAxes(Operation *reshape, unsigned count);

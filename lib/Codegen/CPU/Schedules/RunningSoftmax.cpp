@@ -1,6 +1,7 @@
 //===- RunningSoftmax.cpp - A softmax, a block of keys at a time ----------===//
 
 #include "RunningSoftmax.h"
+#include "TFImport/Codegen/Emit/Softmax.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -110,13 +111,9 @@ void RunningSoftmax::fade(const Span &queries) {
     Value before = load(maxima, queries.start + number);
     Value now = takeGreater(b, load(shifts, number), before);
     b.store(now, maxima, queries.start + number);
-    // If all logits so far are minus infinity, their weights must be 0.
-    Value shift = arith::SelectOp::create(
-        b, arith::CmpFOp::create(b, Predicate::OEQ, now, b.getF32(-INFINITY)),
-        b.getF32(0), now);
-    b.store(shift, shifts, number);
-    b.store(math::ExpOp::create(b, arith::SubFOp::create(b, before, shift)),
-            fades, number);
+    Rescaling rescaling(b, before, now);
+    b.store(rescaling.shift, shifts, number);
+    b.store(rescaling.fade, fades, number);
   });
 }
 
@@ -159,11 +156,11 @@ Value RunningSoftmax::loadNormalizer(const Index &query) {
     sum = b.joinLanes(load(sums, query * lanes + b.getLane()),
                       [&](Value x, Value y) { return b.add(x, y); });
   }
-  // With no keys, the output is an empty sum and not 0 / 0.
-  Index numKeys = kernel.getLoopSizes(form.output.op)[form.keyLoop];
-  return b.createOrFold<arith::SelectOp>(
-      b.isInRange(0, numKeys), arith::DivFOp::create(b, b.getF32(1), sum),
-      b.getF32(0));
+  keys = {0, kernel.getLoopSizes(form.output.op)[form.keyLoop]};
+  return buildNormalizer(b, form, load(maxima, query), sum, keys.count,
+                         [&](const Index &key, Value probability) {
+                           return readWeight(query, key, probability);
+                         });
 }
 
 Value RunningSoftmax::isMasked(const Span &queries,

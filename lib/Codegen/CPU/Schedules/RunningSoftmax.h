@@ -31,7 +31,7 @@ public:
   void update(const Span &queries);
   /// Returns what `update` has multiplied the sum of its query `number` by.
   Value loadFade(const Index &number);
-  /// Returns one over the sum.
+  /// Returns the factor of the outputs, once all the keys have been taken.
   Value loadNormalizer(const Index &query);
 
   /// Returns whether `update` would give weights of exactly 0 and change
