@@ -40,6 +40,7 @@ void tfimp::buildToPrimPipeline(OpPassManager &pm,
   pm.addPass(prim::createAppendInPlacePass());
   pm.addPass(prim::createPropagateStridesPass());
   pm.addPass(prim::createHoistProductsPass());
+  pm.addPass(prim::createFlattenAttentionPass());
   pm.addPass(createCSEPass());
 }
 

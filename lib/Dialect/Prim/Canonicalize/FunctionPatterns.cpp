@@ -5,55 +5,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Constants.h"
+#include "Formula.h"
 #include "Patterns.h"
 #include "TFImport/Dialect/Prim/PrimOps.h"
 
 #include "mlir/IR/IRMapping.h"
 
-#include <functional>
-
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::prim;
-
-/// Tells whether a tensor is computed in a certain way.
-using Formula = std::function<bool(Value)>;
-
-static Formula is(Value wanted) {
-  return [=](Value tensor) { return tensor == wanted; };
-}
-
-static Formula isNumber(float wanted) {
-  return [=](Value tensor) { return matchUniform(tensor) == wanted; };
-}
-
-static Formula isUnary(UnaryKind kind, const Formula &input) {
-  return [=](Value tensor) {
-    auto op = tensor.getDefiningOp<UnaryOp>();
-    return op && op.getKind() == kind && input(op.getInput());
-  };
-}
-
-static Formula isBinary(BinaryKind kind, const Formula &lhs,
-                        const Formula &rhs) {
-  return [=](Value tensor) {
-    auto op = tensor.getDefiningOp<BinaryOp>();
-    return op && op.getKind() == kind && lhs(op.getLhs()) && rhs(op.getRhs());
-  };
-}
-
-/// For `x < limit ? below : otherwise`.
-static Formula isChoice(const Formula &x, float limit, const Formula &below,
-                        const Formula &otherwise) {
-  return [=](Value tensor) {
-    auto op = tensor.getDefiningOp<SelectOp>();
-    auto test = op ? op.getCondition().getDefiningOp<CompareOp>() : nullptr;
-    return test && test.getPredicate() == Predicate::LT && x(test.getLhs()) &&
-           isNumber(limit)(test.getRhs()) && below(op.getOnTrue()) &&
-           otherwise(op.getOnFalse());
-  };
-}
 
 /// For Horner's scheme, from the highest power.
 static Formula isPolynomial(const Formula &x, ArrayRef<float> coefficients) {
@@ -78,11 +38,7 @@ static LogicalResult recognizeLogistic(BinaryOp op, PatternRewriter &rewriter) {
   if (op.getKind() != BinaryKind::Div)
     return failure();
   Value x;
-  Formula isAny = [&](Value tensor) {
-    x = tensor;
-    return true;
-  };
-  Formula power = isUnary(UnaryKind::Exp, isUnary(UnaryKind::Neg, isAny));
+  Formula power = isUnary(UnaryKind::Exp, isUnary(UnaryKind::Neg, capture(x)));
   Formula sum = isBinary(BinaryKind::Add, isNumber(1), power);
   if (!isBinary(BinaryKind::Div, isNumber(1), sum)(op))
     return failure();

@@ -10,9 +10,11 @@ add_tfimp_library(TFImportPrimTransforms
   Autodiff/Primitives.cpp
   Autodiff/Residuals.cpp
   CollectStrings.cpp
+  FlattenAttention.cpp
   HoistProducts.cpp
   PropagateStrides.cpp
   Simplify.cpp
+  SpelledSoftmax.cpp
 
   LINK_LIBS
   TFImportPrimBuilder

@@ -201,4 +201,46 @@ def HoistProductsPass : Pass<"tfimp-hoist-products", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def FlattenAttentionPass
+    : Pass<"tfimp-flatten-attention", "::mlir::ModuleOp"> {
+  let summary = "Give an attention one axis of queries and one of keys";
+  let description = [{
+    An attention over an image has several of each, and its kernel takes one.
+    This merges them in both products, and in the elementwise ops and the `f32`
+    softmax between those.
+
+    Keras writes that softmax as `exp(x - logsumexp(x))`. It becomes
+    `exp(x - max) * exp(max - (log(sum) + max))`, which needs one pass over the
+    keys. The last factor is not quite `1 / sum`: in a row that is all masked,
+    `max` is so large that adding the logarithm changes nothing.
+
+    Here the scores become 6x6:
+
+    ```mlir
+    func.func @main(%x: tensor<2x3x8xf32>) -> tensor<2x3x8xf32> {
+      %scores = prim.contract %x [0, 1, 4], %x [2, 3, 4]
+          : tensor<2x3x8xf32>, tensor<2x3x8xf32> -> tensor<2x3x2x3xf32>
+      %max = prim.reduce max %scores axes [2, 3]
+          : tensor<2x3x2x3xf32> -> tensor<2x3xf32>
+      %maxima = prim.broadcast %max axes [0, 1]
+          : tensor<2x3xf32> -> tensor<2x3x2x3xf32>
+      %shifted = prim.binary sub %scores, %maxima
+          : tensor<2x3x2x3xf32> -> tensor<2x3x2x3xf32>
+      %powers = prim.unary exp %shifted
+          : tensor<2x3x2x3xf32> -> tensor<2x3x2x3xf32>
+      %sum = prim.reduce add %powers axes [2, 3]
+          : tensor<2x3x2x3xf32> -> tensor<2x3xf32>
+      %sums = prim.broadcast %sum axes [0, 1]
+          : tensor<2x3xf32> -> tensor<2x3x2x3xf32>
+      %weights = prim.binary div %powers, %sums
+          : tensor<2x3x2x3xf32> -> tensor<2x3x2x3xf32>
+      %y = prim.contract %weights [0, 1, 3, 4], %x [3, 4, 2]
+          : tensor<2x3x2x3xf32>, tensor<2x3x8xf32> -> tensor<2x3x8xf32>
+      return %y : tensor<2x3x8xf32>
+    }
+    ```
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 #endif // TFIMPORT_DIALECT_PRIM_TRANSFORMS_PASSES_TD
