@@ -1,6 +1,7 @@
 """Compares compiled random graphs with TensorFlow, and shrinks those that fail.
 
-Usage: campaign.py FIRST_SEED COUNT [--path NAME...] [--in-turn] [--keep FOLDER] [--tools FOLDER]
+Usage: campaign.py FIRST_SEED COUNT [--path NAME...] [--in-turn] [--patterns] [--keep FOLDER]
+                   [--tools FOLDER]
 """
 
 import argparse
@@ -16,7 +17,7 @@ os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 import numpy as np
 from generator import Program, agree_on_specials, finite_part
-from rules import RULES
+from rules import PATTERNS, RULES
 
 TOOLS = Path(__file__).resolve().parents[3] / "build/bin"
 # The flags of each way to compile.
@@ -92,6 +93,7 @@ def main():
     parser.add_argument("count", type=int)
     parser.add_argument("--path", nargs="+", choices=PATHS, default=list(PATHS))
     parser.add_argument("--in-turn", action="store_true", help="give each graph one of the paths")
+    parser.add_argument("--patterns", action="store_true", help="use only the rules of patterns")
     parser.add_argument("--keep", type=Path, default=TOOLS.parent / "random-graphs")
     parser.add_argument("--tools", type=Path, default=TOOLS, help="another build's bin folder")
     args = parser.parse_args()
@@ -99,7 +101,7 @@ def main():
     args.keep.mkdir(parents=True, exist_ok=True)
     failures = 0
     for seed in range(args.first, args.first + args.count):
-        program = Program.random(seed, RULES)
+        program = Program.random(seed, PATTERNS if args.patterns else RULES)
         for path in [args.path[seed % len(args.path)]] if args.in_turn else args.path:
             with tempfile.TemporaryDirectory(dir=args.keep) as folder:
                 if report := investigate(program, Path(folder), PATHS[path]):

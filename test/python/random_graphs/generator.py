@@ -92,6 +92,7 @@ class Generator:
         self._special_share = self.choose([0, 0, 0.05, 0.2])
         self._max_elements = MAX_ELEMENTS
         self._rule = ""
+        self._focus = None
 
     @contextlib.contextmanager
     def allowing_large(self):
@@ -148,10 +149,10 @@ class Generator:
         """Returns a tensor of one of NumPy's `kinds`, most often a recent one."""
         fitting = [
             node
-            for node in self.nodes
+            for node in ([self._focus] if self._focus else self.nodes)
             if node.value.dtype.kind in kinds
             and node.rank in ranks
-            and node.value.size <= MAX_ELEMENTS
+            and node.value.size <= self._max_elements
             and where(node)
         ]
         return self.choose(fitting[-2:] if self.chance(0.6) else fitting)
@@ -213,6 +214,16 @@ class Generator:
         self._rule = rule.__name__
         with contextlib.suppress(Inapplicable):
             rule(self)
+
+    def follow(self, x, rule, where):
+        """Returns what `rule` makes of `x` if that is acceptable, and else `x`."""
+        count, name, self._focus = len(self.nodes), self._rule, x
+        self.attempt(rule)
+        self._rule, self._focus = name, None
+        if len(self.nodes) > count and where(self.nodes[-1]):
+            return self.nodes[-1]
+        del self.nodes[count:]
+        return x
 
     def generate(self, rules):
         """Returns the outputs of a program of 5 to 60 steps."""

@@ -9,6 +9,7 @@ from . import (
     indexing,
     layers,
     movement,
+    patterns,
     reductions,
 )
 
@@ -21,6 +22,7 @@ FAMILIES = [
     indexing,
     layers,
     movement,
+    patterns,
     reductions,
 ]
 RULES = [
@@ -29,3 +31,4 @@ RULES = [
     for function in vars(family).values()
     for _ in range(getattr(function, "weight", 0))
 ]
+PATTERNS = [rule for rule in RULES if rule.__module__ == patterns.__name__]

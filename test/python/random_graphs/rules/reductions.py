@@ -69,14 +69,3 @@ def algorithm(g):
     g.apply(
         g.choose([solve, lambda x: tf.math.real(tf.signal.rfft(x))]), x, rounds=True, specials=False
     )
-
-
-@rule()
-def attend(g):
-    x = g.pick("f", MATRICES, filled)
-    keys, values = (g.fresh(x.shape, x.value.dtype, low=-1, high=1) for _ in range(2))
-
-    def attention(x, keys, values):
-        return tf.nn.softmax(tf.matmul(x, keys, transpose_b=True) / 8) @ values
-
-    g.apply(attention, x, keys, values, rounds=True)
