@@ -8,7 +8,7 @@ import pytest
 import tfimp
 from campaign import PATHS, investigate, run, run_tool, write
 from generator import Generator, Program
-from rules import RULES, layers
+from rules import PATTERNS, RULES, layers
 
 
 @pytest.fixture(params=range(3))
@@ -29,6 +29,12 @@ def test_layers_change_only_in_rounding(seed, rule, tmp_path):
     while len(generator.nodes) < 8:
         generator.attempt(rule)
     assert investigate(Program(tuple(generator.nodes), v1=False), tmp_path, []) is None
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_interrupted_patterns(seed, tmp_path):
+    path = "emulated" if seed % 3 == 0 else "tuned"
+    assert investigate(Program.random(seed, PATTERNS), tmp_path, PATHS[path]) is None
 
 
 def test_a_miscompile_is_found_and_shrunk(tmp_path, monkeypatch):

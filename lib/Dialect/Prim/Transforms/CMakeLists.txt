@@ -5,16 +5,18 @@ tfimp_tablegen(${stem}.td ${stem}.cpp.inc -gen-op-interface-defs)
 
 add_tfimp_library(TFImportPrimTransforms
   AppendInPlace.cpp
+  Attention/AxisMerger.cpp
+  Attention/FlattenAttention.cpp
+  Attention/SpelledAttention.cpp
+  Attention/SpelledSoftmax.cpp
   Autodiff/ControlFlow.cpp
   Autodiff/Differentiate.cpp
   Autodiff/Primitives.cpp
   Autodiff/Residuals.cpp
   CollectStrings.cpp
-  FlattenAttention.cpp
   HoistProducts.cpp
   PropagateStrides.cpp
   Simplify.cpp
-  SpelledSoftmax.cpp
 
   LINK_LIBS
   TFImportPrimBuilder

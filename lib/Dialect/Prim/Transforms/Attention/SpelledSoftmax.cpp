@@ -6,8 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "SpelledSoftmax.h"
-#include "../Canonicalize/Formula.h"
-#include "../Canonicalize/Sizes.h"
+#include "../../Canonicalize/Formula.h"
+#include "../../Canonicalize/Sizes.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
