@@ -1,4 +1,7 @@
 import os
+import sys
+
+import pytest
 
 # TensorFlow reads these when it is imported. Its own kernels define the ops, and not oneDNN's.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -13,3 +16,11 @@ def pytest_addoption(parser):
 
 # The user's cache is left alone. A test of the cache names a folder of its own.
 os.environ["TFIMP_CACHE_DIR"] = ""
+
+
+@pytest.fixture(autouse=True, scope="module")
+def forget_the_global_seed():
+    """It would otherwise seed the random ops of whichever file runs next."""
+    yield
+    if tf := sys.modules.get("tensorflow"):
+        tf.random.set_seed(None)

@@ -149,6 +149,7 @@ KERAS = """
 import sys, jax, keras, numpy as np
 from keras import layers
 jax.config.update("jax_export_calling_convention_version", 9)
+keras.utils.set_random_seed(0)
 image = keras.Input((8, 8, 3), name="image")
 x = layers.BatchNormalization()(layers.Conv2D(4, 3, padding="same", activation="relu")(image))
 x = layers.Reshape((-1, 4))(layers.Conv2DTranspose(4, 2, 2)(layers.MaxPool2D(3, 2)(x)))

@@ -22,6 +22,11 @@ KERAS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def seed_the_weights():
+    keras.utils.set_random_seed(0)
+
+
 @pytest.mark.parametrize("shape", [(1, LENGTH), (None, None)])
 @pytest.mark.parametrize("name", KERAS)
 def test_keras(name, shape):
