@@ -2,8 +2,9 @@
 //
 // A loop is cut into a share for each thread, so that from kernel to kernel a
 // thread tends to meet the data that is in its cache. A thread claims its share
-// piece by piece, and then pieces of the others'. So the loop never waits for a
-// thread that has yet to start.
+// piece by piece, and then pieces from the ends of the others'. So the loop never
+// waits for a thread that has yet to start, and each thread goes through its own
+// items without a gap, which lets one item reuse the scratch of the last.
 //
 //===----------------------------------------------------------------------===//
 
@@ -47,9 +48,13 @@ namespace {
 
 /// The start of a thread's block. Its scratch follows, at `kFalseSharingBytes`.
 struct Share {
-  /// The items `[end - unclaimed, end)` are still to be done.
+  /// Returns how many more items the caller may run, or 0.
+  int64_t claim(int64_t smallestPiece);
+
   std::atomic<int64_t> unclaimed;
-  int64_t end;
+  /// Only the owner uses the first. Other threads move the second down.
+  int64_t begin;
+  std::atomic<int64_t> end;
 };
 
 struct Loop {
@@ -81,6 +86,16 @@ struct Loop {
 
 } // namespace
 
+int64_t Share::claim(int64_t smallestPiece) {
+  constexpr auto relaxed = std::memory_order_relaxed;
+  for (int64_t left = unclaimed.load(relaxed); left > 0;) {
+    int64_t piece = std::min(left, std::max(left / 2, smallestPiece));
+    if (unclaimed.compare_exchange_weak(left, left - piece, relaxed))
+      return piece;
+  }
+  return 0;
+}
+
 bool Loop::runRange(int32_t thread, int64_t begin, int64_t end) const {
   for (; begin < end; begin += kItemsPerPoll) {
     if (interruption.poll())
@@ -95,28 +110,29 @@ void Loop::divide() {
   int64_t end = 0;
   for (int32_t thread = 0; thread < threads; ++thread) {
     int64_t size = count / threads + (thread < count % threads);
+    new (getBlock(thread)) Share{size, end, end + size};
     end += size;
-    new (getBlock(thread)) Share{size, end};
   }
 }
 
 void Loop::work(int32_t thread) const {
-  constexpr auto relaxed = std::memory_order_relaxed;
+  // The caller has just written these. Their misses may as well overlap.
+  Share &own = getShare(thread);
+  __builtin_prefetch(&own, /*rw=*/1);
+  __builtin_prefetch(closure);
   join(thread, /*repeats=*/0);
   int64_t smallestPiece = count / (threads * kPiecesPerShare) + 1;
-  for (int32_t step = 0; step < threads; ++step) {
-    Share &share = getShare((thread + step) % threads);
-    int64_t unclaimed = share.unclaimed.load(relaxed);
-    while (unclaimed > 0) {
-      int64_t piece =
-          std::min(unclaimed, std::max(unclaimed / 2, smallestPiece));
-      if (!share.unclaimed.compare_exchange_weak(unclaimed, unclaimed - piece,
-                                                 relaxed))
-        continue;
-      int64_t begin = share.end - unclaimed;
-      if (!runRange(thread, begin, begin + piece))
+  while (int64_t piece = own.claim(smallestPiece)) {
+    own.begin += piece;
+    if (!runRange(thread, own.begin - piece, own.begin))
+      return;
+  }
+  for (int32_t step = 1; step < threads; ++step) {
+    Share &other = getShare((thread + step) % threads);
+    while (int64_t piece = other.claim(smallestPiece)) {
+      int64_t end = other.end.fetch_sub(piece, std::memory_order_relaxed);
+      if (!runRange(thread, end - piece, end))
         return;
-      unclaimed = share.unclaimed.load(relaxed);
     }
   }
 }

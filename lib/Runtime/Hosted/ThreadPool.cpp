@@ -36,8 +36,11 @@ private:
   struct alignas(kFalseSharingBytes) Member {
     /// Whoever clears this runs the job that has the member's number.
     std::atomic<bool> isOffered = false;
-    /// For a worker: a job is offered. For the caller: all are done.
-    Event event;
+    Event hasOffer;
+    // A worker may wake after the jobs that it was woken for. So it reads these
+    // two only once it has taken a job. They come in the same line of cache.
+    Job job = nullptr;
+    void *closure = nullptr;
     system::Thread thread = 0;
   };
 
@@ -59,12 +62,10 @@ private:
   alignas(kFalseSharingBytes) std::atomic<uintptr_t> user = 0;
   int32_t memberCount = 1;
 
-  // A worker may wake after the jobs that it was woken for. So it reads these
-  // two only once it has taken a job.
-  alignas(kFalseSharingBytes) Job job = nullptr;
-  void *closure = nullptr;
-  std::atomic<int32_t> unfinished = 0;
-  std::atomic<bool> stopping = false;
+  alignas(kFalseSharingBytes) std::atomic<int32_t> unfinished = 0;
+  Event allFinished;
+
+  alignas(kFalseSharingBytes) std::atomic<bool> stopping = false;
 
   Member members[kMaxThreads];
 };
@@ -119,12 +120,12 @@ void *ThreadPool::serve(void *argument) {
   ThreadPool &pool = getPoolAsItIs();
   auto *member = static_cast<Member *>(argument);
   while (!pool.stopping) {
-    member->event.wait();
+    member->hasOffer.wait();
     if (!member->isOffered.exchange(false))
       continue;
-    pool.job(pool.closure, member - pool.members);
+    member->job(member->closure, member - pool.members);
     if (--pool.unfinished == 0)
-      pool.members[0].event.post();
+      pool.allFinished.post();
   }
   return nullptr;
 }
@@ -147,13 +148,13 @@ void ThreadPool::placeWorkers() {
 }
 
 /// Runs the jobs `[0, count)`, for each of which there is a member.
-void ThreadPool::share(Job newJob, void *newClosure, int32_t count) {
-  job = newJob;
-  closure = newClosure;
+void ThreadPool::share(Job job, void *closure, int32_t count) {
   unfinished.store(count, std::memory_order_relaxed);
   for (int32_t i = 1; i < count; ++i) {
+    members[i].job = job;
+    members[i].closure = closure;
     members[i].isOffered.store(true, std::memory_order_release);
-    members[i].event.post();
+    members[i].hasOffer.post();
   }
   job(closure, 0);
   int32_t done = 1;
@@ -164,7 +165,7 @@ void ThreadPool::share(Job newJob, void *newClosure, int32_t count) {
     }
   }
   if (unfinished.fetch_sub(done) != done)
-    members[0].event.wait();
+    allFinished.wait();
 }
 
 bool ThreadPool::tryAcquire() {
@@ -172,7 +173,7 @@ bool ThreadPool::tryAcquire() {
   return user.compare_exchange_strong(nobody, system::getThreadId());
 }
 
-void ThreadPool::run(Job newJob, void *newClosure, int32_t count) {
+void ThreadPool::run(Job job, void *closure, int32_t count) {
   int32_t shared = 0;
   if (count > 1 && tryAcquire()) {
     if (int32_t wanted = std::min(count, kMaxThreads); memberCount < wanted)
@@ -180,11 +181,11 @@ void ThreadPool::run(Job newJob, void *newClosure, int32_t count) {
     if (!areWorkersPlaced)
       placeWorkers();
     shared = std::min(count, memberCount);
-    share(newJob, newClosure, shared);
+    share(job, closure, shared);
     user.store(0, std::memory_order_release);
   }
   for (int32_t i = shared; i < count; ++i)
-    newJob(newClosure, i);
+    job(closure, i);
 }
 
 void ThreadPool::stop() {
@@ -193,7 +194,7 @@ void ThreadPool::stop() {
     system::yield();
   stopping = true;
   for (int32_t i = 1; i < memberCount; ++i)
-    members[i].event.post();
+    members[i].hasOffer.post();
   for (int32_t i = 1; i < memberCount; ++i)
     system::joinThread(members[i].thread);
 }
