@@ -41,6 +41,7 @@ add_tfimp_library(TFImportCodegenCPU
   Winograd/Matrices.cpp
   Winograd/Plan.cpp
   Winograd/Rewrite.cpp
+  Winograd/TileArithmetic.cpp
   Winograd/Transforms.cpp
 
   LINK_LIBS

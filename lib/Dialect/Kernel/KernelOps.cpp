@@ -97,9 +97,9 @@ static FailureOr<WinogradSizes> verifyTiles(Operation *op,
   WinogradSizes sizes;
   for (unsigned axis : {0, 1}) {
     int64_t span = transformed[3 + axis], input = image[1 + axis];
-    if (!llvm::is_contained({1, 4, 6, 8}, span) || tile[axis] < 1 ||
+    if (!llvm::is_contained({1, 4, 5, 6, 7, 8, 9}, span) || tile[axis] < 1 ||
         tile[axis] > span)
-      return op->emitOpError("expects a tile to span 1, 4, 6 or 8 pixels, and "
+      return op->emitOpError("expects a tile to span 1, or 4 to 9 pixels, and "
                              "to make between 1 and that many");
     int64_t taps = span - tile[axis] + 1;
     bool isStatic = ShapedType::isStatic(input);

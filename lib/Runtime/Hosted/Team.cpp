@@ -2,9 +2,10 @@
 //
 // A loop is cut into a share for each thread, so that from kernel to kernel a
 // thread tends to meet the data that is in its cache. A thread claims its share
-// piece by piece, and then pieces from the ends of the others'. So the loop never
-// waits for a thread that has yet to start, and each thread goes through its own
-// items without a gap, which lets one item reuse the scratch of the last.
+// piece by piece, and then pieces from the ends of the others'. So the loop
+// never waits for a thread that has yet to start, and each thread goes through
+// its own items without a gap, which lets one item reuse the scratch of the
+// last.
 //
 //===----------------------------------------------------------------------===//
 

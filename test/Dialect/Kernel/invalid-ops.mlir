@@ -40,10 +40,10 @@ func.func @missing_axis(%x: tensor<1x1x5x8xf32>) {
 
 // -----
 
-func.func @span(%x: tensor<1x9x9x8xf32>, %w: tensor<8xf32>, %t: tensor<1x2x2x5x6x8xf32>) {
-  // expected-error @+1 {{expects a tile to span 1, 4, 6 or 8 pixels}}
+func.func @span(%x: tensor<1x9x9x8xf32>, %w: tensor<8xf32>, %t: tensor<1x2x2x3x6x8xf32>) {
+  // expected-error @+1 {{expects a tile to span 1, or 4 to 9 pixels}}
   %0 = kernel.winograd_input tile [4, 4] ins(%x, %w : tensor<1x9x9x8xf32>, tensor<8xf32>)
-      outs(%t : tensor<1x2x2x5x6x8xf32>)
+      outs(%t : tensor<1x2x2x3x6x8xf32>)
   return
 }
 

@@ -1,6 +1,7 @@
 """Winograd's method may change an output's rounding, and nothing else."""
 
 import itertools
+import re
 import subprocess
 
 import ml_dtypes
@@ -13,9 +14,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 # The image's height, width and channels, and the window.
 LAYERS = {
     "3x3": ((18, 21, 40), (3, 3)),
+    "deep 3x3": ((15, 18, 128), (3, 3)),
     "staged": ((50, 49, 32), (3, 3)),
     "5x5": ((17, 20, 32), (5, 5)),
     "1x7": ((9, 19, 120), (1, 7)),
+    "7x1": ((18, 9, 120), (7, 1)),
     "3x2": ((20, 20, 64), (3, 2)),
 }
 OUTPUTS = 83
@@ -98,6 +101,27 @@ def test_an_error_depends_on_its_own_window(layer, cpu, dynamic, tmp_path):
         check(model, usual, w)
         direct = model(usual * np.float32(2**-60)) * 2**60
         assert np.mean(np.any(model(usual) != direct, -1)) > 0.97
+
+
+@pytest.mark.parametrize(
+    "image, window, tile",
+    [
+        ((15, 18, 64), (3, 3), "4, 4"),
+        ((15, 18, 128), (3, 3), "5, 3"),
+        ((6, 6, 128), (3, 3), "2, 3"),
+        ((18, 16, 64), (5, 5), "3, 2"),
+        ((16, 18, 120), (1, 7), "1, 3"),
+        ((16, 15, 256), (1, 3), "1, 5"),
+    ],
+)
+def test_the_tile_fits_the_image(image, window, tile, tmp_path):
+    w = normal(*window, image[2], OUTPUTS, seed=3) / 16
+    model, _ = build(tmp_path, image, w, "x86-64")
+    flags = ["--cpu=x86-64", "--input=Placeholder_0=1x{}x{}x{}".format(*image), "--emit=schedules"]
+    text = subprocess.check_output([COMPILER, tmp_path / "graph.pbtxt", *flags], text=True)
+    assert re.findall(r"winograd_output tile \[(.*?)\]", text) == [tile]
+    for hard in list_hard_images(normal(1, *image)):
+        check(model, hard, w)
 
 
 @pytest.mark.parametrize("dynamic", [False, True])

@@ -125,7 +125,7 @@ def Kernel_WinogradInputOp : Kernel_WinogradOp<"winograd_input"> {
     The image is `[batch, height, width, channel]`, and is zero past its end.
     The result is `[batch, tile row, tile column, row, column, channel]`. Tiles
     start every `tile` pixels, and span as many as the result has rows and
-    columns: 1, 4, 6 or 8.
+    columns: 1, or 4 to 9.
 
     The first element of a tile is NaN if the method is not safe for its data.
     That test counts each channel by its `channel_weights`, and with

@@ -13,6 +13,8 @@ using namespace mlir::tfimp::cpu;
 /// The mean square of a core, in a lane, must be this part of the tile's.
 /// Trained networks stay above a tenth on photographs.
 static constexpr float kMinEnergyShare = 1. / 32;
+/// The windows of a tile with an odd span must be fuller.
+static constexpr float kMinOddEnergyShare = 1. / 16, kMinOddOccupiedLanes = 6;
 /// Below this, squares may have vanished, and a window could be empty unseen.
 static constexpr float kMinEnergy = 0x1p-60;
 /// The independent sums that keep a core's pipelines full.
@@ -75,30 +77,39 @@ Value TileTest::clearIfShort(Value element) {
 
 Values TileTest::add(ValueRange energies, ArrayRef<Values> elements,
                      Value channelWeights) {
-  // Each column is summed apart, which keeps the chains of additions short.
-  Values parts(cores.size()), columns(axes[1].span);
+  // Cores may overlap, so the squares are first summed by the set of cores that
+  // they are in. Each column is summed apart, which keeps the chains short.
+  std::map<uint64_t, Value> shared;
+  Values columns(axes[1].span);
   for (int64_t column : llvm::seq(axes[1].span)) {
     for (int64_t row : llvm::seq(axes[0].span)) {
       Value element = elements[row][column];
-      bool isCounted = false;
-      for (auto [core, part] : llvm::zip_equal(cores, parts)) {
-        if (!core.contains(row, column))
-          continue;
-        part =
-            addSquare(part, ignoresShortData ? clearIfShort(element) : element);
-        isCounted = !ignoresShortData;
-      }
-      if (!isCounted)
+      uint64_t owners = 0;
+      for (auto [number, core] : llvm::enumerate(cores))
+        owners |= uint64_t{core.contains(row, column)} << number;
+      if (owners)
+        shared[owners] = addSquare(
+            shared[owners], ignoresShortData ? clearIfShort(element) : element);
+      if (!owners || ignoresShortData)
         columns[column] = addSquare(columns[column], element);
     }
   }
 
-  Value whole;
-  if (!ignoresShortData)
-    columns.append(parts);
-  for (Value part : columns)
+  auto addTo = [&](Value &sum, Value part) {
     if (part)
-      whole = whole ? arith::AddFOp::create(b, whole, part) : part;
+      sum = sum ? b.add(sum, part) : part;
+  };
+  Value whole;
+  Values parts(cores.size());
+  for (Value part : columns)
+    addTo(whole, part);
+  for (auto [owners, squares] : shared) {
+    if (!ignoresShortData)
+      addTo(whole, squares);
+    for (auto [number, part] : llvm::enumerate(parts))
+      if (owners >> number & 1)
+        addTo(part, squares);
+  }
 
   // A negative weight marks a channel that can only count against a window.
   Value weights = b.vary(channelWeights), zeros = b.vary(getConstant(0));
@@ -124,6 +135,9 @@ Value TileTest::accepts(ValueRange energies) {
     return arith::CmpFOp::create(b, arith::CmpFPredicate::OGE, lhs, rhs);
   };
 
+  bool isOdd = isOddSpan(axes[0].span) || isOddSpan(axes[1].span);
+  float minShare = isOdd ? kMinOddEnergyShare : kMinEnergyShare;
+  float minLanes = isOdd ? kMinOddOccupiedLanes : kMinOccupiedLanes;
   Value whole = sumLanes(energies.front());
   Value zeros = b.vary(getConstant(0)), occupied = b.vary(getConstant(1));
   float tileElements = axes[0].span * axes[1].span * b.getNumLanes();
@@ -131,7 +145,7 @@ Value TileTest::accepts(ValueRange energies) {
     float elements =
         (core.end[0] - core.begin[0]) * (core.end[1] - core.begin[1]);
     Value share = b.createOrFold<arith::SelectOp>(
-        core.isNeeded, getConstant(kMinEnergyShare * elements / tileElements),
+        core.isNeeded, getConstant(minShare * elements / tileElements),
         getConstant(0));
     Value least = b.vary(arith::MulFOp::create(b, whole, share));
     occupied =
@@ -141,7 +155,7 @@ Value TileTest::accepts(ValueRange energies) {
   Value isAboveTiny = isAtLeast(whole, getConstant(kMinEnergy));
   Value isFinite =
       isAtLeast(getConstant(std::numeric_limits<float>::max()), whole);
-  Value isEven = isAtLeast(sumLanes(occupied), getConstant(kMinOccupiedLanes));
+  Value isEven = isAtLeast(sumLanes(occupied), getConstant(minLanes));
   return arith::AndIOp::create(b, isEven,
                                arith::AndIOp::create(b, isAboveTiny, isFinite));
 }

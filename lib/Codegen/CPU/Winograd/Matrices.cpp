@@ -2,18 +2,27 @@
 
 #include "Winograd.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::tfimp::cpu;
 
-/// Returns points whose powers stay near 1, which loses the fewest bits.
+/// Returns points whose powers stay near 1, which loses the fewest bits. Each
+/// is followed by its negative, with which it shares most of the arithmetic.
 static SmallVector<double> getPoints(int64_t count) {
   switch (count) {
   case 3:
     return {0, 1, -1};
+  case 4:
+    return {0.375, -0.375, 1.25, -1.25};
   case 5:
     return {0, 0.625, -0.625, 1.5, -1.5};
+  case 6:
+    return {0.25, -0.25, 0.875, -0.875, 1.75, -1.75};
   case 7:
     return {0, 0.5, -0.5, 1, -1, 2, -2};
+  case 8:
+    return {0.25, -0.25, 0.625, -0.625, 1.125, -1.125, 2.5, -2.5};
   default:
     return {};
   }
@@ -47,4 +56,19 @@ WinogradMatrices::WinogradMatrices(int64_t tileSize, int64_t span)
     for (auto [row, coefficients] : llvm::enumerate(output))
       coefficients.push_back(getPower(row, tileSize));
   }
+}
+
+/// Each product is rounded in proportion to its size, independently.
+double WinogradMatrices::estimateError() const {
+  auto sumSquares = [](ArrayRef<double> row) {
+    return std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
+  };
+  double worst = 0;
+  for (ArrayRef<double> factors : output) {
+    double variance = 0;
+    for (auto [factor, data, taps] : llvm::zip_equal(factors, input, filter))
+      variance += factor * factor * sumSquares(data) * sumSquares(taps);
+    worst = std::max(worst, variance);
+  }
+  return std::sqrt(worst / filter.front().size());
 }

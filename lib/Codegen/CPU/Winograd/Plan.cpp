@@ -23,9 +23,13 @@ static constexpr double kMinSaving = 0.15, kMinNarrowSaving = 0.1;
 /// if that is more; half as many for weights of half the size.
 static constexpr double kMaxGrowth = 0.25;
 static constexpr double kMaxSmallGrowth = 4 << 20;
-/// Rounding errors grow with the spans of a tile, and with their product.
-static constexpr std::array<int64_t, 4> kSpans = {1, 4, 6, 8};
-static constexpr int64_t kMaxOtherSpan[] = {8, 6, 6, 1};
+static constexpr int64_t kSpans[] = {1, 4, 5, 6, 7, 8, 9};
+/// Rounding errors grow with the spans of a tile. They may be so many times
+/// those of the direct method.
+static constexpr double kMaxError = 8.5;
+/// The guard asks more of a tile with an odd span. It would refuse sparse data
+/// by chance, unless neighbouring windows have so many elements in common.
+static constexpr int64_t kMinOddCore = 512;
 /// Staging leaves only blocks of tiles for the threads to share.
 static constexpr double kMinStagedTiles = 128;
 /// A block of tiles is to stay in cache, and may hold two dozen.
@@ -171,10 +175,16 @@ static Options listOptions(const Contraction &form, const Processor &processor,
     int64_t size = span - taps[axis] + 1;
     return size > 0 && (size == 1) == (taps[axis] == 1) ? size : 0;
   };
-  for (auto [height, maxWidth] : llvm::zip_equal(kSpans, kMaxOtherSpan)) {
+  int64_t core = std::max<int64_t>(taps[0] - 1, 1) *
+                 std::max<int64_t>(taps[1] - 1, 1) * taps[2];
+  for (int64_t height : kSpans) {
     for (int64_t width : kSpans) {
       std::array tile = {getTileSize(0, height), getTileSize(1, width)};
-      if (width > maxWidth || tile[0] * tile[1] <= 1)
+      if (tile[0] * tile[1] <= 1 ||
+          ((isOddSpan(height) || isOddSpan(width)) && core < kMinOddCore) ||
+          WinogradMatrices(tile[0], height).estimateError() *
+                  WinogradMatrices(tile[1], width).estimateError() >
+              kMaxError)
         continue;
       Option option = estimate(form, tile, processor);
       if (option.cycles < (1 - minSaving) * options.front().cycles)

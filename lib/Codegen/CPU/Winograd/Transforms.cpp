@@ -1,7 +1,6 @@
 //===- Transforms.cpp - The kernels around Winograd's products ------------===//
 //
-// A whole tile is transformed at once, with the lanes along the channels: first
-// its columns and then its rows, leaving out the coefficients that are zero.
+// A whole tile is transformed at once, with the lanes along the channels.
 //
 // If the first two steps are stages of the last, a task takes a block of tiles
 // through all three, and what lies between them stays in its cache.
@@ -10,62 +9,17 @@
 
 #include "../Schedules/ProductLoops.h"
 #include "Guard.h"
+#include "TileArithmetic.h"
 #include "Winograd.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
-using Matrix = WinogradMatrices::Matrix;
 
 /// About how many instructions each element of a tile takes.
 static constexpr int64_t kElementCost = 10;
 /// A block uses each weight at most for this many tiles.
 static constexpr int64_t kMaxBlockTiles = 48;
-
-static Value dot(KernelBuilder &b, ArrayRef<double> coefficients,
-                 ValueRange values) {
-  auto fusable = arith::FastMathFlags::contract;
-  Value sum;
-  // Starting from a term that needs no product saves an instruction.
-  for (bool isOne : {true, false}) {
-    for (auto [coefficient, value] : llvm::zip_equal(coefficients, values)) {
-      if (coefficient == 0 || (coefficient == 1) != isOne)
-        continue;
-      Value term = value;
-      if (!isOne)
-        term = arith::MulFOp::create(b, term,
-                                     b.vary(arith::ConstantOp::create(
-                                         b, b.getF32FloatAttr(coefficient))),
-                                     fusable);
-      sum = sum ? arith::AddFOp::create(b, sum, term, fusable) : term;
-    }
-  }
-  return sum;
-}
-
-/// Reads and writes the element of a tile at a row and a column.
-using TileReader = function_ref<Value(int64_t, int64_t)>;
-using TileWriter = function_ref<void(int64_t, int64_t, Value)>;
-
-/// Emits `down * tile * transpose(across)`, and returns the rows of the tile.
-static SmallVector<Values> multiply(KernelBuilder &b, const Matrix &down,
-                                    const Matrix &across, TileReader read,
-                                    TileWriter write) {
-  SmallVector<Values> tile(down.front().size()), halfway(down.size());
-  for (int64_t column : llvm::seq(across.front().size())) {
-    Values elements;
-    for (int64_t row : llvm::seq(down.front().size())) {
-      elements.push_back(b.vary(read(row, column)));
-      tile[row].push_back(elements.back());
-    }
-    for (auto [coefficients, row] : llvm::zip_equal(down, halfway))
-      row.push_back(dot(b, coefficients, elements));
-  }
-  for (auto [row, elements] : llvm::enumerate(halfway))
-    for (auto [column, coefficients] : llvm::enumerate(across))
-      write(row, column, dot(b, coefficients, elements));
-  return tile;
-}
 
 namespace {
 
@@ -229,7 +183,7 @@ void InputTransform::emitTile(const Index &number) {
     KernelBuilder::LaneScope scope(b, lanes);
     TileTest test(b, locate(y, x), op.getIgnoresShortData());
     auto transformChannels = [&](const Index &c, ValueRange energies) {
-      SmallVector<Values> elements = multiply(
+      SmallVector<Values> elements = transformTile(
           b, down.input, across.input,
           [&](int64_t row, int64_t column) {
             return readImage({n, y * tile[0] + row, x * tile[1] + column, c});
@@ -267,7 +221,7 @@ void OutputTransform::emitTile(const Index &number) {
         });
       });
     };
-    multiply(b, down.output, across.output, read, write);
+    transformTile(b, down.output, across.output, read, write);
   };
 
   // A marked tile has a NaN in every channel, so the first tells.

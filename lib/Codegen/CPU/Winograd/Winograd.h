@@ -26,12 +26,20 @@ using winograd::kShortBits;
 /// Returns `weights` of `f32`, which have the `shape` of a 2-D filter.
 winograd::Filter viewFilter(ElementsAttr weights, ArrayRef<int64_t> shape);
 
+/// An odd span has no point at zero, so it spreads the rounding of its first
+/// input over all its outputs.
+inline bool isOddSpan(int64_t span) { return span > 1 && span % 2 != 0; }
+
 /// The transforms along one axis.
 struct WinogradMatrices {
   using Matrix = SmallVector<SmallVector<double>>;
 
-  /// `span` is the size of d: 1, 4, 6 or 8.
+  /// `span` is the size of d: 1, or 4 to 9.
   WinogradMatrices(int64_t tileSize, int64_t span);
+
+  /// Returns how many times the direct method's rounding error the worst output
+  /// of a tile has, for random data.
+  double estimateError() const;
 
   Matrix input, filter, output;
 };
