@@ -1,6 +1,8 @@
 import os
 import sys
+from pathlib import Path
 
+import carried
 import pytest
 
 # TensorFlow reads these when it is imported. Its own kernels define the ops, and not oneDNN's.
@@ -12,6 +14,12 @@ def pytest_addoption(parser):
     parser.addoption("--target", default="cpu", help="what the tables of ops are compiled for")
     parser.addoption("--platform", help="or another platform, of test/python/platforms")
     parser.addoption("--sanitize", action="store_true", help="run them under ASan and UBSan")
+    parser.addoption("--carry", type=Path, help="a folder that takes models to a GPU machine")
+
+
+def pytest_configure(config):
+    if config.option.carry:
+        carried.prepare(config.option.carry.resolve())
 
 
 # The user's cache is left alone. A test of the cache names a folder of its own.

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import carried
 import ml_dtypes
 import tfimp
 from small_stack import use_small_stacks
@@ -33,6 +34,18 @@ class Unsupported(Refusal):
     """The platform cannot run such a model, and says so. Its case is skipped."""
 
 
+def _classify(error: tfimp.Error) -> Exception:
+    return (Crash if "died of signal" in str(error) else Refusal)(str(error))
+
+
+def _restore_types(results: dict[str, Any], types: dict[str, str]) -> dict[str, Any]:
+    """The package widens bfloat16, since NumPy lacks the type."""
+    return {
+        name: value.astype(ml_dtypes.bfloat16) if types[name] == "bfloat16" else value
+        for name, value in results.items()
+    }
+
+
 def _compile_and_run(
     path: Path, feeds: dict[str, Any], outputs: list[str], options: dict[str, Any]
 ) -> dict[str, Any]:
@@ -42,12 +55,8 @@ def _compile_and_run(
         model = tfimp.compile(path, inputs=list(feeds), outputs=outputs, **options)
         results = model.run(feeds)
     except tfimp.Error as error:
-        raise (Crash if "died of signal" in str(error) else Refusal)(str(error)) from None
-    # The package widens these, since NumPy lacks the type.
-    for name, spec in model.outputs.items():
-        if spec.dtype == "bfloat16":
-            results[name] = results[name].astype(ml_dtypes.bfloat16)
-    return results
+        raise _classify(error) from None
+    return _restore_types(results, {name: spec.dtype for name, spec in model.outputs.items()})
 
 
 def _find_library(name: str) -> str:
@@ -90,6 +99,24 @@ class Worker:
         if self._pool:
             self._pool.shutdown()
         self._pool = None
+
+
+class CarriedWorker(Worker):
+    """Leaves it to a machine with a GPU to run the models."""
+
+    def __init__(self) -> None:
+        super().__init__("cuda", sanitize=False)
+
+    def run(self, path: Path, feeds: dict[str, Any], outputs: list[str]) -> dict[str, Any]:
+        def write_library(library: Path) -> None:
+            tfimp.compile(path, list(feeds), outputs, "cuda", path=library).close()
+
+        name = f"{path.parent.name}-{path.stem}-{len(outputs)}"
+        try:
+            (results,), types = carried.run(name, [feeds], write_library)
+        except tfimp.Error as error:
+            raise _classify(error) from None
+        return _restore_types(results, types)
 
 
 class PlatformWorker(Worker):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from carried import Packed
 from worker import Crash, Refusal, Unsupported, Worker
 
 from .compare import assert_results_match
@@ -49,6 +50,8 @@ class Runner:
         if case not in self._outcomes:
             self._run_from(case)
         outcome = self._outcomes.pop(case)
+        if isinstance(outcome, Packed):
+            pytest.skip(str(outcome))
         if isinstance(outcome, Exception):
             raise outcome
         if isinstance(outcome, Failure) and isinstance(outcome.error, Unsupported):
@@ -94,6 +97,9 @@ class Runner:
         path.write_bytes(merged.graph.SerializeToString())
         try:
             results = self._worker.run(path, merged.feeds, merged.outputs)
+        except Packed as packed:
+            self._outcomes |= dict.fromkeys(models, packed)
+            return
         except (Refusal, Crash) as error:
             if len(models) == 1:
                 self._outcomes[first] = Failure(error, path)
