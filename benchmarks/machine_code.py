@@ -1,6 +1,7 @@
 """Reads what a model for a GPU would run, with no GPU: its kernels' grids and their machine code.
 
 `ptxas` of the CUDA toolkit assembles the PTX, as the driver would, and `nvdisasm` lists the result.
+This is the PTX for any device, and not Hopper's own.
 """
 
 import importlib.util
@@ -105,10 +106,10 @@ def parse_function(listing: str, report: str) -> Function:
 
 
 def assemble(model: Path, *flags: str) -> dict[str, Function]:
-    """Compiles a model, and returns the functions of its PTX as an H100 would get them."""
+    """Compiles a model, and returns its functions as they are for sm_90."""
     binary, ptx, cubin = (model.with_suffix(suffix) for suffix in (".o", ".ptx", ".cubin"))
     run(TOOLS / "tfimp-compile", model, "--target=cuda", *flags, "-o", binary)
-    ptx.write_bytes(re.findall(rb"\.version \d\.\d[^\0]*", binary.read_bytes())[0])
+    ptx.write_bytes(re.findall(rb"\.version \S+\s+\.target sm_80[^\0]*", binary.read_bytes())[0])
 
     def split(pattern: str, text: str) -> dict[str, str]:
         parts = re.split(pattern, text, flags=re.MULTILINE)
@@ -183,7 +184,8 @@ def list_kernels(schedules: Path) -> list[Kernel]:
         return text, dict(re.findall(pattern, text, re.MULTILINE | re.DOTALL))
 
     module, bodies = read_functions()
-    _, emitted = read_functions("--tfimp-gpu-emit-kernels")
+    launched, emitted = read_functions("--tfimp-gpu-emit-kernels")
+    for_hopper = re.findall(r"gpu\.func @(\w+).*kernel\.on_hopper = true", launched)
     kernels = []
     for name, body in bodies.items():
         header = body.partition("\n")[0]
@@ -202,7 +204,9 @@ def list_kernels(schedules: Path) -> list[Kernel]:
                 result_bytes=count_bytes(result),
                 result_type=parse_type(result)[1],
                 multiplications=count_multiplications(body),
-                launches=[(function, int(blocks)) for function, blocks in launches],
+                launches=[
+                    (each, int(blocks)) for each, blocks in launches if each not in for_hopper
+                ],
             )
         )
     return kernels

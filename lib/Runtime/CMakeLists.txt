@@ -34,6 +34,7 @@ set(Hosted_sources
   Emulator/Grid.cpp
   Emulator/SharedMemory.cpp
   Emulator/Warp.cpp
+  Emulator/Warpgroup.cpp
   Hosted/ABI.cpp
   Hosted/AllocationGuard.cpp
   Hosted/Budget.cpp

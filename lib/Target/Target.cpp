@@ -74,16 +74,18 @@ static FailureOr<DeviceImage> addDeviceImage(ModuleOp module, StringRef target,
     auto image = addEmulatedKernels(host, std::move(kernels));
     if (!image)
       return report(module, image.takeError());
-    return DeviceImage{target, *image};
+    return DeviceImage{target, *image, *image};
   }
-  FailureOr<std::string> ptx = emitPTX(*kernels, module.getLoc());
+  FailureOr<DevicePTX> ptx = emitPTX(*sources.begin(), std::move(kernels));
   if (failed(ptx))
     return failure();
-  auto *text = llvm::ConstantDataArray::getString(host.getContext(), *ptx);
-  return DeviceImage{
-      target,
-      new llvm::GlobalVariable(host, text->getType(), /*isConstant=*/true,
-                               llvm::GlobalValue::PrivateLinkage, text, "ptx")};
+  auto addText = [&](StringRef ptx) {
+    auto *text = llvm::ConstantDataArray::getString(host.getContext(), ptx);
+    return new llvm::GlobalVariable(host, text->getType(), /*isConstant=*/true,
+                                    llvm::GlobalValue::PrivateLinkage, text,
+                                    "ptx");
+  };
+  return DeviceImage{target, addText(ptx->portable), addText(ptx->hopper)};
 }
 
 static constexpr StringRef kCustomOpRunner = "tfimpRunCustomOp";

@@ -47,6 +47,11 @@ struct CopyNode {
   size_t width, height, depth;
 };
 
+/// `CUgraphEdgeData`.
+struct GraphEdge {
+  unsigned char fromPort, toPort, type, reserved[5];
+};
+
 // clang-format off
 
 /// X(name, the driver's name, value)
@@ -71,6 +76,8 @@ struct CopyNode {
   X(kJITErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                  \
   X(kJITErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                  \
   X(kMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)\
+  X(kProgrammaticEdge, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)               \
+  X(kProgrammaticPort, CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1)              \
   X(kStreamDefault, CU_STREAM_DEFAULT, 0)                                      \
   X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1)
 
@@ -115,11 +122,15 @@ struct CopyNode {
 /// These only save time, so they may be null or fail. There is no stream capture
 /// among them: any thread that waits for the whole device would invalidate it.
 #define TFIMP_CUDA_OPTIONAL_FUNCTIONS(X)                                       \
+  X(getVersion, cuDriverGetVersion, "", (int *))                               \
   X(allocatePinned, cuMemHostAlloc, "", (void **, size_t, unsigned))           \
   X(deallocatePinned, cuMemFreeHost, "", (void *))                             \
   X(createGraph, cuGraphCreate, "", (Graph **, unsigned))                      \
   X(addKernelNode, cuGraphAddKernelNode, "_v2",                                \
     (GraphNode **, Graph *, GraphNode *const *, size_t, const KernelNode *))   \
+  X(addEdges, cuGraphAddDependencies, "_v2",                                   \
+    (Graph *, GraphNode *const *, GraphNode *const *, const GraphEdge *,       \
+     size_t))                                                                  \
   X(addCopyNode, cuGraphAddMemcpyNode, "",                                     \
     (GraphNode **, Graph *, GraphNode *const *, size_t, const CopyNode *,      \
      Context *))

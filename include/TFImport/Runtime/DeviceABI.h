@@ -27,6 +27,9 @@ struct DeviceCode {
   const cuda::Driver *(*loadDriver)(const char **problem);
   /// What the driver loads: PTX, or the emulator's `Image`.
   const void *image;
+  /// What a device of compute capability 9.0 loads in its place. Each kernel
+  /// there waits by itself for the one before.
+  const void *hopperImage;
 };
 
 /// Every tensor in the device's memory starts at a multiple of this.
@@ -104,6 +107,9 @@ bool tfimpUpload(Call *call, void *target, const void *source, int64_t bytes);
 bool tfimpDownload(Call *call, void *target, const void *source, int64_t bytes);
 bool tfimpCopyOnDevice(Call *call, void *target, const void *source,
                        int64_t bytes);
+
+/// Tells whether the device has loaded the `hopperImage`.
+bool tfimpIsOnHopper(Call *call);
 
 /// Returns memory for the launches of one kernel to work in.
 void *tfimpReserveWorkspace(Call *call, int64_t bytes);

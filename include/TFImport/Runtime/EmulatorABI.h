@@ -59,14 +59,24 @@ enum class WarpOp : int32_t {
 /// Room for the operands or the results of any `WarpOp`.
 inline constexpr int kWarpOpWords = 10;
 
-/// The most that every device from compute capability 8.0 on gives a block.
+/// A `wgmma` of 64 rows.
+struct WarpgroupProduct {
+  /// The descriptors of its operands.
+  uint64_t left, right;
+  WarpOp kind;
+  int32_t columns, isLeftTransposed, isRightTransposed;
+};
+
+/// The most that every device from compute capability 8.0 on gives a block, and
+/// that one of 9.0 does.
 inline constexpr int64_t kMaxSharedBytes = 99 << 10;
+inline constexpr int64_t kMaxHopperSharedBytes = 227 << 10;
 inline constexpr int32_t kMaxThreads = 1024;
 
 extern "C" {
 
 extern Registers tfimpEmulatedRegisters;
-extern char tfimpEmulatedShared[kMaxSharedBytes];
+extern char tfimpEmulatedShared[kMaxHopperSharedBytes];
 
 /// Checks an access to shared memory, or to any of the kernel's tensors.
 void tfimpEmulateAccess(const void *address, int64_t bytes, int64_t alignment,
@@ -91,6 +101,14 @@ void tfimpEmulateCopy(void *target, const void *source, int32_t bytes,
                       int32_t sourceBytes);
 void tfimpEmulateCommit();
 void tfimpEmulateWait(int32_t groupsLeft);
+
+/// `wgmma`, and its groups. It adds to the sums in `words` at once, but counts
+/// as reading its operands until it is waited for.
+void tfimpEmulateProduct(const WarpgroupProduct *product, uint32_t *words);
+void tfimpEmulateProductCommit();
+void tfimpEmulateProductWait(int32_t groupsLeft);
+/// `fence.proxy.async`, which shows `wgmma` what the thread has written.
+void tfimpEmulateProxyFence();
 
 } // extern "C"
 

@@ -272,13 +272,17 @@ void Evaluator::finish(Value reduced, Value element, const Position &position) {
   given.erase(reduced);
 }
 
-void Evaluator::finishSum(OpResult reduced, Value sum,
-                          const Position &position) {
+Value Evaluator::addInitial(OpResult reduced, Value sum,
+                            const Position &position) {
   auto op = cast<DestinationStyleOpInterface>(reduced.getOwner());
   Value initial = read(op.getDpsInits().front(), position);
-  if (!matchPattern(initial, m_AnyZeroFloat()))
-    sum = b.add(b.vary(initial), sum);
-  finish(reduced, sum, position);
+  return matchPattern(initial, m_AnyZeroFloat()) ? sum
+                                                 : b.add(b.vary(initial), sum);
+}
+
+void Evaluator::finishSum(OpResult reduced, Value sum,
+                          const Position &position) {
+  finish(reduced, addInitial(reduced, sum, position), position);
 }
 
 Evaluator::Element Evaluator::evaluate(Value tensor, const Position &position) {

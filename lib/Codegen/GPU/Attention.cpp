@@ -151,14 +151,16 @@ SharedTile AttentionEmitter::describe(OpOperand *operand) const {
   return tile;
 }
 
-/// Returns the most that the tiles take, whichever order they get.
+/// Returns the most that the tiles take, whichever layout they get.
 int64_t AttentionEmitter::countSharedBytes() const {
   int64_t bytes = 0;
   for (OpOperand *operand :
        {form.scores.lhs, form.scores.rhs, form.output.lhs, form.output.rhs}) {
     if (operand == form.output.lhs && hasTensorCores)
       continue;
-    SharedTile tile = describe(operand), turned = tile;
+    SharedTile tile = describe(operand);
+    tile.isSwizzled = false;
+    SharedTile turned = tile;
     turned.isDepthInner = operand == form.scores.lhs;
     bytes += std::max(tile.getBytes(), turned.getBytes());
   }
@@ -238,7 +240,7 @@ Value AttentionEmitter::getRoughPowers(Value exponents) {
 Value AttentionEmitter::updateSoftmax(RunningRow &row, const Index &query,
                                       const Index &firstKey, Value scores) {
   using arith::SelectOp;
-  // Keys past the end repeat the last one, and count for nothing.
+  // Keys past the end count for nothing.
   bool isWhole = numKeys.getDivisor() % block.keys == 0;
   std::vector<Position> positions;
   Values areInside, logits;
@@ -371,10 +373,8 @@ void AttentionEmitter::emitBlock() {
   Values outputs;
   for (auto [row, query] : llvm::zip_equal(rows, ownQueries))
     outputs.push_back(normalize(row, query));
-  output.shareSums(*outputWarp, outputs);
-  output.forEachSum([&](Value sum, const Position &position) {
-    kernel.finishSum(output.reduced, sum, position);
-  });
+  output.shareSums(outputWarp->getSums(outputs));
+  output.finishSums();
 }
 
 //===----------------------------------------------------------------------===//

@@ -35,8 +35,10 @@ add_tfimp_library(TFImportCodegenGPU
   EmitLaunches.cpp
   Kernel.cpp
   LowerToNVVM.cpp
+  MainLoop.cpp
   OutlineUpdates.cpp
   PrepareProducts.cpp
+  ProductCost.cpp
   Reduction.cpp
   Rows.cpp
   ScalarProduct.cpp
@@ -49,6 +51,7 @@ add_tfimp_library(TFImportCodegenGPU
   Tiling.cpp
   Updates.cpp
   WarpProduct.cpp
+  WarpgroupProduct.cpp
   WriteRows.cpp
 
   LINK_LIBS

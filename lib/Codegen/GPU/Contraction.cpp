@@ -2,24 +2,22 @@
 //
 // A block makes one tile of the result:
 //
-//   start to copy the first steps of the depth to shared memory
-//   for each step:
-//     add its product to the sums, which are in registers
-//     once its tiles are read, wait for the next step, and copy a later one
+//   multiply its share of the depth, in steps (MainLoop.cpp)
 //   pass the sums through shared memory, and run the epilogue along their rows
 //
 // The depth is K, and a step is as much of it as one copy to shared memory
 // brings. A convolution is the same product, whose left operand is gathered
 // from the image as it is copied.
 //
+// A product may have other tiles for Hopper. It is then emitted twice, and each
+// call launches the one that suits its device.
+//
 //===----------------------------------------------------------------------===//
 
+#include "MainLoop.h"
 #include "Schedules.h"
 #include "TiledProduct.h"
 #include "Tiling.h"
-
-#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -27,39 +25,44 @@ using namespace mlir::tfimp::cuda;
 
 /// A split that only the run decides must leave each block this many steps.
 static constexpr int64_t kMinStepsPerShare = 16;
+/// Narrower copies could not keep up with a warpgroup.
+static constexpr int64_t kMinRunBytes = 8;
 
 namespace {
 
 class ContractionEmitter {
 public:
-  ContractionEmitter(Kernel &kernel, const Contraction &form)
-      : kernel(kernel), b(kernel.b), product(kernel, form),
-        type(getTileType(form)) {}
+  ContractionEmitter(Kernel &kernel, const Contraction &form,
+                     bool usesTensorCores, bool usesWarpgroups);
 
-  ContractionSchedule select(bool allowTF32);
-  LogicalResult emit(ContractionSchedule schedule);
+  /// Returns nothing if the product is not worth tiles, or cannot have these.
+  std::optional<Tiling> chooseTiling();
+  double estimateCycles(const Tiling &chosen) const {
+    return chosen.estimateCycles(sizes);
+  }
+  /// Reports it if `chosen`, which may have been written by hand, does not
+  /// suit.
+  LogicalResult verify(const Tiling &chosen);
+  void emit(const Tiling &chosen);
 
 private:
   int64_t getStepSize() const {
-    return kStepBytes * 8 / type.getIntOrFloatBitWidth();
+    return sizes.getStepBytes() / sizes.elementBytes;
   }
 
-  ProductSizes estimateSizes(bool tensorCores);
-  bool isCopiedAsync(OpOperand *operand, const LoopGroup &lines);
-  LogicalResult setTiling(ContractionSchedule schedule);
+  TileCopier probeCopier(OpOperand *operand);
+  bool suitsWarpgroups();
   void splitDepth();
   TileCopier makeCopier(OpOperand *operand, const LoopGroup &lines,
                         const Index &first, int64_t count);
-  Index getSlot(const Index &step);
-  Values multiply(WarpProduct &warp, MutableArrayRef<TileCopier> copiers,
-                  const Index &split);
+  Share findShare(const Index &split);
   void finish(const Index &split);
 
   Kernel &kernel;
   KernelBuilder &b;
   TiledProduct product;
   Type type;
-  bool hasTensorCores = false;
+  ProductSizes sizes;
   Tiling tiling;
   /// How many blocks share the depth of a tile, and their sums if several do.
   Index splits;
@@ -75,115 +78,33 @@ private:
 TileCopier ContractionEmitter::makeCopier(OpOperand *operand,
                                           const LoopGroup &lines,
                                           const Index &first, int64_t count) {
-  TileCopier copier(
-      kernel, {operand, product.loopSizes, lines, product.depth},
-      describeTile(product.form, operand, count, getStepSize(), hasTensorCores),
-      tiling.buffers, tiling.getNumThreads());
+  SharedTile tile = describeTile(product.form, operand, count, getStepSize(),
+                                 sizes.usesTensorCores);
+  TileCopier copier(kernel, {operand, product.loopSizes, lines, product.depth},
+                    tile, tiling.buffers, tiling.getNumThreads());
   copier.aim(product.iteration, first);
   return copier;
 }
 
-/// Keeps the driver from unrolling the loop that gives `result`, if one does.
-static void keepRolled(Value result) {
-  auto loop = result.getDefiningOp<scf::ForOp>();
-  if (!loop)
-    return;
-  MLIRContext *context = loop.getContext();
-  auto unroll = LLVM::LoopUnrollAttr::get(
-      context, /*disable=*/BoolAttr::get(context, true), {}, {}, {}, {}, {},
-      {});
-  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
-                                       context, {}, {}, {}, unroll, {}, {}, {},
-                                       {}, {}, {}, {}, {}, {}, {}, {}));
-}
-
-/// Returns the slot of the ring that a step takes. Unlike `mod`, this stays one
-/// instruction whatever LLVM multiplies it by.
-Index ContractionEmitter::getSlot(const Index &step) {
-  Value number = b.materialize(step);
-  Value slot =
-      b.createOrFold<arith::RemUIOp>(number, b.materialize(tiling.buffers));
-  return b.getIndex(getAsOpFoldResult(slot), {0, tiling.buffers - 1});
-}
-
-/// Runs this block's share of the depth, and returns the thread's sums. The
-/// tiles in shared memory are a ring: one is multiplied while the others fill.
-Values ContractionEmitter::multiply(WarpProduct &warp,
-                                    MutableArrayRef<TileCopier> copiers,
-                                    const Index &split) {
+Share ContractionEmitter::findShare(const Index &split) {
   Index allSteps = b.ceilDiv(product.depth.count, getStepSize());
   Index steps = b.ceilDiv(allSteps, splits);
   Index first = b.mul(split, steps);
   // The last splits may get fewer steps, or none.
   if (b.mul(steps, splits) != allSteps)
     steps = b.max(b.min(steps, allSteps - first), 0);
-
-  // Each step is one group of copies, even if it has none.
-  int64_t slots = tiling.buffers;
-  b.repeat(slots, [&](const Index &step) {
-    b.when(b.isInRange(step, steps), [&] {
-      for (TileCopier &copier : copiers)
-        copier.copy(first + step, /*slot=*/step);
-    });
-    b.commitCopies();
-  });
-  b.awaitCopies(/*groupsLeft=*/slots - 1);
-
-  Values carried = warp.getZeros();
-  size_t numSums = carried.size();
-  carried.append(warp.loadAhead(/*slot=*/0));
-  // `refillers` give the step's slot to a later one.
-  auto multiplyStep = [&](const Index &step, ValueRange current,
-                          MutableArrayRef<TileCopier> refillers) {
-    Index slot = getSlot(step), later = first + step + slots;
-    // What goes through registers is loaded first, and stored last.
-    auto fetched = llvm::map_to_vector(refillers, [&](TileCopier &copier) {
-      return copier.canFetch() ? copier.fetch(later) : Values();
-    });
-    Values ahead = current.drop_front(numSums);
-    Values next = warp.multiply(slot, current.take_front(numSums), ahead, [&] {
-      // The barrier also frees this step's slot.
-      b.awaitCopies(/*groupsLeft=*/slots - 2);
-      for (TileCopier &copier : refillers)
-        if (!copier.canFetch())
-          copier.copy(later, slot);
-      b.commitCopies();
-      return getSlot(step + 1);
-    });
-    for (auto [copier, runs] : llvm::zip_equal(refillers, fetched))
-      copier.store(runs, slot);
-    next.append(ahead);
-    return next;
-  };
-  // The last steps have a loop of their own, so the main one needs no branch.
-  Index mainSteps = b.max(steps - slots, 0);
-  carried =
-      b.repeat(mainSteps, carried, [&](const Index &step, ValueRange now) {
-        return multiplyStep(step, now, copiers);
-      });
-  carried = b.repeat(b.min(steps, slots), carried,
-                     [&](const Index &step, ValueRange now) {
-                       return multiplyStep(mainSteps + step, now, {});
-                     });
-  keepRolled(carried.front());
-  carried.truncate(numSums);
-  return carried;
+  return {first, steps};
 }
 
 /// Runs the epilogue, or stores partial sums if the depth is split.
 void ContractionEmitter::finish(const Index &split) {
-  OpResult reduced = product.reduced;
   auto storePartials = [&] {
-    Index start = b.mul(split, b.product(kernel.getSizes(reduced)));
-    product.forEachSum([&](Value sum, const Position &position) {
-      b.store(sum, partials, start + kernel.getOffset(reduced, position));
-    });
+    Index count = b.product(kernel.getSizes(product.reduced));
+    product.storeSums(partials, b.mul(split, count));
     return Values();
   };
   b.choose(b.isInRange(1, splits), storePartials, [&] {
-    product.forEachSum([&](Value sum, const Position &position) {
-      kernel.finishSum(reduced, sum, position);
-    });
+    product.finishSums();
     return Values();
   });
 }
@@ -192,56 +113,72 @@ void ContractionEmitter::finish(const Index &split) {
 // The schedule
 //===----------------------------------------------------------------------===//
 
-ProductSizes ContractionEmitter::estimateSizes(bool tensorCores) {
+ContractionEmitter::ContractionEmitter(Kernel &kernel, const Contraction &form,
+                                       bool usesTensorCores,
+                                       bool usesWarpgroups)
+    : kernel(kernel), b(kernel.b), product(kernel, form),
+      type(getTileType(form)) {
   bool isStatic = b.product(kernel.getSizes(product.reduced)).getConstant() &&
                   product.depth.count.getConstant();
-  return {estimate(product.batch.sizes),
-          TiledProduct::estimateSize(product.rows),
-          TiledProduct::estimateSize(product.columns),
-          TiledProduct::estimateSize(product.depth),
-          type.getIntOrFloatBitWidth() / 8,
-          tensorCores,
-          isStatic};
+  sizes = {estimate(product.batch.sizes),
+           TiledProduct::estimateSize(product.rows),
+           TiledProduct::estimateSize(product.columns),
+           TiledProduct::estimateSize(product.depth),
+           type.getIntOrFloatBitWidth() / 8,
+           usesTensorCores,
+           isStatic,
+           kernel.getCost()};
+  sizes.usesWarpgroups = usesWarpgroups;
 }
 
-/// The answer is the same for any tile.
-bool ContractionEmitter::isCopiedAsync(OpOperand *operand,
-                                       const LoopGroup &lines) {
+/// Returns a copier to ask how an operand moves, which is the same for any
+/// tile.
+TileCopier ContractionEmitter::probeCopier(OpOperand *operand) {
+  const LoopGroup &lines =
+      operand == product.form.lhs ? product.rows : product.columns;
   SharedTile tile{type, kFragmentLines, getStepSize()};
-  return TileCopier(kernel, {operand, product.loopSizes, lines, product.depth},
-                    tile, /*slots=*/0, kWarpThreads)
-      .usesAsyncCopies();
+  return {kernel,
+          {operand, product.loopSizes, lines, product.depth},
+          tile,
+          /*slots=*/0,
+          kWarpThreads};
 }
 
-ContractionSchedule ContractionEmitter::select(bool allowTF32) {
-  ProductSizes sizes = estimateSizes(usesTensorCores(type, allowTF32));
-  if (!isWorthTiles(sizes.rows, sizes.columns, sizes.depth))
-    return nullptr;
-  sizes.areCopiesAsync = isCopiedAsync(product.form.lhs, product.rows) &&
-                         isCopiedAsync(product.form.rhs, product.columns);
-  Tiling best = Tiling::choose(sizes);
-  return ContractionSchedule::get(b.getContext(), best.rows, best.columns,
-                                  best.warpRows, best.warpColumns, best.splits,
-                                  best.buffers, sizes.usesTensorCores);
+bool ContractionEmitter::suitsWarpgroups() {
+  auto suits = [&](OpOperand *operand) {
+    TileCopier copier = probeCopier(operand);
+    // `wgmma` transposes only elements of 16 bits.
+    return copier.usesAsyncCopies() && copier.getRunBytes() >= kMinRunBytes &&
+           (copier.getTile().isDepthInner || sizes.elementBytes == 2);
+  };
+  return sizes.usesTensorCores && suits(product.form.lhs) &&
+         suits(product.form.rhs);
 }
 
-/// Takes the tiling from `schedule`, which may have been written by hand.
-LogicalResult ContractionEmitter::setTiling(ContractionSchedule schedule) {
+std::optional<Tiling> ContractionEmitter::chooseTiling() {
+  if (!isWorthTiles(sizes.rows, sizes.columns, sizes.depth) ||
+      (sizes.usesWarpgroups && !suitsWarpgroups()))
+    return std::nullopt;
+  sizes.areCopiesAsync = probeCopier(product.form.lhs).usesAsyncCopies() &&
+                         probeCopier(product.form.rhs).usesAsyncCopies();
+  return Tiling::choose(sizes);
+}
+
+LogicalResult ContractionEmitter::verify(const Tiling &chosen) {
   if (product.rows.loops.empty())
     return kernel.body.refuseSchedule() << "its product has no rows";
-  hasTensorCores = schedule.getTensorCores();
-  if (failed(verifyTensorCores(kernel.body, type, hasTensorCores)))
+  if (failed(verifyTensorCores(kernel.body, type, sizes.usesTensorCores)))
     return failure();
-  tiling = {schedule.getTileM(), schedule.getTileN(),  schedule.getWarpM(),
-            schedule.getWarpN(), schedule.getSplits(), schedule.getBuffers()};
-  ProductSizes sizes = estimateSizes(hasTensorCores);
-  if (!tiling.isListed(sizes))
+  if (sizes.usesWarpgroups && !suitsWarpgroups())
+    return kernel.body.refuseSchedule()
+           << "warpgroups cannot read its operands";
+  if (!chosen.isListed(sizes))
     return kernel.body.refuseSchedule()
            << "no tile of these sizes is listed for " << type;
-  if (tiling.buffers > tiling.getMaxBuffers())
+  if (int64_t most = chosen.getMaxBuffers(sizes); chosen.buffers > most)
     return kernel.body.refuseSchedule()
-           << "such a tile may have " << tiling.getMaxBuffers() << " buffers";
-  if (tiling.splits > 1 && !tiling.canSplit(sizes))
+           << "such a tile may have " << most << " buffers";
+  if (chosen.splits > 1 && !chosen.canSplit(sizes))
     return kernel.body.refuseSchedule()
            << "its depth cannot be split among that many blocks";
   return success();
@@ -269,31 +206,55 @@ void ContractionEmitter::splitDepth() {
         b.allocateScratch(getElementTypeOrSelf(product.reduced), numPartials);
 }
 
-LogicalResult ContractionEmitter::emit(ContractionSchedule schedule) {
-  if (failed(setTiling(schedule)))
-    return failure();
+void ContractionEmitter::emit(const Tiling &chosen) {
+  tiling = chosen;
   splitDepth();
   auto emitBlock = [&](const Index &split) {
     std::array copiers = {makeCopier(product.form.lhs, product.rows,
                                      product.firstRow, tiling.rows),
                           makeCopier(product.form.rhs, product.columns,
                                      product.firstColumn, tiling.columns)};
-    std::unique_ptr<WarpProduct> warp = WarpProduct::create(
-        b, {copiers[0].getTile(), copiers[1].getTile(), tiling.warpRows,
-            tiling.warpColumns, hasTensorCores});
-    product.shareSums(*warp, multiply(*warp, copiers, split));
+    MainLoop loop(b, sizes, tiling, copiers, findShare(split));
+    product.shareSums(loop.emit());
     finish(split);
   };
   product.launch(tiling.rows, tiling.columns, splits, tiling.getNumThreads(),
                  emitBlock);
   emitJoin(kernel, product.reduced, partials, splits);
-  return success();
 }
 
 ContractionSchedule cuda::selectContraction(Kernel &kernel, bool allowTF32) {
   std::optional<Contraction> form =
       Contraction::match(kernel.body.anchor.getOwner());
-  return form ? ContractionEmitter(kernel, *form).select(allowTF32) : nullptr;
+  if (!form)
+    return nullptr;
+  bool tensorCores = usesTensorCores(getTileType(*form), allowTF32);
+  ContractionEmitter warps(kernel, *form, tensorCores,
+                           /*usesWarpgroups=*/false);
+  ContractionEmitter warpgroups(kernel, *form, tensorCores,
+                                /*usesWarpgroups=*/true);
+  std::optional<Tiling> best = warps.chooseTiling();
+  if (!best)
+    return nullptr;
+  MLIRContext *context = kernel.b.getContext();
+  WarpgroupsSchedule hopper;
+  if (std::optional<Tiling> other = warpgroups.chooseTiling();
+      other && warpgroups.estimateCycles(*other) < warps.estimateCycles(*best))
+    hopper = WarpgroupsSchedule::get(context, other->rows, other->columns,
+                                     other->splits, other->buffers);
+  return ContractionSchedule::get(
+      context, best->rows, best->columns, best->warpRows, best->warpColumns,
+      best->splits, best->buffers, tensorCores, hopper);
+}
+
+static Tiling getTiling(ContractionSchedule schedule) {
+  return {schedule.getTileM(), schedule.getTileN(),  schedule.getWarpM(),
+          schedule.getWarpN(), schedule.getSplits(), schedule.getBuffers()};
+}
+
+static Tiling getTiling(WarpgroupsSchedule schedule) {
+  return {schedule.getTileM(), schedule.getTileN(),  kFragmentLines,
+          schedule.getTileN(), schedule.getSplits(), schedule.getBuffers()};
 }
 
 LogicalResult cuda::emitContraction(Kernel &kernel,
@@ -302,5 +263,21 @@ LogicalResult cuda::emitContraction(Kernel &kernel,
       Contraction::match(kernel.body.anchor.getOwner());
   if (!form)
     return kernel.body.refuseSchedule() << "its reduction is not a product";
-  return ContractionEmitter(kernel, *form).emit(schedule);
+  ContractionEmitter warps(kernel, *form, schedule.getTensorCores(),
+                           /*usesWarpgroups=*/false);
+  if (failed(warps.verify(getTiling(schedule))))
+    return failure();
+  WarpgroupsSchedule hopper = schedule.getHopper();
+  if (!hopper) {
+    warps.emit(getTiling(schedule));
+    return success();
+  }
+
+  ContractionEmitter warpgroups(kernel, *form, schedule.getTensorCores(),
+                                /*usesWarpgroups=*/true);
+  if (failed(warpgroups.verify(getTiling(hopper))))
+    return failure();
+  kernel.b.chooseByDevice([&] { warpgroups.emit(getTiling(hopper)); },
+                          [&] { warps.emit(getTiling(schedule)); });
+  return success();
 }

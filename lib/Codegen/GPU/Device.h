@@ -16,6 +16,16 @@ inline constexpr uint64_t kMaxParameterBytes = 4096;
 inline constexpr llvm::StringLiteral kLargeParameterFeatures = "+ptx81";
 inline constexpr uint64_t kMaxLargeParameterBytes = 32764;
 
+/// Hopper, which is compute capability 9.0, gets PTX of its own.
+inline constexpr llvm::StringLiteral kHopperArchitecture = "sm_90a";
+inline constexpr llvm::StringLiteral kHopperFeatures = "+ptx84";
+inline constexpr int64_t kMaxHopperSharedBytes = 227 << 10;
+/// Its tensor cores are used by four warps together, for so many rows.
+inline constexpr int64_t kWarpgroupThreads = 128, kWarpgroupRows = 64;
+/// They read rows of so many bytes, whose vectors are permuted in a pattern
+/// that repeats after so many rows.
+inline constexpr int64_t kSwizzleBytes = 128, kSwizzleRows = 8;
+
 inline constexpr int64_t kWarpThreads = 32;
 inline constexpr int64_t kMaxBlocks = INT32_MAX;
 /// The widest access of a thread. Every buffer is aligned to it.

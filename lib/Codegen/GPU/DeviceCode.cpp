@@ -9,6 +9,7 @@
 #include "TFImport/Codegen/GPU/DeviceCode.h"
 
 #include "Device.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Target/Machine/LLVMPasses.h"
 
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -18,12 +19,14 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
 using namespace mlir::tfimp;
@@ -43,7 +46,8 @@ alignas(4) static constexpr unsigned char kMathBitcode[] = {
 };
 
 static std::unique_ptr<llvm::TargetMachine>
-createTargetMachine(StringRef features = cuda::kFeatures) {
+createTargetMachine(StringRef architecture = cuda::kArchitecture,
+                    StringRef features = cuda::kFeatures) {
   [[maybe_unused]] static bool initialized = [] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
@@ -55,7 +59,7 @@ createTargetMachine(StringRef features = cuda::kFeatures) {
   std::string message;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, message)
-          ->createTargetMachine(triple, cuda::kArchitecture, features,
+          ->createTargetMachine(triple, architecture, features,
                                 llvm::TargetOptions(), std::nullopt));
 }
 
@@ -147,11 +151,33 @@ tfimp::translateDeviceModule(gpu::GPUModuleOp module,
   return translated;
 }
 
-FailureOr<std::string> tfimp::emitPTX(llvm::Module &module, Location loc) {
+/// Erases the kernels that only the other kind of device launches.
+static void keepKernels(gpu::GPUModuleOp module, llvm::Module &translated,
+                        bool isHopper) {
+  for (auto kernel : module.getOps<LLVM::LLVMFuncOp>())
+    if (auto mark = kernel->getAttrOfType<BoolAttr>(kOnHopperAttr);
+        mark && mark.getValue() != isHopper)
+      translated.getFunction(kernel.getName())->eraseFromParent();
+}
+
+/// Makes a kernel safe to launch while the one before it runs, which hides the
+/// time that a launch takes. It first waits for that one, and then lets the
+/// next one be launched.
+static void allowEarlyLaunch(llvm::Function &kernel) {
+  llvm::IRBuilder<> b(&*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_wait, {});
+  b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents, {});
+  // Its inputs now change during its life. A load through the read-only cache
+  // assumes that they do not, and may be moved before the wait.
+  for (llvm::Argument &argument : kernel.args())
+    argument.removeAttr(llvm::Attribute::ReadOnly);
+}
+
+static FailureOr<std::string> writePTX(llvm::Module &module,
+                                       StringRef architecture,
+                                       StringRef features, Location loc) {
   std::unique_ptr<llvm::TargetMachine> target =
-      createTargetMachine(measureParameters(module) > cuda::kMaxParameterBytes
-                              ? cuda::kLargeParameterFeatures
-                              : cuda::kFeatures);
+      createTargetMachine(architecture, features);
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);
   llvm::legacy::PassManager passes;
@@ -160,4 +186,26 @@ FailureOr<std::string> tfimp::emitPTX(llvm::Module &module, Location loc) {
     return emitError(loc, "LLVM cannot write PTX");
   passes.run(module);
   return std::string(text);
+}
+
+FailureOr<DevicePTX> tfimp::emitPTX(gpu::GPUModuleOp module,
+                                    std::unique_ptr<llvm::Module> translated) {
+  std::unique_ptr<llvm::Module> forHopper = llvm::CloneModule(*translated);
+  keepKernels(module, *translated, /*isHopper=*/false);
+  keepKernels(module, *forHopper, /*isHopper=*/true);
+  for (llvm::Function &function : *forHopper)
+    if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel)
+      allowEarlyLaunch(function);
+
+  bool isLarge = measureParameters(*translated) > cuda::kMaxParameterBytes;
+  FailureOr<std::string> portable =
+      writePTX(*translated, cuda::kArchitecture,
+               isLarge ? cuda::kLargeParameterFeatures : cuda::kFeatures,
+               module.getLoc());
+  FailureOr<std::string> hopper =
+      writePTX(*forHopper, cuda::kHopperArchitecture, cuda::kHopperFeatures,
+               module.getLoc());
+  if (failed(portable) || failed(hopper))
+    return failure();
+  return DevicePTX{std::move(*portable), std::move(*hopper)};
 }

@@ -8,6 +8,7 @@
 
 #include "Schedules.h"
 #include "TFImport/Codegen/GPU/Passes.h"
+#include "TFImport/Dialect/Host/HostOps.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "WriteRows.h"
 
@@ -86,6 +87,8 @@ static void outline(gpu::LaunchOp launch, StringRef name, SymbolTable &device) {
                   '_');
   SmallVector<Value> operands;
   gpu::GPUFuncOp function = outlineKernelFunc(launch, symbol, operands);
+  if (Attribute mark = launch->getAttr(kOnHopperAttr))
+    function->setAttr(kOnHopperAttr, mark);
   device.insert(function);
 
   ImplicitLocOpBuilder b(launch.getLoc(), launch);

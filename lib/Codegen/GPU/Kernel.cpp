@@ -3,6 +3,7 @@
 #include "Kernel.h"
 
 #include "TFImport/Dialect/Host/HostOps.h"
+#include "TFImport/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -10,6 +11,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/Threading.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <numeric>
 
@@ -42,6 +44,8 @@ void KernelBuilder::launch(const Index &blocks, int64_t threads,
     Value one = materialize(1), grid = materialize(blocks);
     auto op = gpu::LaunchOp::create(*this, grid, one, one, materialize(threads),
                                     one, one);
+    if (isOnHopper)
+      op->setAttr(kOnHopperAttr, isOnHopper);
     InsertionGuard guard(*this);
     setInsertionPointToEnd(&op.getBody().front());
     sharedBytes = maxSharedBytes = 0;
@@ -56,6 +60,18 @@ void KernelBuilder::launch(const Index &blocks, int64_t threads,
     op.getDynamicSharedMemorySizeMutable().assign(
         arith::ConstantOp::create(*this, getI32IntegerAttr(maxSharedBytes)));
   });
+}
+
+void KernelBuilder::chooseByDevice(function_ref<void()> onHopper,
+                                   function_ref<void()> elsewhere) {
+  auto emit = [&](bool isHopper) {
+    llvm::SaveAndRestore mark(isOnHopper, getBoolAttr(isHopper));
+    (isHopper ? onHopper : elsewhere)();
+    return Values();
+  };
+  choose(
+      host::IsOnHopperOp::create(*this), [&] { return emit(true); },
+      [&] { return emit(false); });
 }
 
 void KernelBuilder::launchThreads(const Index &count,
@@ -95,7 +111,7 @@ Value KernelBuilder::allocateShared(Type type, int64_t count) {
 
 int64_t KernelBuilder::reserveShared(int64_t bytes) {
   int64_t start = sharedBytes;
-  sharedBytes += llvm::alignTo(bytes, kVectorBytes);
+  sharedBytes += llvm::alignTo(bytes, kSwizzleBytes);
   maxSharedBytes = std::max(maxSharedBytes, sharedBytes);
   return start;
 }
@@ -124,8 +140,12 @@ void KernelBuilder::commitCopies() {
   NVVM::CpAsyncCommitGroupOp::create(*this);
 }
 
-void KernelBuilder::awaitCopies(int64_t groupsLeft) {
+void KernelBuilder::awaitOwnCopies(int64_t groupsLeft) {
   NVVM::CpAsyncWaitGroupOp::create(*this, groupsLeft);
+}
+
+void KernelBuilder::awaitCopies(int64_t groupsLeft) {
+  awaitOwnCopies(groupsLeft);
   barrier();
 }
 

@@ -32,6 +32,9 @@ public:
   /// Launches a thread for each number in `[0, count)`.
   void launchThreads(const Index &count,
                      function_ref<void(const Index &)> body);
+  /// Emits both, for Hopper and for any other device.
+  void chooseByDevice(function_ref<void()> onHopper,
+                      function_ref<void()> elsewhere);
   /// Returns the number of the thread in its block.
   const Index &getThread() const { return thread; }
 
@@ -51,8 +54,9 @@ public:
   /// Makes a group of the `cp.async` that the thread has started since the
   /// last.
   void commitCopies();
-  /// Waits for all but the last groups, in all the threads: it is a barrier
-  /// too.
+  /// Waits for all but the last of the thread's groups.
+  void awaitOwnCopies(int64_t groupsLeft);
+  /// Does that in all the threads: it is a barrier too.
   void awaitCopies(int64_t groupsLeft);
   /// Returns `value` of the thread whose number differs by the bit `distance`.
   Value exchange(Value value, int64_t distance);
@@ -66,6 +70,8 @@ public:
   Index mod(const Index &index, int64_t divisor);
 
 private:
+  /// Set within `chooseByDevice`.
+  BoolAttr isOnHopper;
   Index thread;
   int64_t sharedBytes = 0, maxSharedBytes = 0;
 };

@@ -19,6 +19,7 @@
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -207,7 +208,7 @@ static void preferRegisters(gpu::GPUFuncOp kernel) {
 }
 
 /// Declares the array whose size each launch gives. Upstream's lowering would
-/// define a static array, of one byte in PTX.
+/// define a static array, of one byte in PTX. It is aligned for swizzled tiles.
 static void declareSharedMemory(gpu::GPUModuleOp module,
                                 const LLVMTypeConverter &converter) {
   LLVM::GlobalOp array;
@@ -217,7 +218,8 @@ static void declareSharedMemory(gpu::GPUModuleOp module,
       array = LLVM::GlobalOp::create(
           b, LLVM::LLVMArrayType::get(b.getI8Type(), 0), /*isConstant=*/false,
           LLVM::Linkage::External, "tfimp_shared", Attribute(),
-          cuda::kVectorBytes, unsigned(NVVM::NVVMMemorySpace::Shared));
+          cuda::kSwizzleRows * cuda::kSwizzleBytes,
+          unsigned(NVVM::NVVMMemorySpace::Shared));
     b.setInsertionPoint(op);
     op.replaceAllUsesWith(wrapPointer(b, LLVM::AddressOfOp::create(b, array),
                                       op.getType(), converter));
@@ -254,6 +256,8 @@ static LogicalResult convert(gpu::GPUModuleOp module,
   populateNVGPUToNVVMConversionPatterns(converter, patterns);
   populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
   target.addLegalDialect<NVVM::NVVMDialect>();
+  // LLVM has no intrinsic for it, so it becomes assembly.
+  target.addIllegalOp<NVVM::WgmmaMmaAsyncOp>();
   target.addLegalOp<gpu::GPUModuleOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();

@@ -66,7 +66,7 @@ SmallVector<Values> ScalarProduct::load(const SharedTile &tile,
   SmallVector<Values> elements(size, Values(lines.size()));
   for (size_t line = 0; line < lines.size(); line += run) {
     for (int64_t step : llvm::seq(tile.isDepthInner ? 1 : size)) {
-      Index offset = tile.locate(lines[line], depth + step);
+      Index offset = tile.locate(b, lines[line], depth + step);
       Value vector = b.load(buffer, offset + b.getLane(), tile.type);
       for (auto [lane, element] : llvm::enumerate(b.split(vector)))
         (tile.isDepthInner ? elements[lane][line]
@@ -108,7 +108,7 @@ Values ScalarProduct::multiplyResult(const WarpProduct &source, ValueRange lhs,
                                      ValueRange sums) {
   SharedTile &tile = left.tile;
   tile.start = b.reserveShared(tile.getBytes());
-  source.store(lhs, tile.view(b, /*slot=*/0), tile.getStride());
+  source.getSums(lhs).store(b, tile.view(b, /*slot=*/0), tile.getStride());
   b.barrier();
   return multiplyOnce(sums);
 }

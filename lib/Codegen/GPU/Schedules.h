@@ -21,6 +21,7 @@ namespace mlir::tfimp::cuda {
 using ElementwiseSchedule = kernel::GPUElementwiseScheduleAttr;
 using TranspositionSchedule = kernel::GPUTranspositionScheduleAttr;
 using ContractionSchedule = kernel::GPUContractionScheduleAttr;
+using WarpgroupsSchedule = kernel::GPUWarpgroupsScheduleAttr;
 using ReductionSchedule = kernel::GPUReductionScheduleAttr;
 using RowsSchedule = kernel::GPURowsScheduleAttr;
 using AttentionSchedule = kernel::GPUAttentionScheduleAttr;

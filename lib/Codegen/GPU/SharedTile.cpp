@@ -6,6 +6,33 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cuda;
 
+bool SharedTile::canSwizzle() const {
+  // They transpose only elements of 16 bits.
+  int64_t rowBytes = (isDepthInner ? depth : lines) * getElementBytes();
+  return (isDepthInner || getElementBytes() == 2) &&
+         (rowBytes % kSwizzleBytes == 0 || kSwizzleBytes % rowBytes == 0);
+}
+
+Index SharedTile::locate(KernelBuilder &b, const Index &line,
+                         const Index &at) const {
+  const Index &row = isDepthInner ? line : at;
+  const Index &column = isDepthInner ? at : line;
+  if (!isSwizzled)
+    return row * getStride() + column;
+  // Eight rows of one column of vectors must cover all the banks.
+  int64_t height = isDepthInner ? lines : depth;
+  int64_t width =
+      std::min(lines * depth / height, kSwizzleBytes / getElementBytes());
+  int64_t vectors = width / getVectorSize();
+  Value vector = b.createOrFold<arith::XOrIOp>(
+      b.materialize(b.mod(b.floorDiv(column, getVectorSize()), vectors)),
+      b.materialize(b.mod(b.floorDiv(row, kSwizzleRows / vectors), vectors)));
+  return (b.floorDiv(column, width) * height + row) * width +
+         b.getIndex(getAsOpFoldResult(vector), {0, vectors - 1}) *
+             getVectorSize() +
+         b.mod(column, getVectorSize());
+}
+
 Value SharedTile::view(KernelBuilder &b, const Index &slot,
                        Type element) const {
   element = element ? element : type;

@@ -29,12 +29,14 @@ struct SharedTile {
                         : lines + std::max(kBankPadding, getVectorSize());
   }
   int64_t getSize() const {
+    if (isSwizzled)
+      return lines * depth;
     return getStride() * (isDepthInner ? lines : depth);
   }
+  /// Tells whether tensor cores could read the tile if it were swizzled.
+  bool canSwizzle() const;
   int64_t getBytes() const { return getSize() * getElementBytes(); }
-  Index locate(const Index &line, const Index &at) const {
-    return isDepthInner ? line * getStride() + at : at * getStride() + line;
-  }
+  Index locate(KernelBuilder &b, const Index &line, const Index &at) const;
   /// Returns the buffer of a slot, with the tile's type or with `element`.
   Value view(KernelBuilder &b, const Index &slot, Type element = {}) const;
 
@@ -45,6 +47,9 @@ struct SharedTile {
   /// Whether its `f32` have yet to be rounded to TF32.
   bool needsRounding = false;
   bool isDepthInner = true;
+  /// Whether it lies in panels that are up to `kSwizzleBytes` wide, with the
+  /// vectors of each row permuted in the place of padding.
+  bool isSwizzled = false;
   /// The byte at which a ring of tiles starts, with a slot for each step that
   /// is in flight.
   int64_t start = 0;

@@ -142,7 +142,7 @@ Values TensorProduct::loadWords(const Strip &strip, const Corner &corner) {
     if (&strip == &right)
       std::swap(half, vector);
     Index offset =
-        tile.locate(corner.line + getLine(strip, half, group),
+        tile.locate(b, corner.line + getLine(strip, half, group),
                     corner.depth + vector * tile.getVectorSize() + member);
     return reinterpret(b.load(buffer, offset, tile.type), b.getI32Type());
   });
@@ -158,7 +158,7 @@ Values TensorProduct::loadTurnedBytes(const Strip &strip,
                 b.mod(b.floorDiv(thread, kHalf), 2) * 2 + b.mod(row, 2);
   Values words =
       loadMatrices(strip.tile, corner.slot,
-                   strip.tile.locate(corner.line, corner.depth + depth));
+                   strip.tile.locate(b, corner.line, corner.depth + depth));
   Type bytes = VectorType::get(4, b.getI8Type());
   return llvm::map_to_vector(llvm::seq(kFragmentRegisters), [&](int64_t i) {
     int64_t half = i % 2, vector = i / 2;
@@ -189,7 +189,7 @@ Values TensorProduct::loadFragment(const Strip &strip, const Corner &corner) {
       corner.line + getLine(strip, half, tile.isDepthInner ? place : 0);
   Index depth = corner.depth + vector * tile.getVectorSize() +
                 (tile.isDepthInner ? 0 : place);
-  return loadMatrices(tile, corner.slot, tile.locate(line, depth));
+  return loadMatrices(tile, corner.slot, tile.locate(b, line, depth));
 }
 
 Values TensorProduct::loadStrip(const Strip &strip, const Index &slot,

@@ -21,6 +21,8 @@ using namespace mlir::tfimp::cuda;
 
 /// The least that `cp.async` moves.
 static constexpr int64_t kMinCopyBytes = 4;
+/// What shared memory leaves of the first level of cache holds this much.
+static constexpr int64_t kMaxCachedBytes = 16 << 10;
 /// More passes than these are a loop, or they would fill the registers: with
 /// addresses, or with what has been fetched.
 static constexpr int64_t kMaxUnrolledCopies = 8, kMaxFetchedRuns = 4;
@@ -139,6 +141,7 @@ TileCopier::TileCopier(Kernel &kernel, Factor source, const SharedTile &shape,
       threads(threads) {
   tile.isDepthInner = factor.wantsDepthInner || !isStoredAlong(factor.lines) ||
                       isStoredAlong(factor.depth);
+  tile.isSwizzled &= tile.canSwizzle();
   chooseRunSize();
   // What is widened from halves has few bits anyway.
   if (auto op = factor.operand->get().getDefiningOp<linalg::GenericOp>())
@@ -197,6 +200,12 @@ Indices TileCopier::locate(const Run &run, const Index &step) {
   return loops;
 }
 
+Value TileCopier::isWithinLines(const Run &run) {
+  if (factor.lines.count.getDivisor() % tile.lines == 0)
+    return b.getBool(true);
+  return b.isInRange(firstLine + run.line, factor.lines.count);
+}
+
 Value TileCopier::isWithinDepth(const Run &run, const Index &step) {
   if (factor.depth.count.getDivisor() % tile.depth == 0)
     return b.getBool(true);
@@ -217,10 +226,20 @@ void TileCopier::aim(const Indices &batch, const Index &line) {
 // Copies
 //===----------------------------------------------------------------------===//
 
+/// Tells whether the whole factor fits the first level of cache. All the blocks
+/// would otherwise wait for the same few lines of the second.
+bool TileCopier::isSmall() {
+  auto type = cast<ShapedType>(factor.operand->get().getType());
+  return type.hasStaticShape() &&
+         type.getNumElements() * tile.getElementBytes() <= kMaxCachedBytes;
+}
+
 void TileCopier::startCopy(const Run &run, const Index &step,
                            const Index &slot) {
   Source source = *findSource(locate(run, step));
-  Value isInside = isWithinDepth(run, step);
+  // Reading the last line again for those past it would be slow: the second
+  // level of cache serves the reads of one address in turn.
+  Value isInside = b.allOf({isWithinLines(run), isWithinDepth(run, step)});
   // What the copy does not read, it fills with zeros.
   auto copyIf = [&](Value exists) {
     Value count;
@@ -228,11 +247,11 @@ void TileCopier::startCopy(const Run &run, const Index &step,
       Value all = b.materialize(runSize);
       count = arith::SelectOp::create(b, exists, all, b.materialize(0));
     }
-    Value to = b.materialize(tile.locate(run.line, run.at));
+    Value to = b.materialize(tile.locate(b, run.line, run.at));
     Value buffer = tile.view(b, slot);
     Value from = b.materialize(source.offset);
     // Only the widest copy can bypass the first level of cache.
-    bool skipsL1 = runSize == tile.getVectorSize();
+    bool skipsL1 = runSize == tile.getVectorSize() && !isSmall();
     nvgpu::DeviceAsyncCopyOp::create(b, buffer, to, source.buffer, from,
                                      b.getIndexAttr(runSize), count,
                                      skipsL1 ? b.getUnitAttr() : UnitAttr());
@@ -273,8 +292,21 @@ void TileCopier::storeRun(Value elements, const Run &run, const Index &slot) {
   b.when(run.isNeeded, [&] {
     KernelBuilder::LaneScope scope(b, runSize);
     Value buffer = tile.view(b, slot);
-    b.store(elements, buffer, tile.locate(run.line, run.at) + b.getLane());
+    b.store(elements, buffer, tile.locate(b, run.line, run.at) + b.getLane());
   });
+}
+
+void TileCopier::roundInPlace(const Index &slot) {
+  for (int64_t pass : llvm::seq(countPasses())) {
+    Run run = locateRun(pass);
+    KernelBuilder::LaneScope scope(b, runSize);
+    Value buffer = tile.view(b, slot, b.getI32Type());
+    Index offset = tile.locate(b, run.line, run.at) + b.getLane();
+    Values words = b.split(b.load(buffer, offset, b.getI32Type()));
+    for (size_t i = 0; i < words.size(); i += 2)
+      roundToTF32(b, words[i], words[i + 1]);
+    b.store(b.join(words), buffer, offset);
+  }
 }
 
 bool TileCopier::canFetch() const {

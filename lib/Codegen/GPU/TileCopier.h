@@ -34,8 +34,8 @@ struct Factor {
   bool wantsDepthInner = false;
 };
 
-/// Builds a thread's part of the copies of a factor. Lines past the end repeat
-/// the last one, and the depth past its end is zeros.
+/// Builds a thread's part of the copies of a factor. Lines past the end are
+/// zeros or repeat the last one, and the depth past its end is zeros.
 class TileCopier {
 public:
   /// Decides the order of a tile like `shape`, and allocates `slots` of them.
@@ -44,12 +44,16 @@ public:
 
   const SharedTile &getTile() const { return tile; }
   bool usesAsyncCopies() const { return isAsync; }
+  int64_t getRunBytes() const { return runSize * tile.getElementBytes(); }
 
   /// Chooses the lines to copy. `batch` gives the loops of neither group.
   void aim(const Indices &batch, const Index &line);
   /// Copies one step of the depth. It is complete after the wait for the
   /// current group of `cp.async`, and a barrier.
   void copy(const Index &step, const Index &slot);
+
+  /// Rounds what the thread has copied to TF32, once it has waited for that.
+  void roundInPlace(const Index &slot);
 
   /// Tells whether a copy can be made in the two halves below, so that other
   /// work can hide the time that its loads take.
@@ -77,6 +81,8 @@ private:
   Run locateRun(const Index &pass);
   Indices locateLine(const Run &run);
   Indices locate(const Run &run, const Index &step);
+  bool isSmall();
+  Value isWithinLines(const Run &run);
   Value isWithinDepth(const Run &run, const Index &step);
   void startCopy(const Run &run, const Index &step, const Index &slot);
   Value fetchRun(const Run &run, const Index &step);

@@ -11,6 +11,9 @@ using namespace mlir::tfimp::cuda;
 /// What is unknown is taken to be large, since a tile that is too small loses
 /// more than one that is too large.
 static constexpr double kMinUnknownSize = 1024;
+/// An epilogue reads its operands for so many rows before it writes any, so
+/// that it waits for memory once for them all.
+static constexpr int64_t kRowsAtOnce = 4;
 
 //===----------------------------------------------------------------------===//
 // Types
@@ -43,6 +46,7 @@ SharedTile cuda::describeTile(const Contraction &form, OpOperand *operand,
   ProductTypes types = form.getTypes();
   bool isRight = operand == form.rhs;
   tile.isUnsigned = (isRight ? types.rhs : types.lhs).isUnsignedInteger();
+  tile.isSwizzled = usesTensorCores;
   tile.needsRounding = usesTensorCores && tile.type.isF32() &&
                        !(isRight && form.op->hasAttr(kTF32RhsAttr));
   return tile;
@@ -92,39 +96,59 @@ void TiledProduct::launch(int64_t tileRows, int64_t tileColumns,
   });
 }
 
-void TiledProduct::shareSums(const WarpProduct &product, ValueRange sums) {
+void TiledProduct::shareSums(const ThreadSums &sums) {
   b.barrier();
   b.releaseShared();
   int64_t stride = width + kBankPadding;
   sharedSums = b.allocateShared(getElementTypeOrSelf(reduced), height * stride);
-  product.store(sums, sharedSums, stride);
+  sums.store(b, sharedSums, stride);
   b.barrier();
 }
 
 /// The threads form a grid. Each keeps to one vector of columns while it goes
 /// down the rows, so it loads a bias only once.
 void TiledProduct::forEachSum(
-    function_ref<void(Value, const Position &)> visit) {
-  int64_t lanes = kernel.pickLanes(reduced, columns.sizes.back());
+    function_ref<Value(Value, const Position &)> compute,
+    function_ref<void(Value, const Position &)> write) {
+  int64_t lanes = kernel.pickLanes(kernel.result, columns.sizes.back());
+  // Each thread gets at least one vector.
+  lanes = std::gcd(lanes, height * width / threads);
   int64_t across = std::gcd(width / lanes, threads), down = threads / across;
+  int64_t atOnce = lanes > 1 ? std::gcd(height / down, kRowsAtOnce) : 1;
   Index top = b.floorDiv(b.getThread(), across);
-  Index count = height / down;
-  if (rows.count.getDivisor() % height != 0)
-    count =
-        b.min(count, b.ceilDiv(b.max(rows.count - firstRow - top, 0), down));
+  Index count = height / down / atOnce;
+  bool isWhole = rows.count.getDivisor() % height == 0;
+  if (!isWhole)
+    count = b.min(
+        count, b.ceilDiv(b.max(rows.count - firstRow - top, 0), down * atOnce));
 
-  auto visitVector = [&](const Index &row, const Index &column) {
-    KernelBuilder::LaneScope scope(b, lanes);
-    Value sum =
-        b.load(sharedSums, row * (width + kBankPadding) + column + b.getLane(),
-               getElementTypeOrSelf(reduced));
+  auto locate = [&](const Index &row, const Index &column) {
     Indices loops = iteration;
-    rows.set(b, loops, firstRow + row);
-    columns.set(b, loops, b.floorDiv(firstColumn + column, lanes), lanes);
+    rows.set(b, loops, row);
+    columns.set(b, loops, b.floorDiv(column, lanes), lanes);
     Index &inner = loops[columns.loops.back()];
     inner = inner + b.getLane();
-    visit(sum, {kernel.getIndices(*form.op.getDpsInitOperand(0), loops),
-                kernel.getSizes(reduced)});
+    return Position{kernel.getIndices(*form.op.getDpsInitOperand(0), loops),
+                    kernel.getSizes(reduced)};
+  };
+  auto visitRows = [&](const Index &first, const Index &column) {
+    KernelBuilder::LaneScope scope(b, lanes);
+    SmallVector<std::tuple<Value, Position, Value>, kRowsAtOnce> results;
+    for (int64_t number : llvm::seq(atOnce)) {
+      Index line = first + number * down, row = firstRow + line;
+      Value sum = b.load(sharedSums,
+                         line * (width + kBankPadding) + column + b.getLane(),
+                         getElementTypeOrSelf(reduced));
+      // Rows past the end repeat the last one, and are not written.
+      bool isSure = isWhole || number == 0;
+      Position position = locate(isSure ? row : b.min(row, rows.count - 1),
+                                 firstColumn + column);
+      results.emplace_back(compute(sum, position), position,
+                           isSure ? b.getBool(true)
+                                  : b.isInRange(row, rows.count));
+    }
+    for (const auto &[element, position, isInside] : results)
+      b.when(isInside, [&] { write(element, position); });
   };
   b.repeat(width / lanes / across, [&](const Index &pass) {
     Index column = (pass * across + b.mod(b.getThread(), across)) * lanes;
@@ -133,8 +157,27 @@ void TiledProduct::forEachSum(
                          : b.isInRange(firstColumn + column, columns.count);
     b.when(isInside, [&] {
       b.repeat(count, [&](const Index &step) {
-        visitVector(top + step * down, column);
+        visitRows(top + step * (down * atOnce), column);
       });
     });
   });
+}
+
+void TiledProduct::finishSums() {
+  forEachSum(
+      [&](Value sum, const Position &position) {
+        return kernel.readGiven(kernel.result, position, reduced,
+                                kernel.addInitial(reduced, sum, position));
+      },
+      [&](Value element, const Position &position) {
+        kernel.write(element, position);
+      });
+}
+
+void TiledProduct::storeSums(Value buffer, const Index &start) {
+  forEachSum([](Value sum, const Position &) { return sum; },
+             [&](Value sum, const Position &position) {
+               b.store(sum, buffer,
+                       start + kernel.getOffset(reduced, position));
+             });
 }

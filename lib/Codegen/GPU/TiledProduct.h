@@ -42,9 +42,11 @@ public:
 
   /// A thread's sums are scattered over the tile. This puts them in shared
   /// memory, in the place of all else.
-  void shareSums(const WarpProduct &product, ValueRange sums);
-  /// Visits them there, in vectors along the rows.
-  void forEachSum(function_ref<void(Value, const Position &)> visit);
+  void shareSums(const ThreadSums &sums);
+  /// Runs the epilogue on them, and writes the result.
+  void finishSums();
+  /// Writes them as they are to `buffer`, as a tensor that begins at `start`.
+  void storeSums(Value buffer, const Index &start);
 
   Kernel &kernel;
   Contraction form;
@@ -57,6 +59,11 @@ public:
   Index firstRow, firstColumn;
 
 private:
+  /// Visits the shared sums in vectors along the rows. What `compute` makes of
+  /// one is given to `write`.
+  void forEachSum(function_ref<Value(Value, const Position &)> compute,
+                  function_ref<void(Value, const Position &)> write);
+
   KernelBuilder &b;
   int64_t height = 0, width = 0, threads = 0;
   Value sharedSums;

@@ -32,13 +32,13 @@ Values WarpProduct::multiplyOnce(ValueRange sums) {
   return multiply(/*slot=*/0, sums, ahead, /*advance=*/nullptr);
 }
 
-void WarpProduct::store(ValueRange sums, Value buffer, int64_t stride) const {
+void ThreadSums::store(KernelBuilder &b, Value buffer, int64_t stride) const {
   // A thread's columns come in equal runs of neighbours.
   size_t run = 1;
   while (run < columns.size() && columns[run] == columns[0] + run)
     ++run;
   KernelBuilder::LaneScope scope(b, run);
-  for (auto [row, sum] : llvm::zip_equal(rows, sums)) {
+  for (auto [row, sum] : llvm::zip_equal(rows, vectors)) {
     Values elements = b.split(sum);
     for (size_t column = 0; column < columns.size(); column += run)
       b.store(run == 1 ? elements[column]

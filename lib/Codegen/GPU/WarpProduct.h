@@ -17,6 +17,16 @@ namespace mlir::tfimp::cuda {
 /// Tensor cores take this many lines at once.
 inline constexpr int64_t kFragmentLines = 16;
 
+/// What a thread has of a block's tile of sums.
+struct ThreadSums {
+  /// Stores them at their places in the row-major tile.
+  void store(KernelBuilder &b, Value buffer, int64_t stride) const;
+
+  Indices rows, columns;
+  /// For each of the rows, its sum in each of the columns.
+  Values vectors;
+};
+
 /// Builds a warp's part of a block's product.
 class WarpProduct {
 public:
@@ -56,8 +66,7 @@ public:
   virtual Values multiplyResult(const WarpProduct &source, ValueRange lhs,
                                 ValueRange sums) = 0;
 
-  /// Stores the sums at their places in the block's row-major tile.
-  void store(ValueRange sums, Value buffer, int64_t stride) const;
+  ThreadSums getSums(ValueRange sums) const { return {rows, columns, sums}; }
 
 protected:
   /// The lines of a shared tile that a warp multiplies.

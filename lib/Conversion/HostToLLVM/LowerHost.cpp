@@ -82,6 +82,7 @@ private:
   Value lower(host::DeviceWeightsOp op);
   Value lower(host::InputDataOp op);
   Value lower(host::InputOp op);
+  Value lower(host::IsOnHopperOp op);
   Value lower(host::InvokeOp op);
   Value lower(host::LaunchOp op);
   Value lower(host::LoadOp op);
@@ -522,6 +523,10 @@ Value HostLowering::lower(host::DeferCheckOp op) {
                          b.getText(describeNode(op.getLoc()))});
 }
 
+Value HostLowering::lower(host::IsOnHopperOp) {
+  return b.call("tfimpIsOnHopper", b.getI1Type(), {});
+}
+
 Value HostLowering::lower(host::AwaitChecksOp) {
   b.require(b.call("tfimpAwaitChecks", b.getI1Type(), {}));
   return nullptr;
@@ -543,8 +548,9 @@ static LogicalResult checkBufferized(func::FuncOp function) {
       return op->emitOpError("still computes a tensor, expected loops");
     if (isa<host::LoopNotesOp>(op))
       return op->emitOpError("must be in a parallel loop of a kernel");
-    // These two belong in kernels, and all other host ops in host code.
-    bool isForKernels = isa<host::ParallelOp, host::CountFlopsOp>(op);
+    // These belong in kernels, and all other host ops in host code.
+    bool isForKernels =
+        isa<host::ParallelOp, host::CountFlopsOp, host::IsOnHopperOp>(op);
     if (isa<host::HostDialect>(op->getDialect()) &&
         isForKernels == isHostCode(function))
       return op->emitOpError("cannot be in ")

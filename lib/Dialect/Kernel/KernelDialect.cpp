@@ -81,6 +81,9 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
   if (name == kScratchAttr)
     return expect(isa<ModuleOp>(op) && isa<IntegerAttr>(value),
                   "an integer on a module");
+  if (name == kOnHopperAttr)
+    return expect(isa<FunctionOpInterface>(op) && isa<BoolAttr>(value),
+                  "a bool on a function");
   if (name == kTF32RhsAttr)
     return expect(isa<DestinationStyleOpInterface>(op) && isa<UnitAttr>(value),
                   "a unit attribute on a product");

@@ -16,6 +16,8 @@ static constexpr int64_t kMaxTeam = 256;
 /// Tensor cores take so many rows at once, and a warp's sums fill its registers
 /// at so many columns.
 static constexpr int64_t kFragmentLines = 16, kMaxWarpColumns = 128;
+/// The same for a warpgroup.
+static constexpr int64_t kWarpgroupLines = 64, kMaxWarpgroupLines = 256;
 
 static LogicalResult verifyRange(ErrorEmitter emitError, StringRef name,
                                  int64_t value, int64_t min, int64_t max) {
@@ -127,11 +129,26 @@ LogicalResult GPURowsScheduleAttr::verify(ErrorEmitter emitError,
   return verifyPowerOfTwo(emitError, "team", team, kMaxTeam);
 }
 
+LogicalResult GPUWarpgroupsScheduleAttr::verify(ErrorEmitter emitError,
+                                                int64_t tileM, int64_t tileN,
+                                                int64_t splits,
+                                                int64_t buffers) {
+  auto holds = [&](StringRef name, int64_t size) {
+    return succeeded(verifyRange(emitError, name, size, kWarpgroupLines,
+                                 kMaxWarpgroupLines)) &&
+           succeeded(verifyBlock(emitError, name, size, kWarpgroupLines));
+  };
+  return success(holds("tile_m", tileM) && holds("tile_n", tileN) &&
+                 succeeded(verifyRange(emitError, "splits", splits, 1, 32)) &&
+                 succeeded(verifyRange(emitError, "buffers", buffers, 2, 8)));
+}
+
 LogicalResult GPUContractionScheduleAttr::verify(ErrorEmitter emitError,
                                                  int64_t tileM, int64_t tileN,
                                                  int64_t warpM, int64_t warpN,
                                                  int64_t splits,
-                                                 int64_t buffers, bool) {
+                                                 int64_t buffers, bool,
+                                                 GPUWarpgroupsScheduleAttr) {
   return success(succeeded(verifyPowerOfTwo(emitError, "warp_m", warpM)) &&
                  succeeded(verifyPowerOfTwo(emitError, "warp_n", warpN)) &&
                  succeeded(verifyBlock(emitError, "tile_m", tileM, warpM)) &&

@@ -103,11 +103,14 @@ cuda::GraphExec *Batch::makeGraph(const Program &program) const {
 
   // Each node depends on the one before, as in a stream.
   cuda::GraphNode *last = nullptr;
+  bool isLastLaunch = false;
   auto addNode = [&](const Command &command, Parameter *parameters) {
     cuda::GraphNode *previous = last;
     cuda::GraphNode *const *dependencies = previous ? &previous : nullptr;
     size_t count = previous ? 1 : 0;
-    if (command.kind != Command::Kind::Launch) {
+    bool followsLaunch =
+        std::exchange(isLastLaunch, command.kind == Command::Kind::Launch);
+    if (!isLastLaunch) {
       cuda::CopyNode copy = {
           describeSide(parameters[1], /*isOnHost=*/false),
           describeSide(parameters[0], command.kind != Command::Kind::Copy),
@@ -122,8 +125,15 @@ cuda::GraphExec *Batch::makeGraph(const Program &program) const {
                                    pointTo(parameters, command.parameterCount)};
     std::copy_n(command.grid, 3, kernel.grid);
     std::copy_n(command.block, 3, kernel.block);
-    return driver.addKernelNode(&last, graph, dependencies, count, &kernel) ==
-           cuda::kSuccess;
+    if (!followsLaunch || !program.isOnHopper())
+      return driver.addKernelNode(&last, graph, dependencies, count, &kernel) ==
+             cuda::kSuccess;
+    // The kernel does its own waiting, so it may be launched before its turn.
+    cuda::GraphEdge edge = {.fromPort = cuda::kProgrammaticPort,
+                            .type = cuda::kProgrammaticEdge};
+    return driver.addKernelNode(&last, graph, nullptr, 0, &kernel) ==
+               cuda::kSuccess &&
+           driver.addEdges(graph, &previous, &last, &edge, 1) == cuda::kSuccess;
   };
   cuda::GraphExec *executable;
   bool isMade =

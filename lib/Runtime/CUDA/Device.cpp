@@ -384,6 +384,10 @@ bool runtime::tfimpCopyOnDevice(Call *call, void *target, const void *source,
   return OpenDevice::of(call).queue.copy(target, source, bytes);
 }
 
+bool runtime::tfimpIsOnHopper(Call *call) {
+  return OpenDevice::of(call).program.isOnHopper();
+}
+
 void *runtime::tfimpReserveWorkspace(Call *call, int64_t bytes) {
   OpenDevice &device = OpenDevice::of(call);
   return device.queue.reserve(device.workspace, bytes);

@@ -11,6 +11,8 @@ using namespace tfimport::runtime;
 
 /// The kernels are PTX for sm_80.
 static constexpr int kMinCapabilityMajor = 8;
+/// Those for sm_90a are PTX 8.4, which came with CUDA 12.4.
+static constexpr int kHopperCapabilityMajor = 9, kMinHopperDriver = 12040;
 
 /// The programs that are loaded. The mutex also guards their counts of users.
 static Program *programs;
@@ -125,6 +127,11 @@ bool Program::openContext(Error &error) {
                      "CUDA device %d has compute capability %d.%d, but the "
                      "model needs %d.0 or later",
                      ordinal, major, minor, kMinCapabilityMajor);
+  int version;
+  usesHopperImage = major == kHopperCapabilityMajor && minor == 0 &&
+                    driver.addEdges && driver.getVersion &&
+                    driver.getVersion(&version) == cuda::kSuccess &&
+                    version >= kMinHopperDriver;
   cuda::Context *retained;
   if (!opens(driver.retainContext(&retained, device)))
     return false;
@@ -141,7 +148,8 @@ bool Program::loadModule(Error &error) {
   int options[] = {cuda::kJITErrorLog, cuda::kJITErrorLogBytes};
   void *values[] = {log, reinterpret_cast<void *>(sizeof log - 1)};
   cuda::Module *loaded;
-  if (check(driver.loadModule(&loaded, code.image, 2, options, values), error,
+  const void *image = usesHopperImage ? code.hopperImage : code.image;
+  if (check(driver.loadModule(&loaded, image, 2, options, values), error,
             "load the model's kernels"))
     module = loaded;
   else if (*log)

@@ -35,6 +35,8 @@ public:
   bool enter(Error &error) const;
   void leave() const;
   cuda::Context *getContext() const { return context; }
+  /// Tells whether the kernels are those of the `hopperImage`.
+  bool isOnHopper() const { return usesHopperImage; }
 
   /// Returns a kernel that may be launched with `sharedBytes`.
   cuda::Function *getKernel(int64_t index, const char *name,
@@ -68,6 +70,7 @@ private:
   Program *next = nullptr;
 
   int device = 0;
+  bool usesHopperImage = false;
   cuda::Context *context = nullptr;
   cuda::Module *module = nullptr;
 

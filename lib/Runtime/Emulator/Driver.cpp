@@ -59,6 +59,12 @@ static runtime::Mutex mutex;
 static int startingProcess;
 static EmulatedDriver &getDriver();
 
+/// The device is of compute capability 8.0, unless a test asks for 9.0.
+static bool isHopper() {
+  const char *name = getenv("TFIMP_EMULATED_GPU");
+  return name && strcmp(name, "sm_90") == 0;
+}
+
 static Result enqueue(Stream *handle, std::span<const Work> all) {
   Stream *stream = useStream(handle);
   if (!stream)
@@ -164,6 +170,11 @@ Result getErrorString(Result, const char **text) {
   return kSuccess;
 }
 
+Result getVersion(int *version) {
+  *version = 13000;
+  return kSuccess;
+}
+
 Result countDevices(int *count) {
   *count = 1;
   return kSuccess;
@@ -177,7 +188,8 @@ Result getDevice(int *device, int ordinal) {
 Result getDeviceAttribute(int *value, int attribute, int) {
   if (attribute != kCapabilityMajor && attribute != kCapabilityMinor)
     return fail(kInvalidValue, "the attribute is not modelled");
-  *value = attribute == kCapabilityMajor ? 8 : 0;
+  int major = isHopper() ? 9 : 8;
+  *value = attribute == kCapabilityMajor ? major : 0;
   return kSuccess;
 }
 
@@ -233,9 +245,9 @@ Result getFunction(Function **found, Module *module, const char *name) {
 }
 
 Result setFunctionAttribute(Function *function, int attribute, int value) {
-  if (attribute != kMaxDynamicSharedBytes || value > kMaxSharedBytes)
-    return fail(kInvalidValue, "a block may have %" PRId64 " bytes",
-                kMaxSharedBytes);
+  int64_t most = isHopper() ? kMaxHopperSharedBytes : kMaxSharedBytes;
+  if (attribute != kMaxDynamicSharedBytes || value > most)
+    return fail(kInvalidValue, "a block may have %" PRId64 " bytes", most);
   function->sharedBytes = value;
   return kSuccess;
 }
@@ -396,6 +408,19 @@ Result addCopyNode(GraphNode **node, Graph *graph,
   return addNode(node, graph, {dependencies, count}, std::move(work));
 }
 
+/// Kernels do not overlap here, whatever the edge allows.
+Result addEdges(Graph *, GraphNode *const *from, GraphNode *const *to,
+                const GraphEdge *edges, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    if (edges[i].type == kProgrammaticEdge &&
+        (from[i]->work.kind != Work::Kernel ||
+         to[i]->work.kind != Work::Kernel))
+      return fail(kInvalidValue, "a programmatic edge must join two kernels");
+    to[i]->depth = std::max(to[i]->depth, from[i]->depth + 1);
+  }
+  return kSuccess;
+}
+
 Result destroyGraph(Graph *graph) { return destroy(graph); }
 
 Result instantiateGraph(GraphExec **executable, Graph *graph,
@@ -425,7 +450,7 @@ Result destroyGraphExec(GraphExec *graph) { return destroy(graph); }
 enum class Need { Nothing, SameProcess, Start, CurrentContext };
 
 constexpr Need getNeed(std::string_view name) {
-  if (name.starts_with("cuGetError"))
+  if (name.starts_with("cuGetError") || name == "cuDriverGetVersion")
     return Need::Nothing;
   if (name == "cuInit")
     return Need::SameProcess;

@@ -32,6 +32,12 @@ struct Copy {
   int64_t group;
 };
 
+/// A vector that a `wgmma` reads, which has not been waited for.
+struct PendingRead {
+  const void *address;
+  int64_t group;
+};
+
 struct Thread {
   enum State { Ready, AtWarpOp, AtBarrier, Done };
 
@@ -42,7 +48,8 @@ struct Thread {
   int32_t waitsFor;
   uint32_t *words;
   std::vector<Copy> copies;
-  int64_t committedGroups;
+  std::vector<PendingRead> reads;
+  int64_t committedGroups, committedProducts;
 };
 
 class Grid {
@@ -56,9 +63,11 @@ public:
   /// Suspends the running thread until the others have come too.
   void wait(Thread::State state, int32_t waitsFor);
 
+  int getThreadNumber() const { return current - threads.data(); }
+  void passProxyFence() { shared.passProxyFence(getThreadNumber()); }
   void checkShared(SharedMemory::Access access, const void *address,
                    int64_t bytes, int64_t alignment) {
-    shared.check(access, current - threads.data(), address, bytes, alignment);
+    shared.check(access, getThreadNumber(), address, bytes, alignment);
   }
   void checkGlobal(const void *address, int64_t bytes, int64_t alignment) const;
 
@@ -195,6 +204,7 @@ void Grid::runBlock() {
     threads[i].fiber = makeFiber(getStackTop(i + 1), runThread);
     threads[i].state = Thread::Ready;
     threads[i].copies.clear();
+    threads[i].reads.clear();
   }
   do {
     for (size_t first = 0; first < threads.size(); first += kWarpSize)
@@ -300,6 +310,8 @@ void emulator::tfimpEmulateTrap() { fault("traps"); }
 
 void emulator::tfimpEmulateBarrier(int32_t site) {
   grid->wait(Thread::AtBarrier, site);
+  for (const PendingRead &read : grid->current->reads)
+    grid->checkShared(SharedMemory::ProductRead, read.address, 16, 16);
 }
 
 void emulator::tfimpEmulateWarpOp(WarpOp op, uint32_t *words) {
@@ -339,3 +351,26 @@ void emulator::tfimpEmulateWait(int32_t groupsLeft) {
   }
   thread.copies.erase(thread.copies.begin(), copy);
 }
+
+void emulator::tfimpEmulateProduct(const WarpgroupProduct *product,
+                                   uint32_t *words) {
+  auto startRead = [](const void *address) {
+    grid->checkShared(SharedMemory::ProductRead, address, 16, 16);
+    grid->current->reads.push_back({address, grid->current->committedProducts});
+  };
+  runWarpgroupProduct(*product, grid->getThreadNumber() % kWarpgroupSize,
+                      startRead, words);
+}
+
+void emulator::tfimpEmulateProductCommit() {
+  ++grid->current->committedProducts;
+}
+
+void emulator::tfimpEmulateProductWait(int32_t groupsLeft) {
+  Thread &thread = *grid->current;
+  std::erase_if(thread.reads, [&](const PendingRead &read) {
+    return read.group < thread.committedProducts - groupsLeft;
+  });
+}
+
+void emulator::tfimpEmulateProxyFence() { grid->passProxyFence(); }

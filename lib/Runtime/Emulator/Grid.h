@@ -16,7 +16,7 @@
 
 namespace tfimport::emulator {
 
-inline constexpr int kWarpSize = 32;
+inline constexpr int kWarpSize = 32, kWarpgroupSize = 128;
 
 /// What memory holds before it is written: a NaN as any float, and -1.
 inline constexpr int kPoison = 0xff;
@@ -37,6 +37,13 @@ bool runGrid(const Launch &launch, std::span<const Parameter> parameters,
 
 /// Carries out `op` on the words of each lane.
 void runWarpOp(WarpOp op, std::span<uint32_t *const, kWarpSize> lanes);
+
+using VectorVisitor = void (*)(const void *address);
+
+/// Adds to the sums of one `thread` of a warpgroup. `visit` gets its share of
+/// the vectors of shared memory that the product reads.
+void runWarpgroupProduct(const WarpgroupProduct &product, int thread,
+                         VectorVisitor visit, uint32_t *words);
 
 } // namespace tfimport::emulator
 

@@ -8,11 +8,13 @@
 using namespace tfimport;
 using namespace tfimport::emulator;
 
-[[gnu::aligned(128)]] char emulator::tfimpEmulatedShared[kMaxSharedBytes];
+[[gnu::aligned(
+    1024)]] char emulator::tfimpEmulatedShared[kMaxHopperSharedBytes];
 
 void SharedMemory::reset(uint32_t bytes, bool isWatched) {
   size = bytes;
   epoch = 1;
+  fences.fill(0);
   history.assign(isWatched ? bytes : 0, Byte());
   memset(tfimpEmulatedShared, kPoison, bytes);
 }
@@ -30,7 +32,8 @@ void SharedMemory::reportBadAccess(int64_t offset, int64_t bytes,
 
 void SharedMemory::record(Access access, uint16_t thread, int64_t offset,
                           int64_t bytes) {
-  const char *verb = access == Read ? "reads" : "writes";
+  bool isRead = access == Read || access == ProductRead;
+  const char *verb = isRead ? "reads" : "writes";
   for (int64_t end = offset + bytes; offset < end; ++offset) {
     Byte &byte = history[offset];
     auto expectSame = [&](uint16_t other, const char *deed) {
@@ -46,7 +49,13 @@ void SharedMemory::record(Access access, uint16_t thread, int64_t offset,
     if (byte.writeEpoch == epoch)
       expectSame(byte.writer, "written");
 
-    if (access == Read) {
+    if (access == ProductRead && byte.writeEpoch != 0 &&
+        byte.fencesOfWriter == fences[byte.writer])
+      fault("multiplies byte %" PRId64 " of shared memory, which thread %d has "
+            "written with no proxy fence since",
+            offset, byte.writer);
+
+    if (isRead) {
       if (std::exchange(byte.readEpoch, epoch) != epoch)
         byte.firstReader = byte.lastReader = thread;
       else if (thread != byte.firstReader)
@@ -59,6 +68,7 @@ void SharedMemory::record(Access access, uint16_t thread, int64_t offset,
     }
     byte.writeEpoch = epoch;
     byte.writer = thread;
+    byte.fencesOfWriter = fences[thread];
     byte.isBeingCopied = access == StartCopy;
   }
 }

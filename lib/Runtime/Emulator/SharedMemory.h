@@ -13,15 +13,16 @@ namespace tfimport::emulator {
 /// barrier. That finds a race in whichever order the threads happen to run.
 class SharedMemory {
 public:
-  enum Access { Read, Write, StartCopy, FinishCopy };
+  enum Access { Read, ProductRead, Write, StartCopy, FinishCopy };
 
   /// Poisons the memory for a block. Races are found only if it `isWatched`.
   void reset(uint32_t bytes, bool isWatched);
 
   void passBarrier() { ++epoch; }
+  void passProxyFence(uint16_t thread) { ++fences[thread]; }
 
   static bool isWithin(const void *address) {
-    return uint64_t(getOffset(address)) < kMaxSharedBytes;
+    return uint64_t(getOffset(address)) < kMaxHopperSharedBytes;
   }
 
   /// Faults unless `thread` may make the access.
@@ -37,6 +38,8 @@ public:
 private:
   struct Byte {
     uint32_t readEpoch, writeEpoch;
+    /// How many proxy fences the writer had passed.
+    uint32_t fencesOfWriter;
     /// Two of the readers are enough to find one that is not the writer.
     uint16_t firstReader, lastReader, writer;
     bool isBeingCopied;
@@ -52,6 +55,7 @@ private:
 
   int64_t size = 0;
   uint32_t epoch = 0;
+  std::array<uint32_t, kMaxThreads> fences;
   std::vector<Byte> history;
 };
 

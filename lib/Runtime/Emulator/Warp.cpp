@@ -6,9 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Factors.h"
 #include "Grid.h"
-
-#include <bit>
 
 using namespace tfimport;
 using namespace tfimport::emulator;
@@ -43,33 +42,6 @@ static void loadMatrices(Lanes lanes, bool isTransposed) {
       lanes[lane][matrix] = get(row, column) | get(row, column + 1) << 16;
     }
   }
-}
-
-// Each returns element `index` of those in a register.
-
-static float widenF16(uint32_t word, int index) {
-  uint32_t bits = word >> (16 * index);
-  uint32_t magnitude = (bits & 0x7fff) << 13;
-  // The product corrects the exponent's bias, of denormals too.
-  float value = (bits & 0x7c00) == 0x7c00
-                    ? std::bit_cast<float>(magnitude | 0x7f800000)
-                    : std::bit_cast<float>(magnitude) * 0x1p112F;
-  return bits & 0x8000 ? -value : value;
-}
-
-static float widenBF16(uint32_t word, int index) {
-  return std::bit_cast<float>(word >> (16 * index) << 16);
-}
-
-/// Tensor cores ignore the low 13 bits.
-static float widenTF32(uint32_t word, int) {
-  return std::bit_cast<float>(word & ~0x1fffU);
-}
-
-/// The result is unsigned so that sums of it wrap, as the instruction's do.
-template <typename Byte>
-static uint32_t widenByte(uint32_t word, int index) {
-  return int32_t{Byte(word >> (8 * index))};
 }
 
 /// The operands are four registers of A, two of B and four of C.

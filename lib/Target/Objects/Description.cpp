@@ -133,7 +133,8 @@ Constant *DescriptionBuilder::add(const DeviceImage &device) {
                                                   : "tfimpLoadEmulatedDriver";
   return addStruct(types.deviceCode,
                    {getExternal("tfimpOpenCUDADevice"), getExternal(loader),
-                    device.kernels ? device.kernels : getNull()});
+                    device.kernels ? device.kernels : getNull(),
+                    device.hopperKernels ? device.hopperKernels : getNull()});
 }
 
 Constant *DescriptionBuilder::add(const ModelInterface &model,

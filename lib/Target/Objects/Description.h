@@ -18,7 +18,7 @@ struct DeviceImage {
   /// Empty if the model is for the CPU.
   StringRef target;
   /// Null if there are none.
-  llvm::Constant *kernels = nullptr;
+  llvm::Constant *kernels = nullptr, *hopperKernels = nullptr;
 };
 
 /// Adds the constants of CompiledModel.h and the function that returns them,

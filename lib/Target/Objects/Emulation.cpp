@@ -11,6 +11,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -18,6 +19,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 namespace emulator = tfimport::emulator;
@@ -72,6 +74,7 @@ private:
   Value *emulateRegister(StringRef name);
   Value *emulateCopy(IntrinsicInst &op, int32_t bytes);
   Value *emulateWarpOp(IntrinsicInst &op, WarpOp kind);
+  Value *emulateAssembly(CallInst &op);
 
   Function &function;
   Module &module;
@@ -234,6 +237,50 @@ Value *Retargeter::emulateWarpOp(IntrinsicInst &op, WarpOp kind) {
   return b.CreateAlignedLoad(op.getType(), warpOpWords, Align(4));
 }
 
+/// LLVM has no intrinsic for `wgmma`, so MLIR writes it as assembly. Its
+/// operands are the sums, two descriptors, some scales and, for 16-bit types,
+/// whether each matrix is transposed.
+Value *Retargeter::emulateAssembly(CallInst &op) {
+  SmallVector<StringRef> parts;
+  Regex pattern(
+      R"(wgmma\.mma_async\.sync\.aligned\.m64n([0-9]+)k[0-9]+\.[fs]32\.([a-z0-9.]+))");
+  if (!pattern.match(cast<InlineAsm>(op.getCalledOperand())->getAsmString(),
+                     &parts))
+    return nullptr;
+  auto kind = StringSwitch<std::optional<WarpOp>>(parts[2])
+                  .Case("f16.f16", WarpOp::MultiplyF16)
+                  .Case("bf16.bf16", WarpOp::MultiplyBF16)
+                  .Case("tf32.tf32", WarpOp::MultiplyTF32)
+                  .Case("s8.s8", WarpOp::MultiplyS8S8)
+                  .Case("s8.u8", WarpOp::MultiplyS8U8)
+                  .Case("u8.s8", WarpOp::MultiplyU8S8)
+                  .Case("u8.u8", WarpOp::MultiplyU8U8)
+                  .Default(std::nullopt);
+  int32_t columns;
+  if (!kind || !to_integer(parts[1], columns))
+    return nullptr;
+
+  IRBuilder<> atTop(&function.getEntryBlock().front());
+  auto store = [&](ArrayRef<Value *> fields) {
+    auto *type = StructType::get(
+        b.getContext(), map_to_vector(fields, std::mem_fn(&Value::getType)));
+    Value *memory = atTop.CreateAlloca(type);
+    for (auto [number, field] : enumerate(fields))
+      b.CreateStore(field, b.CreateStructGEP(type, memory, number));
+    return memory;
+  };
+  SmallVector<Value *> operands(op.args());
+  size_t numSums = op.getType()->getStructNumElements();
+  bool areHalves = parts[2].ends_with("16");
+  Value *words = store(ArrayRef(operands).take_front(numSums));
+  Value *product = store({operands[numSums], operands[numSums + 1],
+                          b.getInt32(int32_t(*kind)), b.getInt32(columns),
+                          areHalves ? operands.end()[-2] : b.getInt32(0),
+                          areHalves ? operands.back() : b.getInt32(0)});
+  call("tfimpEmulateProduct", {product, words});
+  return b.CreateLoad(op.getType(), words);
+}
+
 Value *Retargeter::emulate(IntrinsicInst &op) {
   StringRef name = op.getCalledFunction()->getName();
   if (name.consume_front("llvm.nvvm.read.ptx.sreg."))
@@ -261,6 +308,16 @@ Value *Retargeter::emulate(IntrinsicInst &op) {
     return call("tfimpEmulateCommit", {});
   case Intrinsic::nvvm_cp_async_wait_group:
     return call("tfimpEmulateWait", op.getArgOperand(0));
+
+  case Intrinsic::nvvm_fence_proxy_async_shared_cta:
+    return call("tfimpEmulateProxyFence", {});
+  case Intrinsic::nvvm_wgmma_fence_sync_aligned:
+    return b.CreateIntrinsic(Intrinsic::donothing, {});
+  case Intrinsic::nvvm_wgmma_commit_group_sync_aligned:
+    return call("tfimpEmulateProductCommit", {});
+  case Intrinsic::nvvm_wgmma_wait_group_sync_aligned:
+    return call("tfimpEmulateProductWait",
+                b.CreateTrunc(op.getArgOperand(0), b.getInt32Ty()));
 
   case Intrinsic::nvvm_shfl_sync_bfly_i32:
   case Intrinsic::nvvm_shfl_sync_bfly_f32:
@@ -294,9 +351,16 @@ Error Retargeter::run() {
   for (Instruction *op : reverse(ops)) {
     b.SetInsertPoint(op);
     checkAccesses(*op);
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(op) ||
-        (isa<CallInst>(op) && cast<CallInst>(op)->isInlineAsm()))
-      return createStringError("the emulator models no atomics or assembly");
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(op))
+      return createStringError("the emulator models no atomics");
+    if (auto *call = dyn_cast<CallInst>(op); call && call->isInlineAsm()) {
+      Value *replacement = emulateAssembly(*call);
+      if (!replacement)
+        return createStringError("the emulator models no assembly but wgmma");
+      op->replaceAllUsesWith(replacement);
+      op->eraseFromParent();
+      continue;
+    }
     auto *intrinsic = dyn_cast<IntrinsicInst>(op);
     if (!intrinsic || (!intrinsic->getCalledFunction()->isTargetIntrinsic() &&
                        intrinsic->getIntrinsicID() != Intrinsic::trap))
@@ -393,7 +457,7 @@ static Error replaceSharedMemory(Module &module) {
     Constant *shared = module.getOrInsertGlobal(
         "tfimpEmulatedShared",
         ArrayType::get(Type::getInt8Ty(module.getContext()),
-                       emulator::kMaxSharedBytes));
+                       emulator::kMaxHopperSharedBytes));
     global.replaceAllUsesWith(
         ConstantExpr::getAddrSpaceCast(shared, global.getType()));
     global.eraseFromParent();

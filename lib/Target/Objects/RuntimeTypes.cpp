@@ -33,7 +33,7 @@ RuntimeTypes::RuntimeTypes(llvm::LLVMContext &context, const Platform &platform)
                                    pointer, i64, pointer, pointer});
   compiledModel = declare("CompiledModel", {model, pointer, pointer, pointer,
                                             i64, string, pointer, i64});
-  deviceCode = declare("DeviceCode", {pointer, pointer, pointer});
+  deviceCode = declare("DeviceCode", {pointer, pointer, pointer, pointer});
 
   tensorView = declare("TensorView", {pointer, pointer, i32, i32});
   placedVariable = declare("PlacedVariable", {tensorView, pointer, i8, i8});

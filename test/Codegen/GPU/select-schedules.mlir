@@ -43,8 +43,8 @@ func.func @rows(%x: tensor<4096x2048xf32>, %init: tensor<4096xf32>) -> tensor<40
 
 // Few tiles split their depth. Halves always use tensor cores.
 // CHECK-LABEL: func.func @entry.products
-// CHECK: #kernel.gpu.contraction<tile_m = 128, tile_n = 128, {{.*}} splits = 1, buffers = 4, tensor_cores = [[TF32]]>
-// CHECK: #kernel.gpu.contraction<{{.*}} splits = {{[0-9][0-9]}}, buffers = 8, tensor_cores = true>
+// CHECK: #kernel.gpu.contraction<tile_m = 128, tile_n = 128, {{.*}} splits = 1, buffers = 4, tensor_cores = [[TF32]]
+// CHECK: #kernel.gpu.contraction<{{.*}} splits = {{[0-9][0-9]}}, buffers = 8, tensor_cores = true
 func.func @products(%a: tensor<4096x4096xf32>, %b: tensor<64x8192xf16>, %c: tensor<8192x64xf16>, %d: tensor<64x64xf32>)
     -> (tensor<4096x4096xf32>, tensor<64x64xf32>) {
   %0 = linalg.matmul ins(%a, %a : tensor<4096x4096xf32>, tensor<4096x4096xf32>) outs(%a : tensor<4096x4096xf32>) -> tensor<4096x4096xf32>

@@ -2,7 +2,7 @@
 
 // CHECK: gpu.module @kernels attributes {llvm.data_layout = "{{.*}}", llvm.target_triple = "nvptx64-nvidia-cuda"}
 gpu.module @kernels {
-  // CHECK: llvm.mlir.global external @tfimp_shared() {addr_space = 3 : i32, alignment = 16 : i64} : !llvm.array<0 x i8>
+  // CHECK: llvm.mlir.global external @tfimp_shared() {addr_space = 3 : i32, alignment = 1024 : i64} : !llvm.array<0 x i8>
 
   // CHECK-LABEL: llvm.func @memory(%{{.*}}: !llvm.ptr {llvm.noalias}, %{{.*}}: i64)
   //       CHECK:   llvm.mlir.addressof @tfimp_shared

@@ -73,6 +73,16 @@ func.func private @other_side()
 
 // -----
 
+// expected-error @+1 {{'tile_n' is 96, expected a multiple of 64}}
+#panels = #kernel.gpu.warpgroups<tile_m = 64, tile_n = 96, splits = 1, buffers = 2>
+
+// -----
+
+// expected-error @+1 {{expects 'kernel.on_hopper' to be a bool on a function}}
+func.func private @marked() attributes {kernel.on_hopper}
+
+// -----
+
 // expected-error @+1 {{'keys' is 40, expected a multiple of 16}}
 #fragments = #kernel.gpu.attention<queries = 64, keys = 40, channels = 64, tensor_cores = true>
 

@@ -1,13 +1,17 @@
 """Writes text GraphDefs whose nodes carry their expected values, and checks them."""
 
+import hashlib
 import os
+import pickle
 import platform
 import re
 import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
+import carried
 import numpy as np
 import pytest
 import tfimp
@@ -46,12 +50,14 @@ def list_processors():
 
 
 def compile_to_ptx(model, *flags):
-    """Returns a file beside the model, with the PTX that its object holds."""
-    binary, ptx = model.with_suffix(".o"), model.with_suffix(".ptx")
-    subprocess.run([COMPILER, model, "-o", binary, "--target=cuda", *flags], check=True)
-    (text,) = re.findall(rb"\.version \d\.\d[^\0]*", binary.read_bytes())
-    ptx.write_bytes(text)
-    return ptx
+    """Returns files beside the model with the PTX that its object holds, by their architecture."""
+    binary, files = model.with_suffix(".o"), {}
+    subprocess.run([COMPILER, model, "-o", binary, *flags], check=True)
+    for text, target in re.findall(rb"(\.version \S+\s+\.target (\w+)[^\0]*)", binary.read_bytes()):
+        files[target.decode()] = model.with_suffix(f".{target.decode()}.ptx")
+        files[target.decode()].write_bytes(text)
+    assert files.keys() == {"sm_80", "sm_90a"}
+    return files
 
 
 def assemble(ptx, architecture, *flags):
@@ -164,6 +170,22 @@ class Graph:
         with tfimp.load(library, threads=threads) as model:
             return model.run(self.feeds)
 
+    def run_carried(self, library):
+        """Returns the results of a first call, and those of one that replays a CUDA graph."""
+        name = hashlib.sha256(library.read_bytes() + pickle.dumps(self.feeds)).hexdigest()[:16]
+        try:
+            calls, _ = carried.run(name, [self.feeds] * 3, lambda path: shutil.copy(library, path))
+        except carried.Packed as packed:
+            pytest.skip(str(packed))
+        return calls[0], calls[-1]
+
+    def compare(self, results, again):
+        for name, (node, rtol, atol) in self.outputs.items():
+            result = results[name]
+            assert (result.shape, result.dtype) == (node.value.shape, node.dtype), name
+            np.testing.assert_allclose(result, node.value, rtol, atol, err_msg=name)
+            assert result.tobytes() == again[name].tobytes(), name
+
     def check(self, folder, cpu, *flags, edit=str):
         """`edit` may change the text of the IR, once the kernels have schedules."""
         path = folder / "graph.pbtxt"
@@ -185,10 +207,14 @@ class Graph:
         subprocess.run([COMPILER, path.with_suffix(".mlir"), "-o", library], check=True)
         # The emulator skips the NVPTX back end.
         if cpu == EMULATOR and PTXAS:
-            assemble(compile_to_ptx(path, *flags), "sm_80", "-O0")
-        results, threaded = (self.run(library, cpu, threads) for threads in [1, 3])
-        for name, (node, rtol, atol) in self.outputs.items():
-            result = results[name]
-            assert (result.shape, result.dtype) == (node.value.shape, node.dtype), name
-            np.testing.assert_allclose(result, node.value, rtol, atol, err_msg=name)
-            assert result.tobytes() == threaded[name].tobytes(), name
+            for_device = path.with_name("device.mlir")
+            for_device.write_text(text.replace('"cuda-emulated"', '"cuda"'))
+            for architecture, ptx in compile_to_ptx(for_device).items():
+                assemble(ptx, architecture, "-O0")
+        if cpu == "cuda" and carried.folder:
+            self.compare(*self.run_carried(library))
+            return
+        self.compare(*(self.run(library, cpu, threads) for threads in [1, 3]))
+        if cpu == "cuda-emulated" and "hopper = " in text:
+            with mock.patch.dict(os.environ, TFIMP_EMULATED_GPU="sm_90"):
+                self.compare(*(self.run(library, cpu, threads) for threads in [1, 3]))

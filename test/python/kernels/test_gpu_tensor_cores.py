@@ -98,7 +98,9 @@ def test_every_tile_and_ring(tile, buffers, tmp_path):
     def edit(text):
         sizes = "tile_m = {}, tile_n = {}, warp_m = {}, warp_n = {}".format(*tile)
         text, count = re.subn(
-            r"tile_m = .*?buffers = \d", f"{sizes}, splits = 1, buffers = {buffers}", text
+            r"(?<=contraction<)tile_m = .*?buffers = \d",
+            f"{sizes}, splits = 1, buffers = {buffers}",
+            text,
         )
         assert count == 3
         return expecting()(text)

@@ -55,9 +55,10 @@ def case(name, batch, precision, is_slow=False):
 )
 def test_nothing_spills(name, batch, precision, tmp_path):
     export(name, batch, tmp_path / "model.pb")
-    ptx = compile_to_ptx(tmp_path / "model.pb", *["--allow-tf32"] * (precision == "tf32"))
-    assert ("mma.sync" in ptx.read_text()) == (precision == "tf32")
-    for architecture in ["sm_80", "sm_90"]:
+    flags = ["--target=cuda", *["--allow-tf32"] * (precision == "tf32")]
+    files = compile_to_ptx(tmp_path / "model.pb", *flags)
+    assert ("mma.sync" in files["sm_80"].read_text()) == (precision == "tf32")
+    for architecture, ptx in files.items():
         assemble(ptx, architecture, "--warn-on-spills", "--warn-on-local-memory-usage")
 
 
@@ -92,4 +93,5 @@ def test_many_parameters(tmp_path):
         inputs = [tf.compat.v1.placeholder(tf.float32, [None] * 4) for _ in range(64)]
         tf.add_n([x[:, i : i + 8, 1:9, :16] for i, x in enumerate(inputs)])
     (tmp_path / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
-    assemble(compile_to_ptx(tmp_path / "model.pb"), "sm_80", "-O0")
+    for architecture, ptx in compile_to_ptx(tmp_path / "model.pb", "--target=cuda").items():
+        assemble(ptx, architecture, "-O0")

@@ -103,6 +103,8 @@ public:
   void finish(Value reduced, Value element, const Position &position);
   /// Does the same for a sum that lacks its initial value.
   void finishSum(OpResult reduced, Value sum, const Position &position);
+  /// Returns such a sum with that value.
+  Value addInitial(OpResult reduced, Value sum, const Position &position);
 
   const KernelBody &body;
   const Value result;

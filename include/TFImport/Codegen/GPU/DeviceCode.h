@@ -20,8 +20,14 @@ void registerDeviceTranslations(DialectRegistry &registry);
 std::unique_ptr<llvm::Module> translateDeviceModule(gpu::GPUModuleOp module,
                                                     llvm::LLVMContext &context);
 
-/// Returns the PTX of such a module, for sm_80 and later. This alters `module`.
-FailureOr<std::string> emitPTX(llvm::Module &module, Location loc);
+struct DevicePTX {
+  /// For sm_80 and later, and for sm_90a.
+  std::string portable, hopper;
+};
+
+/// Returns the PTX of `translated`, which that function has made of `module`.
+FailureOr<DevicePTX> emitPTX(gpu::GPUModuleOp module,
+                             std::unique_ptr<llvm::Module> translated);
 
 } // namespace mlir::tfimp
 

@@ -663,4 +663,21 @@ def Host_AwaitChecksOp : Host_Op<"await_checks"> {
   let assemblyFormat = "attr-dict";
 }
 
+def Host_IsOnHopperOp : Host_Op<"is_on_hopper"> {
+  let summary = "Whether the GPU runs the kernels for compute capability 9.0";
+  let description = [{
+    Only then may a kernel launch a function that is marked
+    `kernel.on_hopper = true`, and only otherwise one that is marked `false`.
+
+    ```mlir
+    func.func private @product() attributes {kernel.function} {
+      %hopper = host.is_on_hopper
+      return
+    }
+    ```
+  }];
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
+}
+
 #endif // TFIMPORT_DIALECT_HOST_HOSTOPS_TD

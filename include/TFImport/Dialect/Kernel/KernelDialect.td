@@ -25,6 +25,7 @@ def Kernel_Dialect : Dialect {
     | `kernel.schedule` | a kernel | the loops that it gets: one of this dialect's attributes |
     | `kernel.fallback` | a kernel | why those are general loops, for people |
     | `kernel.tf32_rhs` | a product | its right operand has been rounded to TF32, so tensor cores can take it as it is |
+    | `kernel.on_hopper` | a function of the `gpu.module` | only a device of compute capability 9.0 gets it or, if it is false, only the others |
     | `kernel.scratch` | a module | the most bytes of scratch that a thread needs, for people |
 
     ```mlir

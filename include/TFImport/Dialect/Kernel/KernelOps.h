@@ -26,6 +26,7 @@ namespace mlir::tfimp {
 inline constexpr StringLiteral kKernelAttr = "kernel.function";
 inline constexpr StringLiteral kOnHostAttr = "kernel.on_host";
 inline constexpr StringLiteral kOnDeviceAttr = "kernel.on_device";
+inline constexpr StringLiteral kOnHopperAttr = "kernel.on_hopper";
 inline constexpr StringLiteral kScheduleAttr = "kernel.schedule";
 inline constexpr StringLiteral kFallbackAttr = "kernel.fallback";
 inline constexpr StringLiteral kTF32RhsAttr = "kernel.tf32_rhs";

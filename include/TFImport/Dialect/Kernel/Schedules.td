@@ -190,6 +190,21 @@ def Kernel_GPURows : Kernel_ScheduleWithParameters<"GPURows", "gpu.rows"> {
   let parameters = (ins Kernel_Team:$team);
 }
 
+def Kernel_GPUWarpgroups
+    : Kernel_ScheduleWithParameters<"GPUWarpgroups", "gpu.warpgroups"> {
+  let summary = "The tiles of a product on Hopper, for `wgmma`";
+  let description = [{
+    It is a part of `#kernel.gpu.contraction`. It suits products on tensor cores
+    whose operands `cp.async` can copy, with the depth innermost unless they
+    have 16 bits. Each 64 rows of a tile take four warps.
+  }];
+  let parameters = (ins
+      Kernel_Count<"the rows of a block's tile: a multiple of 64">:$tile_m,
+      Kernel_Count<"its columns, likewise">:$tile_n,
+      Kernel_Count<"the blocks that share the depth of a tile">:$splits,
+      Kernel_Count<"the steps that are in shared memory or on their way">:$buffers);
+}
+
 def Kernel_GPUContraction
     : Kernel_ScheduleWithParameters<"GPUContraction", "gpu.contraction"> {
   let summary = "A block for each tile of a product, through shared memory";
@@ -205,7 +220,9 @@ def Kernel_GPUContraction
       Kernel_Count<"its columns">:$warp_n,
       Kernel_Count<"the blocks that share the depth of a tile">:$splits,
       Kernel_Count<"the steps that are in shared memory or on their way">:$buffers,
-      Kernel_TensorCores:$tensor_cores);
+      Kernel_TensorCores:$tensor_cores,
+      OptionalParameter<"GPUWarpgroupsScheduleAttr",
+                        "what takes the place of all these on Hopper">:$hopper);
 }
 
 def Kernel_GPUAttention

@@ -51,6 +51,10 @@ template <>
 struct Ours<CUDA_MEMCPY3D> {
   using Type = ours::CopyNode;
 };
+template <>
+struct Ours<CUgraphEdgeData> {
+  using Type = ours::GraphEdge;
+};
 
 #define CHECK_FIELD(Theirs, theirs, own)                                       \
   static_assert(sizeof(Theirs) == sizeof(Ours<Theirs>::Type) &&                \
@@ -71,6 +75,8 @@ CHECK_FIELD(CUDA_MEMCPY3D, dstDevice, target.device)
 CHECK_FIELD(CUDA_MEMCPY3D, WidthInBytes, width)
 CHECK_FIELD(CUDA_MEMCPY3D, Height, height)
 CHECK_FIELD(CUDA_MEMCPY3D, Depth, depth)
+CHECK_FIELD(CUgraphEdgeData, from_port, fromPort)
+CHECK_FIELD(CUgraphEdgeData, type, type)
 
 #define CHECK_CONSTANT(name, theirs, value) static_assert(ours::name == theirs);
 TFIMP_CUDA_CONSTANTS(CHECK_CONSTANT)
