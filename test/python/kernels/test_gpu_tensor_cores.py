@@ -43,6 +43,18 @@ def test_bytes_of_any_sign_and_order(tmp_path):
     graph.check(tmp_path, EMULATOR, edit=expecting())
 
 
+def add_convolution_with_zero_point(graph):
+    """Threads write such padding themselves. The last step ends within the window."""
+    x = graph.input(extremes(graph, np.int8, 2, 7, 6, 16), static_axes=[1, 2, 3])
+    amounts, zero = [[0, 0], [1, 1], [2, 0], [0, 0]], np.int8(-77)
+    padded = np.pad(x.value, amounts, constant_values=zero)
+    x = graph.add("PadV2", [x, graph.constant(amounts), graph.constant(zero)], padded)
+    w = cast(graph, graph.constant(extremes(graph, np.int8, 3, 3, 16, 24)), np.int32)
+    sums = np.tensordot(slide(padded, (3, 3), 1, 1, "VALID"), w.value, [(4, 5, 3), (0, 1, 2)])
+    y = graph.add("Conv2D", [cast(graph, x, np.int32), w], sums, strides=[1] * 4, padding="VALID")
+    graph.expect(graph.runs_as(y, "contraction"))
+
+
 def test_convolutions_of_bytes(tmp_path):
     graph = Graph(dynamic=True)
     for image, kernel, stride in [
@@ -56,15 +68,7 @@ def test_convolutions_of_bytes(tmp_path):
             graph.runs_as(convolve(graph, cast(graph, x, np.int32), w, stride, 1), "contraction")
         )
 
-    # The padding is a zero point, and the last step ends within the window.
-    x = graph.input(extremes(graph, np.int8, 2, 7, 6, 16), static_axes=[1, 2, 3])
-    amounts, zero = [[0, 0], [1, 1], [2, 0], [0, 0]], np.int8(-77)
-    padded = np.pad(x.value, amounts, constant_values=zero)
-    x = graph.add("PadV2", [x, graph.constant(amounts), graph.constant(zero)], padded)
-    w = cast(graph, graph.constant(extremes(graph, np.int8, 3, 3, 16, 24)), np.int32)
-    sums = np.tensordot(slide(padded, (3, 3), 1, 1, "VALID"), w.value, [(4, 5, 3), (0, 1, 2)])
-    y = graph.add("Conv2D", [cast(graph, x, np.int32), w], sums, strides=[1] * 4, padding="VALID")
-    graph.expect(graph.runs_as(y, "contraction"))
+    add_convolution_with_zero_point(graph)
     graph.check(tmp_path, EMULATOR, edit=expecting("136x3x2x64xi8", "3x3x8x16xi8"))
 
 

@@ -7,9 +7,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 from kernel_graph import EMULATOR, Graph
-from test_gpu_tensor_cores import round_to_tf32
+from test_gpu_tensor_cores import add_convolution_with_zero_point, round_to_tf32
 from test_narrow_kernels import cast, convolve, extremes
-from test_schedules import slide
 
 TILES = [(256, 128), (128, 256), (128, 192), (128, 128), (128, 64), (64, 128), (64, 64)]
 
@@ -81,14 +80,5 @@ def test_convolutions(tmp_path):
     w = cast(graph, graph.constant(extremes(graph, np.int8, 3, 2, 48, 72)), np.int32)
     y = convolve(graph, cast(graph, x, np.int32), w, 2, 1)
     graph.expect(graph.runs_as(y, "contraction"))
-
-    # Threads write a padding that is not zero themselves.
-    x = graph.input(extremes(graph, np.int8, 2, 7, 6, 16), static_axes=[1, 2, 3])
-    amounts, zero = [[0, 0], [1, 1], [2, 0], [0, 0]], np.int8(-77)
-    padded = np.pad(x.value, amounts, constant_values=zero)
-    x = graph.add("PadV2", [x, graph.constant(amounts), graph.constant(zero)], padded)
-    w = cast(graph, graph.constant(extremes(graph, np.int8, 3, 3, 16, 24)), np.int32)
-    sums = np.tensordot(slide(padded, (3, 3), 1, 1, "VALID"), w.value, [(4, 5, 3), (0, 1, 2)])
-    y = graph.add("Conv2D", [cast(graph, x, np.int32), w], sums, strides=[1] * 4, padding="VALID")
-    graph.expect(graph.runs_as(y, "contraction"))
+    add_convolution_with_zero_point(graph)
     graph.check(tmp_path, EMULATOR, edit=using(64, 64, splits=1, buffers=4))

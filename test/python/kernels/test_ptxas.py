@@ -1,5 +1,6 @@
 """Assembles the kernels of the benchmark's models, and holds them to its goals."""
 
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import gpu_counts
 import pytest
 import tensorflow as tf
 from kernel_graph import PTXAS, assemble, compile_to_ptx
-from machine_code import NVDISASM, list_kernels, write_schedules
+from machine_code import NVDISASM, list_kernels, run, write_schedules
 
 pytestmark = pytest.mark.skipif(not PTXAS, reason="needs the CUDA toolkit")
 needs_nvdisasm = pytest.mark.skipif(not NVDISASM, reason="needs nvdisasm")
@@ -72,6 +73,28 @@ def test_main_loops_are_short(precision, dtype, tmp_path):
     assert len(loop.instructions) <= gpu_counts.LOOP_GOALS[precision]
     assert loop.lead > 0
     assert function.spilled_bytes == 0
+
+
+@pytest.mark.parametrize("flag", ["--precision=f16", "--allow-tf32"])
+@pytest.mark.parametrize("batch", [32, None])
+def test_kernels_for_hopper(flag, batch, tmp_path):
+    b = gpu_counts.make_builder()
+    layers = b.conv(3, 64, 128, 2), b.layers.relu, b.conv(1, 128, 768), b.layers.gelu
+    images = (tf.float32, (batch, 56, 56, 64))
+    model = gpu_counts.export(tmp_path / "model.pb", architectures.chain(*layers), images)
+    ptx = compile_to_ptx(model, "--target=cuda", flag)["sm_90a"]
+    text = ptx.read_text()
+    assert "wgmma.mma_async" in text
+    # Nothing may be read before the kernel that writes it has ended.
+    for kernel in text.split(".entry")[1:]:
+        assert (
+            re.search(r"griddepcontrol\.wait|(ld|st|shared)\.global", kernel)[0]
+            == "griddepcontrol.wait"
+        )
+    assert "ld.global.nc" not in text
+    report = run(PTXAS, ptx, "-arch=sm_90a", "-v", "-o", ptx.with_suffix(".cubin"))
+    assert "serialized" not in report
+    assert set(re.findall(r"(\d+) bytes spill stores", report)) == {"0"}
 
 
 @pytest.mark.parametrize("name", ["resnet50", "mobilenetv2", "bert-base"])
