@@ -4,8 +4,8 @@
 // that each waits for its own copies and instructions. The second matters less
 // as more blocks fit at once.
 //
-// The rates of warpgroups are fitted to the times of each listed tile on an
-// H100, for the products of the benchmark's models. The others are estimates.
+// The rates are fitted to the times of the listed tiles on an H100, for the
+// products of the benchmark's models. Those of `mma.sync` are estimates.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,15 +26,15 @@ struct Rates {
   double latency, overhead;
   /// Cycles for each byte that a warp reads of shared memory.
   double reads;
-  /// Cycles to launch the join of a split depth. Hopper launches it early.
+  /// Cycles to launch the join of a split depth.
   double join;
   /// The registers that a thread takes for each of its sums.
   double registersPerSum;
 };
 } // namespace
 
-static constexpr Rates kScalarRates = {512,  20,    20,   300,
-                                       3500, 0.004, 4000, 1.25};
+static constexpr Rates kScalarRates = {320,  20,    5.1, 300,
+                                       3600, 0.006, 730, 1.5};
 static constexpr Rates kWarpRates = {2000, 22, 20, 300, 3500, 0, 4000, 1.5};
 static constexpr Rates kWarpgroupRates = {2900, 100, 13, 580, 1800, 0, 800, 1};
 
