@@ -81,6 +81,11 @@ CHECK_FIELD(CUgraphEdgeData, type, type)
 #define CHECK_CONSTANT(name, theirs, value) static_assert(ours::name == theirs);
 TFIMP_CUDA_CONSTANTS(CHECK_CONSTANT)
 
+// Before CUDA 13, the plain name is that of a function without edge data.
+#if CUDA_VERSION < 13000
+#define cuGraphAddDependencies cuGraphAddDependencies_v2
+#endif
+
 // The toolkit's macros turn a function's name into its symbol.
 #define QUOTE(symbol) #symbol
 #define CHECK_FUNCTION(name, theirs, suffix, parameters)                       \
