@@ -104,8 +104,19 @@ llvm::Error tfimp::configureModule(llvm::Module &module,
   return llvm::Error::success();
 }
 
+/// Only host code returns a status.
+static bool isHostCode(const llvm::Function &function) {
+  return function.getReturnType()->isIntegerTy(1);
+}
+
 static void optimize(llvm::Module &module, const Machine &machine,
                      llvm::TargetMachine &target) {
+  // A kernel copies short rows with wide vectors, and may sum them meanwhile.
+  // LLVM would make that a call and then a second pass.
+  if (target.getTargetTriple().isArch64Bit())
+    for (llvm::Function &function : module)
+      if (!function.isDeclaration() && !isHostCode(function))
+        function.addFnAttr("no-builtin-memcpy");
   runPasses(module, kFunctionPasses, &target);
   if (target.getTargetTriple().isArch32Bit()) {
     llvm::for_each(module, narrowIntegers);
@@ -120,11 +131,7 @@ static void optimize(llvm::Module &module, const Machine &machine,
       avoidHeliumBugs(function, machine);
     return;
   }
-  runPasses(module, kHostLoopPasses, &target,
-            [](const llvm::Function &function) {
-              // Only host code returns a status.
-              return function.getReturnType()->isIntegerTy(1);
-            });
+  runPasses(module, kHostLoopPasses, &target, isHostCode);
 }
 
 static llvm::Error compile(llvm::Module &module, const Machine &machine,
