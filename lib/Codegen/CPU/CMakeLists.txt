@@ -40,6 +40,7 @@ add_tfimp_library(TFImportCodegenCPU
   Winograd/Guard.cpp
   Winograd/Matrices.cpp
   Winograd/Plan.cpp
+  Winograd/Products.cpp
   Winograd/Rewrite.cpp
   Winograd/TileArithmetic.cpp
   Winograd/Transforms.cpp

@@ -40,10 +40,14 @@ static LogicalResult emitLoops(Kernel &kernel, Attribute schedule) {
 static void countFlops(Kernel &kernel) {
   KernelBuilder &b = kernel.b;
   Index flops;
-  for (Operation *op : kernel.body.ops)
+  for (Operation *op : kernel.body.ops) {
     if (auto generic = dyn_cast<linalg::GenericOp>(op);
         generic && isSumOfProducts(generic))
       flops = flops + b.product(kernel.getLoopSizes(generic)) * 2;
+    if (auto products = dyn_cast<kernel::WinogradProductsOp>(op))
+      flops = flops + b.product(kernel.getSizes(products)) *
+                          (products.getFilter().getType().getDimSize(2) * 2);
+  }
   if (flops != 0)
     host::CountFlopsOp::create(b, b.materialize(flops));
 }

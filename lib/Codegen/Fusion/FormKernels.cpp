@@ -96,7 +96,7 @@ static StringRef getKindOfKernel(Operation *mainOp,
     return "chain";
   if (tileRank)
     return Contraction::match(mainOp) ? "attention" : "rows";
-  if (isa<kernel::WinogradInputOp, kernel::WinogradOutputOp>(mainOp))
+  if (isa<kernel::WinogradInputOp, kernel::WinogradProductsOp, kernel::WinogradOutputOp>(mainOp))
     return "winograd";
   if (Contraction::match(mainOp))
     return "contract";

@@ -129,6 +129,24 @@ LogicalResult WinogradInputOp::verify() {
                             getChannelWeights().getType(), channels)));
 }
 
+LogicalResult WinogradProductsOp::verify() {
+  RankedTensorType filter = getFilter().getType();
+  if (!filter.hasStaticShape())
+    return emitOpError("expects a filter of static shape");
+  SmallVector<int64_t> shape(getType().getShape());
+  for (unsigned axis : {0, 1}) {
+    int64_t span = shape[3 + axis], taps = filter.getDimSize(axis);
+    if (span < 4 || span > 9 || taps < 2 || taps > span)
+      return emitOpError("expects a tile to span 4 to 9 pixels, and the filter "
+                         "between 2 and that many");
+  }
+  shape.back() = filter.getDimSize(3);
+  if (failed(verifyShape(*this, "its result", getType(), shape)))
+    return failure();
+  shape.back() = filter.getDimSize(2);
+  return verifyShape(*this, "its tiles", getTiles().getType(), shape);
+}
+
 LogicalResult WinogradOutputOp::verify() {
   ArrayRef<int64_t> image = getImage().getType().getShape();
   RankedTensorType products = getProducts().getType();

@@ -155,6 +155,34 @@ def Kernel_WinogradInputOp : Kernel_WinogradOp<"winograd_input"> {
   }];
 }
 
+def Kernel_WinogradProductsOp : Kernel_WinogradOp<"winograd_products"> {
+  let summary = "Multiplies transformed tiles by a filter that it transforms";
+  let description = [{
+    `tiles` come from `kernel.winograd_input`, and `filter` is
+    `[row, column, in, out]`. The result is the same as from a batch of matrix
+    products with the transformed filter, but that is never stored.
+
+    ```mlir
+    func.func @multiply(%tiles: tensor<1x2x2x6x6x16xf32>, %filter: tensor<3x3x16x8xf32>)
+        -> tensor<1x2x2x6x6x8xf32> {
+      %empty = tensor.empty() : tensor<1x2x2x6x6x8xf32>
+      %products = kernel.winograd_products
+          ins(%tiles, %filter : tensor<1x2x2x6x6x16xf32>, tensor<3x3x16x8xf32>)
+          outs(%empty : tensor<1x2x2x6x6x8xf32>)
+      return %products : tensor<1x2x2x6x6x8xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Kernel_FloatTensor<6>:$tiles,
+                       Kernel_FloatTensor<4>:$filter,
+                       Kernel_FloatTensor<6>:$init);
+  let results = (outs Kernel_FloatTensor<6>:$result);
+  let assemblyFormat = [{
+    `ins` `(` $tiles `,` $filter `:` type($tiles) `,` type($filter) `)`
+    `outs` `(` $init `:` type($init) `)` attr-dict
+  }];
+}
+
 def Kernel_WinogradOutputOp : Kernel_WinogradOp<"winograd_output"> {
   let summary = "Adds a convolution to `init`, from its transformed tiles";
   let description = [{

@@ -98,7 +98,8 @@ def Kernel_CPUWinograd
     : Kernel_ScheduleWithParameters<"CPUWinograd", "cpu.winograd"> {
   let summary = "Transforms a tile at a time, with the lanes along the channels";
   let description = [{
-    It suits the kernels of `kernel.winograd_input` and `kernel.winograd_output`.
+    It suits the kernels of `kernel.winograd_input` and `kernel.winograd_output`,
+    and that of `kernel.winograd_products`, which takes a few tiles at a time.
     If the input transform and the products are stages of the output transform,
     a task takes `block_m` tiles of `products` through all three.
   }];

@@ -1,6 +1,7 @@
 //===- Guard.cpp - Which tiles are safe to transform ----------------------===//
 
 #include "Guard.h"
+#include "TileArithmetic.h"
 #include "Winograd.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -21,12 +22,6 @@ static constexpr float kMinEnergy = 0x1p-60;
 static constexpr int64_t kMinChains = 8;
 
 /// Returns `sum + lhs * rhs`. `sum` may be null.
-static Value multiplyAdd(KernelBuilder &b, Value lhs, Value rhs, Value sum) {
-  auto fusable = arith::FastMathFlags::contract;
-  Value product = arith::MulFOp::create(b, b.vary(lhs), b.vary(rhs), fusable);
-  return sum ? arith::AddFOp::create(b, sum, product, fusable) : product;
-}
-
 //===----------------------------------------------------------------------===//
 // TileTest
 //===----------------------------------------------------------------------===//

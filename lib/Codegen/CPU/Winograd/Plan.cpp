@@ -1,6 +1,7 @@
 //===- Plan.cpp - Where Winograd's method pays ----------------------------===//
 
 #include "../Microkernels/Microkernel.h"
+#include "Products.h"
 #include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
 #include "TFImport/Codegen/Analysis/Weights.h"
 #include "TFImport/Support/Annotations.h"
@@ -34,6 +35,11 @@ static constexpr int64_t kMinOddCore = 512;
 static constexpr double kMinStagedTiles = 128;
 /// A block of tiles is to stay in cache, and may hold two dozen.
 static constexpr double kMaxStagedTileBytes = 40 << 10;
+/// A filter is transformed in each call only with vectors so wide, which is
+/// where that has been timed, and if a few tiles of all its channels stay in
+/// cache. The direct method for a refused tile needs some outputs to be quick.
+static constexpr int64_t kMinKeptLanes = 16, kMaxKeptChannels = 1024,
+                         kMinKeptOutputs = 8;
 /// Networks halve an image as they double its channels, so an unknown height or
 /// width is guessed from this product of the two.
 static constexpr double kTypicalSizeTimesChannels = 3500;
@@ -112,8 +118,28 @@ static bool hasDotProduct(const Contraction &form, const Processor &processor) {
                       });
 }
 
+static bool canKeepFilter(ArrayRef<int64_t> taps, std::array<int64_t, 2> tile,
+                          const Processor &processor) {
+  return processor.vectorBytes >= kMinKeptLanes * int64_t(sizeof(float)) &&
+         taps[0] > 1 && taps[1] > 1 && taps[2] <= kMaxKeptChannels &&
+         tile[0] * tile[1] >= kMinKeptOutputs;
+}
+
+/// Returns the cycles that `kernel.winograd_products` takes for each vector of
+/// output channels and each input channel.
+static double estimateKeptFilter(ArrayRef<int64_t> taps,
+                                 std::array<int64_t, 2> tile, int64_t numTiles,
+                                 const Processor &processor) {
+  int64_t height = tile[0] + taps[0] - 1, width = tile[1] + taps[1] - 1;
+  int64_t group = countGroupTiles(processor, width, numTiles);
+  // A row of the transformed filter takes a sum for each column of the filter,
+  // and then half a sum for each of its own.
+  double row = taps[0] * taps[1] + taps[1] * width / 2.0 + group * width;
+  return llvm::divideCeil(numTiles, group) * height * row * kMultiplyCycles;
+}
+
 static Option estimate(const Contraction &form, std::array<int64_t, 2> tile,
-                       const Processor &processor) {
+                       bool keepsFilter, const Processor &processor) {
   linalg::GenericOp op = form.op;
   ArrayRef<int64_t> shape = op.getShape(op.getDpsInitOperand(0));
   ArrayRef<int64_t> filter = op.getShape(form.rhs);
@@ -127,13 +153,17 @@ static Option estimate(const Contraction &form, std::array<int64_t, 2> tile,
     products *= tileSize + taps - 1;
   }
 
-  double cycles =
-      inputs * outputs * std::max(tiles / (2 * lanes), kWeightCycles);
   bool isDirect = tile[0] * tile[1] == 1;
+  double matrices = keepsFilter ? filter[0] * filter[1] : products;
+  double arithmetic = keepsFilter
+                          ? estimateKeptFilter(filter, tile, tiles, processor)
+                          : products * tiles * kMultiplyCycles;
+  double cycles =
+      inputs * outputs * std::max(arithmetic / lanes, matrices * kWeightCycles);
   if (isDirect && hasDotProduct(form, processor))
     cycles /= 2;
   if (!isDirect)
-    cycles += tiles * kTransformCycles *
+    cycles += products * tiles * kTransformCycles *
               (std::ceil(inputs / lanes) + std::ceil(outputs / lanes));
   // Each block of a staged kernel reads all the weights, which must then be
   // less to move than the transformed tiles are.
@@ -141,10 +171,13 @@ static Option estimate(const Contraction &form, std::array<int64_t, 2> tile,
       tiles >= kMinStagedTiles &&
       tiles * (inputs + outputs) > 2 * inputs * outputs &&
       products * (inputs + outputs) * sizeof(float) <= kMaxStagedTileBytes;
+  WinogradPlan::Method method = keepsFilter ? WinogradPlan::KeepsFilter
+                                : isStaged  ? WinogradPlan::Staged
+                                            : WinogradPlan::Separate;
   double directBytes = filter[0] * filter[1] * (isNarrow(form) ? 2 : 4);
-  double bytes = isDirect ? directBytes : products * sizeof(float);
-  return {{form, tile, isStaged},
-          cycles * products,
+  double bytes = isDirect ? directBytes : matrices * sizeof(float);
+  return {{form, tile, method},
+          cycles,
           (bytes - directBytes) * inputs * outputs};
 }
 
@@ -169,7 +202,7 @@ static std::optional<winograd::Guard> predictGuard(Value filter,
 static Options listOptions(const Contraction &form, const Processor &processor,
                            SymbolTable &symbols) {
   ArrayRef<int64_t> taps = linalg::GenericOp(form.op).getShape(form.rhs);
-  Options options = {estimate(form, {1, 1}, processor)};
+  Options options = {estimate(form, {1, 1}, /*keepsFilter=*/false, processor)};
   double minSaving = isNarrow(form) ? kMinNarrowSaving : kMinSaving;
   auto getTileSize = [&](unsigned axis, int64_t span) -> int64_t {
     int64_t size = span - taps[axis] + 1;
@@ -186,9 +219,13 @@ static Options listOptions(const Contraction &form, const Processor &processor,
                   WinogradMatrices(tile[1], width).estimateError() >
               kMaxError)
         continue;
-      Option option = estimate(form, tile, processor);
-      if (option.cycles < (1 - minSaving) * options.front().cycles)
-        options.push_back(option);
+      for (bool keepsFilter : {false, true}) {
+        if (keepsFilter && !canKeepFilter(taps, tile, processor))
+          continue;
+        Option option = estimate(form, tile, keepsFilter, processor);
+        if (option.cycles < (1 - minSaving) * options.front().cycles)
+          options.push_back(option);
+      }
     }
   }
   if (options.size() == 1)

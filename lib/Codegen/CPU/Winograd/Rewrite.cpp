@@ -2,6 +2,7 @@
 
 #include "Winograd.h"
 
+#include "../Packing/Layout.h"
 #include "../Packing/RuntimeCall.h"
 #include "TFImport/Codegen/Analysis/Weights.h"
 #include "TFImport/Codegen/CPU/Passes.h"
@@ -24,7 +25,7 @@ namespace {
 
 class Rewriter {
 public:
-  Rewriter(const WinogradPlan &plan, RuntimeCaller &runtime);
+  Rewriter(const WinogradPlan &plan, const Processor &processor, RuntimeCaller &runtime);
   Value build();
 
 private:
@@ -35,12 +36,15 @@ private:
   Value transformInput();
   /// Returns the filter as `[row, column, in, out]` of a tile.
   Value transformFilter();
+  /// Returns a view of the filter as it is, in panels of output channels.
+  Value packFilter();
   Value multiply(Value tiles);
   /// Makes `tiles` a stage of its reader, if the plan says so.
   Value stage(Value tiles);
 
   ImplicitLocOpBuilder b;
   const WinogradPlan &plan;
+  const Processor &processor;
   RuntimeCaller &runtime;
   Value image, filter, initial;
   /// `[row, column, in, out]`.
@@ -58,8 +62,8 @@ struct WinogradPass : tfimp::impl::WinogradPassBase<WinogradPass> {
 
 } // namespace
 
-Rewriter::Rewriter(const WinogradPlan &plan, RuntimeCaller &runtime)
-    : b(plan.form.op->getLoc(), plan.form.op), plan(plan), runtime(runtime),
+Rewriter::Rewriter(const WinogradPlan &plan, const Processor &processor, RuntimeCaller &runtime)
+    : b(plan.form.op->getLoc(), plan.form.op), plan(plan), processor(processor), runtime(runtime),
       image(plan.form.lhs->get()), filter(plan.form.rhs->get()),
       initial(plan.form.op->getOperands().back()),
       filterShape(cast<ShapedType>(filter.getType()).getShape()),
@@ -82,7 +86,7 @@ Value Rewriter::createTiles(int64_t channels) {
 }
 
 Value Rewriter::stage(Value tiles) {
-  if (!plan.isStaged)
+  if (plan.method != WinogradPlan::Staged)
     return tiles;
   int64_t channels = cast<ShapedType>(tiles.getType()).getShape().back();
   return kernel::StageOp::create(
@@ -133,8 +137,28 @@ Value Rewriter::transformFilter() {
                                    createWeights(type, "winograd", transform));
 }
 
+Value Rewriter::packFilter() {
+  // All the taps of an input channel are read together.
+  Layout layout{to_vector(filterShape), /*batch=*/{}, /*depth=*/{2, 0, 1},
+                /*columns=*/{3}};
+  PanelFormat format = {processor.getLanes(b.getF32Type()), /*group=*/1};
+  int64_t depth = layout.count(layout.depth);
+  Value panels =
+      plan.weights
+          ? arith::ConstantOp::create(b, layout.pack(getBytes(plan.weights),
+                                                     b.getF32Type(), format, depth))
+          : layout.pack(b, filter, format, depth);
+  return kernel::UnpackOp::create(
+      b, RankedTensorType::get(filterShape, b.getF32Type()), panels,
+      /*pairs=*/Value(), layout.batch, layout.depth, layout.columns,
+      /*group=*/1, /*run=*/IntegerAttr());
+}
+
 /// Each element of a tile has a matrix of its own, from channels to channels.
 Value Rewriter::multiply(Value tiles) {
+  if (plan.method == WinogradPlan::KeepsFilter)
+    return kernel::WinogradProductsOp::create(b, tiles, filter,
+                                              createTiles(filterShape[3]));
   Value matrices = transformFilter();
   Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
   Value zeros =
@@ -154,7 +178,10 @@ Value Rewriter::multiply(Value tiles) {
 }
 
 Value Rewriter::build() {
-  Value products = stage(multiply(stage(transformInput())));
+  Value tiles = stage(transformInput());
+  if (plan.method == WinogradPlan::KeepsFilter)
+    filter = packFilter();
+  Value products = stage(multiply(tiles));
   // A pad with two readers would be stored, so the fallback gets its own.
   Value sameImage = image;
   if (auto pad = image.getDefiningOp<tensor::PadOp>())
@@ -186,7 +213,7 @@ void WinogradPass::runOnOperation() {
   for (const WinogradPlan &plan :
        planWinograd(getOperation(), *processor, variables)) {
     plan.form.op->getResult(0).replaceAllUsesWith(
-        Rewriter(plan, runtime).build());
+        Rewriter(plan, *processor, runtime).build());
     plan.form.op->erase();
   }
 }

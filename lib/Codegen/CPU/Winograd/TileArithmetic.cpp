@@ -13,8 +13,13 @@ using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 using Matrix = WinogradMatrices::Matrix;
 
-/// Leaves out the coefficients that are zero.
-static Value dot(KernelBuilder &b, ArrayRef<double> coefficients,
+Value cpu::multiplyAdd(KernelBuilder &b, Value lhs, Value rhs, Value sum) {
+  auto fusable = arith::FastMathFlags::contract;
+  Value product = arith::MulFOp::create(b, b.vary(lhs), b.vary(rhs), fusable);
+  return sum ? arith::AddFOp::create(b, sum, product, fusable) : product;
+}
+
+Value cpu::dot(KernelBuilder &b, ArrayRef<double> coefficients,
                  ValueRange values) {
   auto fusable = arith::FastMathFlags::contract;
   Value sum;
@@ -76,7 +81,7 @@ static void joinMirroredColumns(KernelBuilder &b, Matrix &matrix,
   }
 }
 
-static Values multiply(KernelBuilder &b, Matrix matrix, Values values) {
+Values cpu::transformVector(KernelBuilder &b, Matrix matrix, Values values) {
   bool isOutput = matrix.size() < values.size();
   if (isOutput)
     joinMirroredColumns(b, matrix, values);
@@ -102,12 +107,12 @@ SmallVector<Values> cpu::transformTile(KernelBuilder &b, const Matrix &down,
       tile[row].push_back(elements.back());
     }
     for (auto [row, element] :
-         llvm::zip_equal(halfway, multiply(b, down, elements)))
+         llvm::zip_equal(halfway, transformVector(b, down, elements)))
       row.push_back(element);
   }
   for (auto [row, elements] : llvm::enumerate(halfway))
     for (auto [column, element] :
-         llvm::enumerate(multiply(b, across, elements)))
+         llvm::enumerate(transformVector(b, across, elements)))
       write(row, column, element);
   return tile;
 }

@@ -9,6 +9,7 @@
 
 #include "../Schedules/ProductLoops.h"
 #include "Guard.h"
+#include "Products.h"
 #include "TileArithmetic.h"
 #include "Winograd.h"
 
@@ -353,6 +354,13 @@ LogicalResult cpu::emitWinograd(Kernel &kernel, WinogradSchedule schedule) {
     InputTransform input(kernel, op, schedule.getLanes());
     b.distribute(input.getNumTiles(), input.getCost(),
                  [&](const Index &tile) { input.emitTile(tile); });
+    return success();
+  }
+
+  if (auto op = dyn_cast<kernel::WinogradProductsOp>(body.anchor.getOwner())) {
+    if (hasStages)
+      return body.refuseSchedule() << "a filter's products have no stages";
+    emitWinogradProducts(kernel, op, schedule.getLanes());
     return success();
   }
 

@@ -51,8 +51,14 @@ SmallVector<AffineMap, 4> getTileProductMaps(MLIRContext *context);
 struct WinogradPlan {
   Contraction form;
   std::array<int64_t, 2> tile;
-  /// Whether one kernel takes a few tiles at a time through all three steps.
-  bool isStaged;
+  enum Method {
+    /// Each of the three steps is a kernel, and the filter is transformed once.
+    Separate,
+    /// One kernel takes a few tiles at a time through all three.
+    Staged,
+    /// The products transform the filter as they read it, in each call.
+    KeepsFilter,
+  } method;
   winograd::Guard guard;
   /// The filter in `f32`, which the transforms and their products always take.
   /// Null if it comes from read-only variables.
