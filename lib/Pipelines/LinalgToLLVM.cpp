@@ -67,9 +67,11 @@ void tfimp::buildLinalgToSchedulesPipeline(OpPassManager &pm,
   if (StringRef(options.target) == kCPUTarget) {
     if (options.optimize && options.winograd)
       pm.addPass(createWinogradPass({.variables = options.deriveWeights}));
-    if (options.optimize)
+    if (options.optimize) {
+      pm.addPass(createFormCellsPass({.variables = options.deriveWeights}));
       pm.addPass(createPackWeightsPass(
           {.pair = options.winograd, .variables = options.deriveWeights}));
+    }
     if (options.optimize && options.deriveWeights)
       pm.addPass(createDeriveWeightsPass());
     pm.addPass(createFormKernelsPass({.fuse = options.optimize}));

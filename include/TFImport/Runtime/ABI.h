@@ -38,6 +38,8 @@ struct LoopNotes {
   int64_t memo;
   /// How often the loop has just been run, if always by this thread alone.
   int64_t repeats;
+  /// How many threads the items are divided among, in equal runs at first.
+  int64_t threads;
 };
 
 /// Runs the items `[begin, end)` of a parallel loop. No other thread is using

@@ -3,6 +3,7 @@ tfimp_passes(Codegen/Analysis CodegenAnalysis)
 add_tfimp_library(TFImportCodegenAnalysis
   Attention.cpp
   Bands.cpp
+  Cell.cpp
   DecodedTensors.cpp
   KernelBody.cpp
   LinalgForms.cpp

@@ -12,18 +12,35 @@ using namespace mlir;
 using namespace mlir::tfimp;
 
 FailureOr<KernelBody> KernelBody::of(func::FuncOp function) {
-  auto stores = function.getOps<bufferization::MaterializeInDestinationOp>();
-  if (!function.getBody().hasOneBlock() || !llvm::hasSingleElement(stores) ||
-      (*stores.begin())->getNextNode() != function.front().getTerminator() ||
-      !isa<MemRefType>((*stores.begin()).getDest().getType()))
+  auto refuse = [&] {
     return function.emitError(
         "expected a kernel that stores one tensor: run "
         "--tfimp-form-kernels and --tfimp-bufferize first");
-  bufferization::MaterializeInDestinationOp store = *stores.begin();
-  KernelBody body{function, {}, store.getSource(), store.getDest(), store};
-  for (Operation &op :
-       llvm::make_range(function.front().begin(), store->getIterator()))
-    body.ops.push_back(&op);
+  };
+  if (!function.getBody().hasOneBlock())
+    return refuse();
+  KernelBody body{function};
+  SmallVector<Value> stored;
+  for (Operation &op : function.front().without_terminator()) {
+    auto store = dyn_cast<bufferization::MaterializeInDestinationOp>(op);
+    if (!store && stored.empty()) {
+      body.ops.push_back(&op);
+      continue;
+    }
+    if (!store || !isa<MemRefType>(store.getDest().getType()))
+      return refuse();
+    stored.push_back(store.getSource());
+    body.destinations.push_back(store.getDest());
+    body.store = store;
+  }
+  if (stored.empty())
+    return refuse();
+  body.result = stored.front();
+  if (!function->hasAttr(kOnDeviceAttr))
+    body.cell = body.result.getDefiningOp<kernel::CellOp>();
+  if (body.cell ? !llvm::equal(stored, body.cell.getResults())
+                : stored.size() > 1)
+    return refuse();
   return body;
 }
 
@@ -43,11 +60,13 @@ static bool writesEachElement(linalg::GenericOp op) {
 }
 
 /// Tells whether the evaluator knows how to compute an element of `op`.
-static bool isEvaluable(Operation *op, Value result) {
+static bool isEvaluable(Operation *op, const KernelBody &body) {
   if (auto generic = dyn_cast<linalg::GenericOp>(op))
     return writesEachElement(generic);
   if (isa<tensor::ConcatOp>(op))
-    return op == result.getDefiningOp();
+    return op == body.result.getDefiningOp();
+  if (isa<kernel::CellOp>(op))
+    return op == body.cell;
   if (auto stored = dyn_cast<bufferization::ToTensorOp>(op)) {
     auto type = dyn_cast<MemRefType>(stored.getBuffer().getType());
     return type && type.getLayout().isIdentity();
@@ -97,7 +116,7 @@ LogicalResult KernelBody::verify() {
     // A scalar op stays where it is, so it cannot read what is never stored.
     bool readsTensor =
         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
-    if (makesTensor ? !isEvaluable(op, result) : readsTensor)
+    if (makesTensor ? !isEvaluable(op, *this) : readsTensor)
       return op->emitOpError("cannot be computed inside a kernel");
 
     if (auto stage = dyn_cast<kernel::StageOp>(op))
@@ -152,7 +171,9 @@ void KernelBody::eraseAdditions() {
 }
 
 void KernelBody::erase() {
-  store->erase();
+  for (auto each : llvm::make_early_inc_range(
+           function.getOps<bufferization::MaterializeInDestinationOp>()))
+    each.erase();
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isOpTriviallyDead(op) ||
         (isa<bufferization::ToTensorOp>(op) && op->use_empty()))

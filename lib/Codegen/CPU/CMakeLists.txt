@@ -2,6 +2,7 @@ tfimp_passes(Codegen/CPU CodegenCPU)
 
 add_tfimp_library(TFImportCodegenCPU
   EmitKernels.cpp
+  FormCells.cpp
   InterleaveChains.cpp
   Kernel.cpp
   Lookahead.cpp
@@ -22,6 +23,7 @@ add_tfimp_library(TFImportCodegenCPU
   Processor.cpp
   Schedules/Attention.cpp
   Schedules/Blocking.cpp
+  Schedules/Cell.cpp
   Schedules/Chain.cpp
   Schedules/Contraction.cpp
   Schedules/Elementwise.cpp

@@ -25,7 +25,10 @@ using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
 static LogicalResult emitLoops(Kernel &kernel, Attribute schedule) {
+  if (kernel.body.cell && !isa<CellSchedule>(schedule))
+    return kernel.body.refuseSchedule() << "the kernel is a cell";
   return TypeSwitch<Attribute, LogicalResult>(schedule)
+      .Case([&](CellSchedule) { return emitCell(kernel); })
       .Case([&](WinogradSchedule s) { return emitWinograd(kernel, s); })
       .Case([&](RowsSchedule s) { return emitRows(kernel, s); })
       .Case([&](AttentionSchedule s) { return emitAttention(kernel, s); })

@@ -57,7 +57,7 @@ Value KernelBuilder::allocate(Type type, int64_t count) {
 }
 
 Value KernelBuilder::getLoopNotes() {
-  return host::LoopNotesOp::create(*this, MemRefType::get(2, getI64Type()));
+  return host::LoopNotesOp::create(*this, MemRefType::get(3, getI64Type()));
 }
 
 Index KernelBuilder::getScratchNumber() {
@@ -72,6 +72,10 @@ void KernelBuilder::setScratchNumber(const Index &number) {
 
 Index KernelBuilder::countRepeats() {
   return getIndex(load(getLoopNotes(), 1, getI64Type()), kAnySize);
+}
+
+Index KernelBuilder::countThreads() {
+  return getIndex(load(getLoopNotes(), 2, getI64Type()), {1, INT32_MAX});
 }
 
 void KernelBuilder::fillScratch(const Index &number,

@@ -39,6 +39,8 @@ public:
   void setScratchNumber(const Index &number);
   /// Returns how often this thread has just run the same loop alone.
   Index countRepeats();
+  /// Returns among how many threads the parallel loop is divided.
+  Index countThreads();
 
   /// Starts to bring an element, which need not exist, into the cache.
   void prefetch(Value buffer, const Index &offset, bool isWrite = false);

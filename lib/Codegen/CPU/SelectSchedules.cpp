@@ -17,6 +17,8 @@ using namespace mlir::tfimp::cpu;
 
 /// Returns null if no schedule knows the kernel's stages.
 static Attribute selectForStages(Kernel &kernel) {
+  if (kernel.body.cell)
+    return CellSchedule::get(kernel.b.getContext());
   if (Attribute schedule = selectAttention(kernel))
     return schedule;
   if (Attribute schedule = selectRows(kernel))

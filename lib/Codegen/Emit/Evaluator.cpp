@@ -80,7 +80,7 @@ Evaluator::Evaluator(LaneBuilder &builder, const KernelBody &body)
     if (stored)
       buffers[stored] = b.flatten(stored.getBuffer(), b.product(sizes[stored]));
   }
-  output = b.flatten(body.destination, b.product(getSizes(result)));
+  output = b.flatten(body.destinations.front(), b.product(getSizes(result)));
   if (body.anchor && isReduction(body.anchor.getOwner()))
     shareLoopSizes(cast<linalg::GenericOp>(body.anchor.getOwner()));
 }

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fusion.h"
+#include "TFImport/Codegen/Analysis/Cell.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Codegen/Fusion/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
@@ -40,7 +41,9 @@ public:
   Outliner(const FusionPlan &plan, OpResult root, bool forGPU);
 
   OwningOpRef<func::FuncOp> kernel;
-  /// What to call the kernel with, before its destination.
+  /// The tensors that it stores.
+  ResultRange results;
+  /// What to call the kernel with, before their destinations.
   SmallVector<Value> operands;
 
 private:
@@ -92,6 +95,8 @@ struct FormKernelsPass : tfimp::impl::FormKernelsPassBase<FormKernelsPass> {
 /// Returns the start of the kernel's name, which profiles show.
 static StringRef getKindOfKernel(Operation *mainOp,
                                  std::optional<unsigned> tileRank) {
+  if (findCellOf(mainOp))
+    return "cell";
   if (tileRank > 0)
     return "chain";
   if (tileRank)
@@ -106,19 +111,26 @@ static StringRef getKindOfKernel(Operation *mainOp,
 }
 
 Outliner::Outliner(const FusionPlan &plan, OpResult root, bool forGPU)
-    : plan(plan), builder(root.getContext()), mainOp(root.getOwner()) {
+    : results(isa<tfimp::kernel::CellOp>(root.getOwner())
+                  ? root.getOwner()->getResults()
+                  : ResultRange(root)),
+      plan(plan), builder(root.getContext()), mainOp(root.getOwner()) {
   kernel =
       func::FuncOp::create(root.getLoc(), "", builder.getFunctionType({}, {}));
   Block *body = kernel->addEntryBlock();
   builder.setInsertionPointToEnd(body);
   clone(root.getOwner());
-  // The destination.
-  body->addArgument(root.getType(), root.getLoc());
-  func::ReturnOp::create(builder, root.getLoc(), mapping.lookup(root));
+  SmallVector<Value> returned;
+  for (Value result : results) {
+    // The destination.
+    body->addArgument(result.getType(), root.getLoc());
+    returned.push_back(mapping.lookup(result));
+  }
+  func::ReturnOp::create(builder, root.getLoc(), returned);
 
   func::FuncOp function = *kernel;
   function.setType(
-      builder.getFunctionType(body->getArgumentTypes(), root.getType()));
+      builder.getFunctionType(body->getArgumentTypes(), results.getTypes()));
   function.setPrivate();
   function.setName(getKindOfKernel(mainOp, tileRank));
   function->setLoc(mainOp->getLoc());
@@ -240,6 +252,16 @@ static void eraseDeadOps(func::FuncOp function) {
   });
 }
 
+static Value createEmptyLike(OpBuilder &builder, Location loc, Value tensor,
+                             const SizeTable &sizes) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  SmallVector<Value> dynamicSizes;
+  for (auto [axis, size] : llvm::enumerate(sizes.get(builder, tensor)))
+    if (type.isDynamicDim(axis))
+      dynamicSizes.push_back(getValueOrCreateConstantIndexOp(builder, loc, size));
+  return tensor::EmptyOp::create(builder, loc, type, dynamicSizes);
+}
+
 void FormKernelsPass::runOnOperation() {
   ModuleOp module = getOperation();
   SymbolTable symbols(module);
@@ -258,7 +280,7 @@ void FormKernelsPass::runOnOperation() {
         FusionPlan::of(function, {forGPU && !isPlain, fuse && !isPlain});
 
     // The plan refers to the old values, so they are replaced only at the end.
-    SmallVector<Value> replacements;
+    SmallVector<std::pair<Value, Value>> replacements;
     for (OpResult root : plan.roots) {
       Outliner outliner(plan, root, forGPU);
       auto [kernel, isNew] = kernels.insert(*outliner.kernel);
@@ -268,23 +290,17 @@ void FormKernelsPass::runOnOperation() {
         symbols.insert(added);
       }
 
-      auto type = cast<RankedTensorType>(root.getType());
       // A call of a shared kernel must still name its own node.
       Location loc = isNew ? (*kernel)->getLoc() : outliner.kernel->getLoc();
       builder.setInsertionPoint(root.getOwner());
-      SmallVector<Value> dynamicSizes;
-      for (auto [axis, size] : llvm::enumerate(sizes.get(builder, root)))
-        if (type.isDynamicDim(axis))
-          dynamicSizes.push_back(
-              getValueOrCreateConstantIndexOp(builder, loc, size));
-      outliner.operands.push_back(
-          tensor::EmptyOp::create(builder, loc, type, dynamicSizes));
-      replacements.push_back(
-          func::CallOp::create(builder, loc, *kernel, outliner.operands)
-              .getResult(0));
+      for (Value result : outliner.results)
+        outliner.operands.push_back(createEmptyLike(builder, loc, result, sizes));
+      auto call = func::CallOp::create(builder, loc, *kernel, outliner.operands);
+      for (auto [old, stored] : llvm::zip_equal(outliner.results, call.getResults()))
+        replacements.emplace_back(old, stored);
     }
-    for (auto [root, replacement] : llvm::zip(plan.roots, replacements))
-      root.replaceAllUsesWith(replacement);
+    for (auto [old, replacement] : replacements)
+      old.replaceAllUsesWith(replacement);
     eraseDeadOps(function);
   }
 }

@@ -9,6 +9,7 @@
 #include "Fusion.h"
 
 #include "TFImport/Codegen/Analysis/Attention.h"
+#include "TFImport/Codegen/Analysis/Cell.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
@@ -86,6 +87,7 @@ private:
   void noteIfGenerated(Operation *op);
   void noteIfSpread(Operation *op);
   void noteIfAttention(Operation *op);
+  void noteIfCell(Operation *op);
   void decide(OpResult tensor);
   bool tryToFuse(OpResult tensor, const Reads &reads);
   void readOperands(Operation *op, Reads reads);
@@ -107,6 +109,8 @@ private:
   /// The tensors between the two products of an attention.
   DenseSet<Value> inAttention;
   DenseSet<Operation *> attentions;
+  /// The tensors between the product of a cell and its states.
+  DenseSet<Value> inCell;
   DenseSet<Value> usedByHost;
   /// The first update of each tensor that has any.
   DenseMap<Value, Operation *> updatedByHost;
@@ -256,6 +260,16 @@ void Planner::noteIfAttention(Operation *op) {
     plan.stages[tensor] = /*tileRank=*/0;
 }
 
+void Planner::noteIfCell(Operation *op) {
+  auto last = dyn_cast<kernel::CellOp>(op);
+  if (!last)
+    return;
+  if (std::optional<Cell> cell = Cell::match(last))
+    inCell.insert_range(cell->tensors);
+  // Its first result stands for them all, and is never fused.
+  usedByHost.insert(op->getResult(0));
+}
+
 void Planner::read(Value tensor, Operation *reader, const Reads &reads) {
   // Fusing into a loop or a branch would repeat the work, or hold its inputs.
   if (tensor.getParentBlock() != reader->getBlock() &&
@@ -310,7 +324,7 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
   // A stage brings the op that makes it into the kernel of its reader.
   if (isa<kernel::StageOp, kernel::UnpackOp>(op) ||
       (tensor.hasOneUse() && isa<kernel::StageOp>(*tensor.user_begin())) ||
-      inAttention.contains(tensor))
+      inAttention.contains(tensor) || inCell.contains(tensor))
     return true;
   if (!options.fuse || usedByHost.contains(tensor) ||
       op->getNumResults() != 1 || isa<tensor::ConcatOp>(op) ||
@@ -367,6 +381,8 @@ bool Planner::tryToFuse(OpResult tensor, const Reads &reads) {
 
 void Planner::decide(OpResult tensor) {
   Operation *op = tensor.getOwner();
+  if (isa<kernel::CellOp>(op) && tensor.getResultNumber() > 0)
+    return;
   auto found = readsOf.find(tensor);
   bool isNeeded = usedByHost.contains(tensor);
   if (found != readsOf.end()) {
@@ -397,6 +413,7 @@ FusionPlan Planner::run() {
     ops.push_back(op);
     noteIfGenerated(op);
     noteIfSpread(op);
+    noteIfCell(op);
     if (options.fuse && !isSmall)
       noteIfAttention(op);
     if (needsKernel(op))

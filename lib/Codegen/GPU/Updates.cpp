@@ -103,7 +103,7 @@ UpdateEmitter::UpdateEmitter(Kernel &kernel, const UpdateNest &nest)
 
 void UpdateEmitter::copyToDestination() {
   auto stored = kernel.result.getDefiningOp<bufferization::ToTensorOp>();
-  if (!stored || stored.getBuffer() != kernel.body.destination)
+  if (!stored || stored.getBuffer() != kernel.body.destinations.front())
     emitElementwise(kernel);
 }
 

@@ -35,6 +35,19 @@ LogicalResult StageOp::verify() {
   return success();
 }
 
+LogicalResult CellOp::verify() {
+  if (getStates().empty() || !getElementTypeOrSelf(getStates().front()).isF32())
+    return emitOpError("expects a first state of f32");
+  auto first = cast<ShapedType>(getStates().front().getType());
+  int64_t units = first.getNumElements(), block = getBlock();
+  int64_t sums = getSums().getType().getNumElements();
+  if (units == 0 || units % block != 0 || sums % units != 0)
+    return emitOpError("expects a state of whole blocks, and sums of whole "
+                       "gates that are each as long");
+  return verifyShape(*this, "its sums ahead", getAhead().getType(),
+                     getAheadShape(units, sums / units, block));
+}
+
 LogicalResult UnpackOp::verify() {
   ArrayRef<int64_t> shape = getType().getShape();
   if (getType().getElementType() != getSource().getType().getElementType())

@@ -65,7 +65,7 @@ struct Loop {
   }
 
   void join(int32_t thread, int64_t repeats) const {
-    new (getBlock(thread) + kFalseSharingBytes) LoopNotes{0, repeats};
+    new (getBlock(thread) + kFalseSharingBytes) LoopNotes{0, repeats, threads};
   }
 
   /// Runs the items `[begin, end)`. Returns false if the call is interrupted.

@@ -11,7 +11,7 @@ namespace mlir::tfimp {
 
 /// The tensor ops of a bufferized kernel, before loops take their place.
 struct KernelBody {
-  /// Returns the ops, or reports that the kernel does not store one tensor.
+  /// Returns the ops, or reports that the kernel does not store one tensor, or the results of one cell.
   static FailureOr<KernelBody> of(func::FuncOp function);
 
   /// Finds the anchor and the stages. Reports whatever loops could not compute
@@ -33,9 +33,13 @@ struct KernelBody {
 
   func::FuncOp function;
   SmallVector<Operation *> ops;
-  /// What is to be stored, the memref for it, and the op that says so.
-  Value result, destination;
-  Operation *store;
+  /// The first tensor that is to be stored, and the memref for each.
+  Value result;
+  SmallVector<Value, 1> destinations;
+  /// The last of the ops that say so.
+  Operation *store = nullptr;
+  /// The op whose results they all are, if there are several.
+  kernel::CellOp cell;
 
   /// The result of the reduction or the transform that gives the kernel its
   /// loops, or null. `result` follows from it elementwise.

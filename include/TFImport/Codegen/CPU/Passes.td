@@ -51,6 +51,47 @@ def WinogradPass : Pass<"tfimp-cpu-winograd", "::mlir::ModuleOp"> {
   ];
 }
 
+def FormCellsPass : Pass<"tfimp-cpu-form-cells", "::mlir::ModuleOp"> {
+  let summary = "Makes each step of a recurrent layer one `kernel.cell`";
+  let description = [{
+    It finds a loop that multiplies one row of state by constant weights, and
+    makes each unit of the next state from that unit's gates. The loop then also
+    carries the sums that one step makes for the next.
+
+    The state must be of `f32` and have at least four whole blocks of units, and
+    each processor of the target must have vectors of 64 bytes.
+
+    ```mlir
+    // What a loop with one gate becomes.
+    func.func @layer(%start: tensor<1x512xf32>, %weights: tensor<512x512xf32>,
+                     %zeros: tensor<4x528xf32>, %steps: index) -> tensor<1x512xf32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %last:2 = scf.for %step = %c0 to %steps step %c1 iter_args(%h = %start, %ahead = %zeros)
+          -> (tensor<1x512xf32>, tensor<4x528xf32>) {
+        %product = linalg.matmul ins(%h, %weights : tensor<1x512xf32>, tensor<512x512xf32>)
+                       outs(%start : tensor<1x512xf32>) -> tensor<1x512xf32>
+        %sums = kernel.stage %product tile [1, 512] : tensor<1x512xf32>
+        %tanh = linalg.tanh ins(%sums : tensor<1x512xf32>)
+                    outs(%start : tensor<1x512xf32>) -> tensor<1x512xf32>
+        %next:2 = kernel.cell block 128 sums(%sums : tensor<1x512xf32>)
+            states(%tanh : tensor<1x512xf32>) ahead(%ahead : tensor<4x528xf32>)
+        scf.yield %next#0, %next#1 : tensor<1x512xf32>, tensor<4x528xf32>
+      }
+      return %last#0 : tensor<1x512xf32>
+    }
+    ```
+  }];
+  let options = [
+    Option<"variables", "variables", "bool", "false",
+           "Also take weights that are read-only variables">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::tfimp::kernel::KernelDialect"
+  ];
+}
+
 def PackWeightsPass : Pass<"tfimp-cpu-pack-weights", "::mlir::ModuleOp"> {
   let summary = "Lays out the weights of contractions as they will be read";
   let description = [{

@@ -493,15 +493,16 @@ def Host_LoopNotesOp : Host_Op<"loop_notes"> {
     The first note is 0 when the thread joins the loop. It and the loop's
     `memref.alloca`s keep their contents from one of that thread's iterations to
     the next, so it can say what those hold. The second note counts how often the
-    loop has just been run by this thread alone. Results must depend on neither.
+    loop has just been run by this thread alone, and the third how many threads
+    share it. Results must depend on none of them.
 
     ```mlir
     func.func private @kernel(%count: index) attributes {kernel.function} {
       %c0 = arith.constant 0 : index
       %c1 = arith.constant 1 : index
       scf.parallel (%i) = (%c0) to (%count) step (%c1) {
-        %notes = host.loop_notes : memref<2xi64>
-        %memo = memref.load %notes[%c0] : memref<2xi64>
+        %notes = host.loop_notes : memref<3xi64>
+        %memo = memref.load %notes[%c0] : memref<3xi64>
       }
       return
     }
@@ -510,8 +511,8 @@ def Host_LoopNotesOp : Host_Op<"loop_notes"> {
     `--tfimp-outline-tasks` makes it the first scratch of the task.
   }];
   let results = (outs Type<And<[StaticShapeMemRefOf<[I64]>.predicate,
-                                CPred<"::llvm::cast<::mlir::ShapedType>($_self).getNumElements() == 2">]>,
-                           "memref of two 64-bit integers">:$notes);
+                                CPred<"::llvm::cast<::mlir::ShapedType>($_self).getNumElements() == 3">]>,
+                           "memref of three 64-bit integers">:$notes);
   let assemblyFormat = "attr-dict `:` type($notes)";
 }
 

@@ -1,4 +1,4 @@
-//===- KernelOps.td - Stages, packed weights and Winograd's transforms ----===//
+//===- KernelOps.td - Stages, cells, packed weights and Winograd's steps --===//
 
 #ifndef TFIMPORT_DIALECT_KERNEL_KERNELOPS_TD
 #define TFIMPORT_DIALECT_KERNEL_KERNELOPS_TD
@@ -47,6 +47,60 @@ def Kernel_StageOp : Kernel_Op<"stage", [SameOperandsAndResultType]> {
   let extraClassDeclaration = [{
     /// Returns how many elements a tile has.
     int64_t getTileSize() { return ShapedType::getNumElements(getTile()); }
+  }];
+}
+
+def Kernel_CellOp : Kernel_Op<"cell", [
+    AllTypesMatch<["ahead", "next_ahead"]>,
+    RangedTypesMatchWith<"the states are stored as they are", "states", "stored",
+                         "$_self">]> {
+  let summary = "The states that one step of a recurrent layer makes together";
+  let description = [{
+    The first results equal `states`, and one kernel makes them all. `sums` is a
+    stage: the product of the last step's first state, which is one row, and
+    weights that every step shares. It holds a few gates side by side. A unit of
+    each state must follow elementwise from the same unit of each gate.
+
+    The kernel makes `block` units at a time, and may multiply some of them by
+    the weights at once. It leaves such sums for the next step in its last
+    result, which no other op may read. `ahead` is that result of the last step,
+    or zeros. It has a row for each block: 16 words, and then room for all the
+    sums.
+
+    ```mlir
+    func.func @step(%h: tensor<1x64xf32>, %weights: tensor<64x64xf32>,
+                    %input: tensor<1x64xf32>, %ahead: tensor<2x80xf32>)
+        -> (tensor<1x64xf32>, tensor<2x80xf32>) {
+      %product = linalg.matmul ins(%h, %weights : tensor<1x64xf32>, tensor<64x64xf32>)
+                     outs(%input : tensor<1x64xf32>) -> tensor<1x64xf32>
+      %sums = kernel.stage %product tile [1, 64] : tensor<1x64xf32>
+      %tanh = linalg.tanh ins(%sums : tensor<1x64xf32>)
+                  outs(%h : tensor<1x64xf32>) -> tensor<1x64xf32>
+      %next, %next_ahead = kernel.cell block 32 sums(%sums : tensor<1x64xf32>)
+          states(%tanh : tensor<1x64xf32>) ahead(%ahead : tensor<2x80xf32>)
+      return %next, %next_ahead : tensor<1x64xf32>, tensor<2x80xf32>
+    }
+    ```
+  }];
+  let arguments = (ins StaticShapeTensorOf<[F32]>:$sums,
+                       Variadic<AnyStaticShapeTensor>:$states,
+                       StaticShapeTensorOf<[F32]>:$ahead,
+                       ConfinedAttr<I64Attr, [IntMinValue<2>, IntPowerOf2]>:$block);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$stored,
+                      StaticShapeTensorOf<[F32]>:$next_ahead);
+  let assemblyFormat = [{
+    `block` $block `sums` `(` $sums `:` type($sums) `)`
+    `states` `(` $states `:` type($states) `)`
+    `ahead` `(` $ahead `:` type($ahead) `)` attr-dict
+  }];
+  let extraClassDeclaration = [{
+    /// The words at the start of each row of `ahead`.
+    static constexpr int64_t kHeaderSize = 16;
+
+    static SmallVector<int64_t> getAheadShape(int64_t numUnits, int64_t numGates,
+                                              int64_t block) {
+      return {numUnits / block, kHeaderSize + numGates * numUnits};
+    }
   }];
 }
 

@@ -111,6 +111,14 @@ def Kernel_CPUWinograd
   }];
 }
 
+def Kernel_CPUCell : Kernel_Schedule<"CPUCell", "cpu.cell"> {
+  let summary = "Makes a recurrent state a block at a time, and looks a step ahead";
+  let description = [{
+    It is the only schedule for the kernel of a `kernel.cell`. The lanes lie
+    along a block of units.
+  }];
+}
+
 def Kernel_CPURows : Kernel_ScheduleWithParameters<"CPURows", "cpu.rows"> {
   let summary = "Takes each row through all the stages, while it is in cache";
   let description = [{

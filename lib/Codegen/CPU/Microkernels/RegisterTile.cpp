@@ -1,6 +1,7 @@
 //===- RegisterTile.cpp - The cost model of contractions ------------------===//
 
 #include "RegisterTile.h"
+#include "TFImport/Codegen/Analysis/Cell.h"
 
 #include <set>
 
@@ -131,6 +132,11 @@ std::optional<RegisterTile> RegisterTile::choose(const Contraction &form,
 std::optional<PanelFormat>
 cpu::choosePanelFormat(ArrayRef<PanelReader> readers,
                        ArrayRef<Processor> processors) {
+  // A cell has no register tile to choose, and is run most often.
+  for (const PanelReader &reader : readers)
+    if (kernel::CellOp cell = findCellOf(reader.form.op))
+      return PanelFormat{int64_t(cell.getBlock()), /*group=*/1};
+
   struct Use {
     const PanelReader &reader;
     const Processor &processor;

@@ -22,6 +22,7 @@ using ReductionSchedule = kernel::CPUReductionScheduleAttr;
 using WindowSchedule = kernel::CPUWindowScheduleAttr;
 using ContractionSchedule = kernel::CPUContractionScheduleAttr;
 using WinogradSchedule = kernel::CPUWinogradScheduleAttr;
+using CellSchedule = kernel::CPUCellScheduleAttr;
 using RowsSchedule = kernel::CPURowsScheduleAttr;
 using AttentionSchedule = kernel::CPUAttentionScheduleAttr;
 using ChainSchedule = kernel::CPUChainScheduleAttr;
@@ -48,6 +49,9 @@ LogicalResult emitReduction(Kernel &kernel, ReductionSchedule schedule);
 /// For a kernel whose anchor is one of Winograd's transforms.
 WinogradSchedule selectWinograd(Kernel &kernel);
 LogicalResult emitWinograd(Kernel &kernel, WinogradSchedule schedule);
+
+/// For the kernel of a cell, whose schedule has nothing to select.
+LogicalResult emitCell(Kernel &kernel);
 
 /// For other kernels with stages.
 RowsSchedule selectRows(Kernel &kernel);

@@ -332,7 +332,7 @@ void runtime::tfimpParallelFor(Call *call, Task task, void *closure,
                                int64_t count, int64_t scratchBytes) {
   void *scratch = PlacedInstance::of(call).taskScratch;
   if (scratchBytes >= int64_t{sizeof(LoopNotes)})
-    *static_cast<LoopNotes *>(scratch) = {};
+    *static_cast<LoopNotes *>(scratch) = {.threads = 1};
   if (count > 0)
     task(closure, scratch, 0, count);
 }

@@ -1,0 +1,242 @@
+//===- Cell.cpp - A recurrent step, a block of units at a time ------------===//
+//
+// A product of one row waits for its weights. They form a square of blocks,
+// from a block of the state to the gates of a block of the next state.
+//
+// A thread makes one block of the next state after another. When it reads the
+// weights from a block that it has already made, it multiplies them by the next
+// state too, and leaves those sums for the next step. That one goes the other
+// way, so each reads little more than a triangle of the square.
+//
+// Each block of weights has a sum of its own, and those are added in order. So
+// a result does not depend on which of them were made ahead.
+//
+//===----------------------------------------------------------------------===//
+
+#include "TFImport/Codegen/Analysis/Cell.h"
+#include "Schedules.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::tfimp;
+using namespace mlir::tfimp::cpu;
+
+/// The units in one iteration of the inner loop.
+static constexpr int64_t kUnrolledUnits = 2;
+
+namespace {
+
+class CellEmitter {
+public:
+  CellEmitter(Kernel &kernel, const Cell &cell);
+  void emit();
+
+private:
+  /// What each block's row of the tensor `ahead` starts with, as integers.
+  enum Field : int64_t {
+    /// Whether the step goes backwards.
+    IsBackwards,
+    /// The blocks of the state for which the row has sums.
+    FirstSource,
+    NumSources,
+  };
+
+  Span locateTask(const Index &task);
+  void emitTask(const Index &task);
+  Values multiplyBlock(const Index &source, bool looksAhead);
+  void storeStates();
+
+  Index locateField(const Index &row, Field field) const {
+    return row * rowSize + int64_t(field);
+  }
+  Index loadField(const Index &row, Field field);
+  void storeField(const Index &value, Field field);
+  /// Returns where the sums from the block `source` to a gate are in `ahead`.
+  Index locateSums(const Index &source, int64_t gate) const {
+    return block * rowSize + kernel::CellOp::kHeaderSize +
+           (source * cell.numGates + gate) * blockUnits + b.getLane();
+  }
+  Index getColumn(int64_t gate) const {
+    return block * blockUnits + gate * cell.numUnits + b.getLane();
+  }
+
+  Kernel &kernel;
+  KernelBuilder &b;
+  const Cell &cell;
+  kernel::CellOp op;
+  int64_t blockUnits, numBlocks, rowSize;
+  /// The buffers of the op's results.
+  Values outputs;
+
+  /// The block of the next state that is being made.
+  Index block;
+  /// Holds the first of the consecutive tasks that the thread has just done.
+  Value firstTask;
+};
+
+} // namespace
+
+CellEmitter::CellEmitter(Kernel &kernel, const Cell &cell)
+    : kernel(kernel), b(kernel.b), cell(cell), op(kernel.body.cell),
+      blockUnits(op.getBlock()), numBlocks(cell.numUnits / blockUnits),
+      rowSize(op.getAhead().getType().getDimSize(1)) {
+  for (auto [tensor, buffer] :
+       llvm::zip_equal(op.getResults(), kernel.body.destinations))
+    outputs.push_back(tensor == kernel.result
+                          ? kernel.getOutput()
+                          : b.flatten(buffer, b.product(kernel.getSizes(tensor))));
+}
+
+Index CellEmitter::loadField(const Index &row, Field field) {
+  Value bits = b.load(kernel.getBuffer(op.getAhead()), locateField(row, field),
+                      b.getF32Type());
+  Value word = arith::BitcastOp::create(b, b.getI32Type(), bits);
+  return b.getIndex(arith::IndexCastOp::create(b, b.getIndexType(), word).getResult(),
+                    {INT32_MIN, INT32_MAX});
+}
+
+void CellEmitter::storeField(const Index &value, Field field) {
+  Value word =
+      arith::IndexCastOp::create(b, b.getI32Type(), b.materialize(value));
+  b.store(arith::BitcastOp::create(b, b.getF32Type(), word), outputs.back(),
+          locateField(block, field));
+}
+
+/// Finds the task's block, and returns the blocks that the thread has just made.
+Span CellEmitter::locateTask(const Index &task) {
+  // Each thread turns within its own share, whose weights are in its cache.
+  Index threads = b.countThreads();
+  Index share = b.floorDiv(b.mul(task, threads), numBlocks);
+  Index begin = b.ceilDiv(share * numBlocks, threads);
+  Index end = b.ceilDiv((share + 1) * numBlocks, threads);
+
+  auto select = [&](Value condition, const Index &yes, const Index &no) {
+    Value chosen = arith::SelectOp::create(b, condition, b.materialize(yes),
+                                           b.materialize(no));
+    return b.getIndex(chosen, {0, numBlocks});
+  };
+  Value follows = b.isInRange(task - 1 - b.getScratchNumber(), 1);
+  Index earlier = b.getIndex(b.load(firstTask, 0, b.getI64Type()), kAnySize);
+  Index first = select(b.isInRange(task - begin, 1), task,
+                       select(follows, earlier, task));
+  b.store(arith::IndexCastOp::create(b, b.getI64Type(), b.materialize(first)),
+          firstTask, 0);
+  b.setScratchNumber(task);
+
+  Value isForwards = b.isInRange(loadField(task, IsBackwards), 1);
+  block = select(isForwards, task, begin + end - 1 - task);
+  storeField(select(isForwards, 1, 0), IsBackwards);
+  return {select(isForwards, first, block + 1), task - first};
+}
+
+/// Returns the sums of each gate, from the block `source` of the state.
+Values CellEmitter::multiplyBlock(const Index &source, bool looksAhead) {
+  const Contraction &form = cell.product;
+  Indices loops(linalg::GenericOp(form.op).getNumLoops());
+  auto multiplyUnit = [&](const Index &unit, Values &sums) {
+    loops[form.depth.front()] = unit;
+    Values factors = {kernel.read(*form.lhs, loops)};
+    if (looksAhead)
+      factors.push_back(b.load(outputs.front(), unit, b.getF32Type()));
+    for (int64_t gate : llvm::seq(cell.numGates)) {
+      loops[form.columns.back()] = getColumn(gate);
+      Value weights = b.vary(kernel.read(*form.rhs, loops));
+      for (auto [step, factor] : llvm::enumerate(factors)) {
+        Value &sum = sums[step * cell.numGates + gate];
+        sum = vector::FMAOp::create(b, b.vary(factor), weights, sum);
+      }
+    }
+  };
+  Values sums = b.repeat(
+      blockUnits / kUnrolledUnits,
+      Values(cell.numGates * (looksAhead ? 2 : 1), b.getF32(0)),
+      [&](const Index &round, ValueRange current) {
+        Values next(current);
+        for (int64_t unit : llvm::seq(kUnrolledUnits))
+          multiplyUnit(source * blockUnits + round * kUnrolledUnits + unit, next);
+        return next;
+      });
+  for (auto [gate, sum] : llvm::enumerate(llvm::drop_begin(sums, cell.numGates)))
+    b.store(sum, outputs.back(), locateSums(source, gate));
+  sums.truncate(cell.numGates);
+  return sums;
+}
+
+void CellEmitter::storeStates() {
+  int64_t lanes = kernel.needsScalars() ? 1 : blockUnits;
+  b.repeatVectors(blockUnits, lanes, [&](const Index &inBlock) {
+    Index unit = block * blockUnits + inBlock;
+    // Reading them all first lets them share their gates.
+    Values states = llvm::map_to_vector(op.getStates(), [&](Value state) {
+      return kernel.read(state, {{unit}, Indices{cell.numUnits}});
+    });
+    for (auto [state, output] : llvm::zip(states, outputs))
+      b.store(state, output, unit);
+  });
+}
+
+void CellEmitter::emitTask(const Index &task) {
+  Span made = locateTask(task);
+  storeField(made.start, FirstSource);
+  storeField(made.count, NumSources);
+  Span known = {loadField(block, FirstSource), loadField(block, NumSources)};
+
+  KernelBuilder::LaneScope scope(b, blockUnits);
+  auto loadBlock = [&](const Index &source) {
+    return llvm::map_to_vector(llvm::seq(cell.numGates), [&](int64_t gate) {
+      return b.load(kernel.getBuffer(op.getAhead()), locateSums(source, gate),
+                    b.getF32Type());
+    });
+  };
+  auto addBlock = [&](const Index &source, ValueRange totals) {
+    Values sums = b.choose(
+        b.isInRange(source - made.start, made.count),
+        [&] { return multiplyBlock(source, /*looksAhead=*/true); },
+        [&] {
+          return b.choose(
+              b.isInRange(source - known.start, known.count),
+              [&] { return loadBlock(source); },
+              [&] { return multiplyBlock(source, /*looksAhead=*/false); });
+        });
+    for (auto [sum, total] : llvm::zip_equal(sums, totals))
+      sum = b.add(total, sum);
+    return sums;
+  };
+  Values totals =
+      b.repeat(numBlocks, Values(cell.numGates, b.getF32(0)), addBlock);
+  for (auto [gate, total] : llvm::enumerate(totals))
+    kernel.finishSum(
+        cell.product.op->getResult(0), total,
+        {{getColumn(gate)}, Indices{cell.numGates * cell.numUnits}});
+  storeStates();
+}
+
+void CellEmitter::emit() {
+  int64_t vectors = llvm::divideCeil(cell.numGates * blockUnits,
+                                     b.processor.getLanes(b.getF32Type()));
+  b.distribute(
+      numBlocks, cell.numUnits * vectors,
+      [&](const Index &task) { emitTask(task); },
+      [&] {
+        firstTask = b.allocate(b.getI64Type(), 1);
+        kernel.keepStage(kernel.body.stages.front(),
+                         b.allocate(b.getF32Type(), cell.numGates * cell.numUnits),
+                         /*firstTile=*/0);
+      });
+}
+
+LogicalResult cpu::emitCell(Kernel &kernel) {
+  const KernelBody &body = kernel.body;
+  if (!body.cell)
+    return body.refuseSchedule() << "the kernel is not a cell";
+  std::optional<Cell> cell = Cell::match(body.cell);
+  kernel::CellOp op = body.cell;
+  if (!cell || body.stages.size() != 1 || body.anchor ||
+      !kernel.getBuffer(op.getAhead()))
+    return body.refuseSchedule()
+           << "expected one product of a row of f32, from whose gates the "
+              "states follow unit by unit, and sums ahead that are stored";
+  CellEmitter(kernel, *cell).emit();
+  return success();
+}
