@@ -46,7 +46,8 @@ std::optional<Cell> Cell::match(kernel::CellOp op) {
 /// does.
 static bool readsGate(tensor::ExtractOp op, int64_t numUnits) {
   auto slice = dyn_cast<linalg::GenericOp>(op->getParentOp());
-  if (!slice || !isView(slice) || getRowLength(slice.getResult(0)) != numUnits ||
+  if (!slice || !isView(slice) ||
+      getRowLength(slice.getResult(0)) != numUnits ||
       !slice.getIndexingMapsArray().back().isIdentity())
     return false;
   Value index = op.getIndices().back();
@@ -75,7 +76,8 @@ bool Cell::follow(Value sums, Value state) {
   dependents.insert(sums);
   for (size_t i = 0; i < dependents.size(); ++i)
     for (Operation *user : dependents[i].getUsers())
-      dependents.insert_range(block->findAncestorOpInBlock(*user)->getResults());
+      dependents.insert_range(
+          block->findAncestorOpInBlock(*user)->getResults());
   if (!dependents.contains(state) || getRowLength(state) != numUnits)
     return false;
 

@@ -78,7 +78,8 @@ bool tfimp::isReduction(Operation *op) {
 
 bool tfimp::isAnchor(Operation *op) {
   return isReduction(op) ||
-         isa_and_nonnull<kernel::WinogradInputOp, kernel::WinogradProductsOp, kernel::WinogradOutputOp>(op);
+         isa_and_nonnull<kernel::WinogradInputOp, kernel::WinogradProductsOp,
+                         kernel::WinogradOutputOp>(op);
 }
 
 bool tfimp::isReadInPlace(linalg::GenericOp op, OpOperand &operand) {

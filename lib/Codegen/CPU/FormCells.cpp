@@ -18,8 +18,8 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
-/// The gates of a block of units fill at most this many vectors, and the sums of
-/// two steps twice as many. Only such registers hold all those.
+/// The gates of a block of units fill at most this many vectors, and the sums
+/// of two steps twice as many. Only such registers hold all those.
 static constexpr int64_t kBlockVectors = 8, kVectorBytes = 64;
 /// With fewer blocks, too few weights would be read once for two steps.
 static constexpr int64_t kMinBlocks = 4;
@@ -94,7 +94,8 @@ struct FormCellsPass : tfimp::impl::FormCellsPassBase<FormCellsPass> {
 
 bool Candidate::isInCell(OpOperand &use) const {
   Operation *user = body->findAncestorOpInBlock(*use.getOwner());
-  return user->getNumResults() == 1 && cell.tensors.contains(user->getResult(0));
+  return user->getNumResults() == 1 &&
+         cell.tensors.contains(user->getResult(0));
 }
 
 /// Tells whether they can all wait.
@@ -136,10 +137,12 @@ std::optional<Candidate> Candidate::of(Cell cell) {
 void Candidate::rewrite(int64_t blockUnits) {
   ImplicitLocOpBuilder b(cell.product.op.getLoc(), body->getParentOp());
   Value empty = tensor::EmptyOp::create(
-      b, kernel::CellOp::getAheadShape(cell.numUnits, cell.numGates, blockUnits),
+      b,
+      kernel::CellOp::getAheadShape(cell.numUnits, cell.numGates, blockUnits),
       b.getF32Type());
   Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
-  Value ahead = carry(body, linalg::FillOp::create(b, zero, empty).getResult(0));
+  Value ahead =
+      carry(body, linalg::FillOp::create(b, zero, empty).getResult(0));
 
   b.setInsertionPointAfter(cell.product.op);
   auto sums = kernel::StageOp::create(
@@ -183,8 +186,9 @@ void FormCellsPass::runOnOperation() {
   });
 
   for (const Cell &cell : cells) {
-    int64_t blockUnits = kVectorBytes / sizeof(float) *
-                         llvm::bit_floor<uint64_t>(kBlockVectors / cell.numGates);
+    int64_t blockUnits =
+        kVectorBytes / sizeof(float) *
+        llvm::bit_floor<uint64_t>(kBlockVectors / cell.numGates);
     if (cell.numUnits % blockUnits != 0 ||
         cell.numUnits < kMinBlocks * blockUnits)
       continue;

@@ -30,7 +30,8 @@ static Attribute selectPlain(Kernel &kernel) {
   MLIRContext *context = kernel.b.getContext();
   if (!kernel.body.anchor)
     return ElementwiseSchedule::get(context, /*lanes=*/1);
-  return ReductionSchedule::get(context, /*result_lanes=*/1, /*term_lanes=*/1);
+  return ReductionSchedule::get(context, /*result_lanes=*/1, /*term_lanes=*/1,
+                                /*parts=*/1);
 }
 
 /// Returns why `schedule` is slower than such a kernel could be, or nothing.

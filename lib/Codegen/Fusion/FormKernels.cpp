@@ -101,7 +101,8 @@ static StringRef getKindOfKernel(Operation *mainOp,
     return "chain";
   if (tileRank)
     return Contraction::match(mainOp) ? "attention" : "rows";
-  if (isa<kernel::WinogradInputOp, kernel::WinogradProductsOp, kernel::WinogradOutputOp>(mainOp))
+  if (isa<kernel::WinogradInputOp, kernel::WinogradProductsOp,
+          kernel::WinogradOutputOp>(mainOp))
     return "winograd";
   if (Contraction::match(mainOp))
     return "contract";
@@ -258,7 +259,8 @@ static Value createEmptyLike(OpBuilder &builder, Location loc, Value tensor,
   SmallVector<Value> dynamicSizes;
   for (auto [axis, size] : llvm::enumerate(sizes.get(builder, tensor)))
     if (type.isDynamicDim(axis))
-      dynamicSizes.push_back(getValueOrCreateConstantIndexOp(builder, loc, size));
+      dynamicSizes.push_back(
+          getValueOrCreateConstantIndexOp(builder, loc, size));
   return tensor::EmptyOp::create(builder, loc, type, dynamicSizes);
 }
 
@@ -294,9 +296,12 @@ void FormKernelsPass::runOnOperation() {
       Location loc = isNew ? (*kernel)->getLoc() : outliner.kernel->getLoc();
       builder.setInsertionPoint(root.getOwner());
       for (Value result : outliner.results)
-        outliner.operands.push_back(createEmptyLike(builder, loc, result, sizes));
-      auto call = func::CallOp::create(builder, loc, *kernel, outliner.operands);
-      for (auto [old, stored] : llvm::zip_equal(outliner.results, call.getResults()))
+        outliner.operands.push_back(
+            createEmptyLike(builder, loc, result, sizes));
+      auto call =
+          func::CallOp::create(builder, loc, *kernel, outliner.operands);
+      for (auto [old, stored] :
+           llvm::zip_equal(outliner.results, call.getResults()))
         replacements.emplace_back(old, stored);
     }
     for (auto [old, replacement] : replacements)

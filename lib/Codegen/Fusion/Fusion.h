@@ -25,7 +25,8 @@ struct FusionPlan {
   /// Returns `last` and the ops that are fused into it.
   SetVector<Operation *> listOps(Operation *last) const;
 
-  /// The tensors that a kernel stores, each with a kernel of its own, in order. The kernel of a cell's first result stores its others too.
+  /// The tensors that a kernel stores, each with a kernel of its own, in order.
+  /// The kernel of a cell's first result stores its others too.
   SmallVector<OpResult> roots;
   /// The tensors that are computed by every kernel that reads them.
   DenseSet<Value> fused;

@@ -59,13 +59,15 @@ LogicalResult CPUTranspositionScheduleAttr::verify(ErrorEmitter emitError,
 
 LogicalResult CPUReductionScheduleAttr::verify(ErrorEmitter emitError,
                                                int64_t resultLanes,
-                                               int64_t termLanes) {
+                                               int64_t termLanes,
+                                               int64_t parts) {
   if (resultLanes > 1 && termLanes > 1)
     return emitError() << "expected lanes along the results or along the "
                           "terms, but not both";
   return success(
       succeeded(verifyPowerOfTwo(emitError, "result_lanes", resultLanes)) &&
-      succeeded(verifyPowerOfTwo(emitError, "term_lanes", termLanes)));
+      succeeded(verifyPowerOfTwo(emitError, "term_lanes", termLanes)) &&
+      succeeded(verifyPowerOfTwo(emitError, "parts", parts)));
 }
 
 LogicalResult CPUWindowScheduleAttr::verify(ErrorEmitter emitError,

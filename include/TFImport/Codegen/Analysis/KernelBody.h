@@ -11,7 +11,8 @@ namespace mlir::tfimp {
 
 /// The tensor ops of a bufferized kernel, before loops take their place.
 struct KernelBody {
-  /// Returns the ops, or reports that the kernel does not store one tensor, or the results of one cell.
+  /// Returns the ops, or reports that the kernel does not store one tensor, or
+  /// the results of one cell.
   static FailureOr<KernelBody> of(func::FuncOp function);
 
   /// Finds the anchor and the stages. Reports whatever loops could not compute

@@ -55,8 +55,14 @@ def Kernel_CPUReduction
     It suits any kernel with one reduction. The lanes lie along the results, or
     along terms that are neighbours in memory and may be joined in any order.
     The other count is 1.
+
+    With several `parts`, threads share the outermost terms instead of the
+    results. The terms must then be free to join in any order, and the results
+    of all the parts must fit 8 KiB.
   }];
-  let parameters = (ins Kernel_Lanes:$result_lanes, Kernel_Lanes:$term_lanes);
+  let parameters = (ins Kernel_Lanes:$result_lanes, Kernel_Lanes:$term_lanes,
+      DefaultValuedParameter<"int64_t", "1",
+          "the most parts that the terms are cut into">:$parts);
 }
 
 def Kernel_CPUWindow : Kernel_ScheduleWithParameters<"CPUWindow", "cpu.window"> {

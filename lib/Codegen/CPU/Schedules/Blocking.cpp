@@ -16,6 +16,7 @@ static constexpr int64_t kMaxScaledBytes = 2 << 20;
 static constexpr int64_t kMinTasks = 16;
 /// With fewer strips in a block, a paired product waits for its weights.
 static constexpr int64_t kMinPairedStrips = 3;
+static constexpr int64_t kMaxUnevenStrips = 7;
 
 /// Returns how many sums of `product` fit in `bytes`.
 static int64_t countSums(const ProductLoops &product, int64_t bytes) {
@@ -34,6 +35,26 @@ static int64_t countPanels(ProductLoops &product, int64_t blockK) {
       b.ceilDiv(product.numColumns, width),
       countSums(product, b.processor.getNearBytes()) /
           (llvm::divideCeil(blockK, product.tile.getDepthGroup()) * width));
+}
+
+/// Returns about the `wanted` strips of a paired product's block. A block that
+/// two threads share is scaled twice, so their shares should end with blocks.
+static int64_t balanceStrips(ProductLoops &product, int64_t wanted,
+                             int64_t most, int64_t otherTasks) {
+  int64_t strips =
+      llvm::divideCeil(product.numRows.constant, product.tile.rows);
+  wanted = std::min(std::max(wanted, kMinPairedStrips), most);
+  uint64_t blocks = llvm::divideCeil(strips, wanted);
+  if (blocks == 0 || blocks >= kMinTasks ||
+      product.getSize(product.form.batch) != 1)
+    return wanted;
+  // The halves of so few strips would differ by more than scaling costs.
+  if (strips <= kMaxUnevenStrips && strips % 2 != 0 && otherTasks % 2 == 0 &&
+      strips <= most)
+    return strips;
+  int64_t higher = llvm::divideCeil(strips, llvm::bit_floor(blocks));
+  return higher <= most ? higher
+                        : llvm::divideCeil(strips, llvm::bit_ceil(blocks));
 }
 
 /// Returns how many register tiles high a block is.
@@ -56,11 +77,12 @@ static int64_t countStrips(ProductLoops &product, int64_t blockN) {
           .getConstant();
   if (otherTasks.value_or(0) > 0 && strips.getConstant() &&
       product.kernel.layer.row.empty()) {
-    int64_t wantedBlocks = llvm::divideCeil(kMinTasks, *otherTasks);
-    maxStrips = std::min(
-        maxStrips,
-        std::max<int64_t>(llvm::divideCeil(strips.constant, wantedBlocks),
-                          product.tile.isPaired() ? kMinPairedStrips : 1));
+    int64_t wantedStrips = llvm::divideCeil(
+        strips.constant, llvm::divideCeil(kMinTasks, *otherTasks));
+    if (product.tile.isPaired())
+      wantedStrips =
+          balanceStrips(product, wantedStrips, maxStrips, *otherTasks);
+    maxStrips = std::min(maxStrips, wantedStrips);
   }
   return splitEvenly(strips, maxStrips);
 }

@@ -83,17 +83,19 @@ CellEmitter::CellEmitter(Kernel &kernel, const Cell &cell)
       rowSize(op.getAhead().getType().getDimSize(1)) {
   for (auto [tensor, buffer] :
        llvm::zip_equal(op.getResults(), kernel.body.destinations))
-    outputs.push_back(tensor == kernel.result
-                          ? kernel.getOutput()
-                          : b.flatten(buffer, b.product(kernel.getSizes(tensor))));
+    outputs.push_back(
+        tensor == kernel.result
+            ? kernel.getOutput()
+            : b.flatten(buffer, b.product(kernel.getSizes(tensor))));
 }
 
 Index CellEmitter::loadField(const Index &row, Field field) {
   Value bits = b.load(kernel.getBuffer(op.getAhead()), locateField(row, field),
                       b.getF32Type());
   Value word = arith::BitcastOp::create(b, b.getI32Type(), bits);
-  return b.getIndex(arith::IndexCastOp::create(b, b.getIndexType(), word).getResult(),
-                    {INT32_MIN, INT32_MAX});
+  return b.getIndex(
+      arith::IndexCastOp::create(b, b.getIndexType(), word).getResult(),
+      {INT32_MIN, INT32_MAX});
 }
 
 void CellEmitter::storeField(const Index &value, Field field) {
@@ -103,7 +105,8 @@ void CellEmitter::storeField(const Index &value, Field field) {
           locateField(block, field));
 }
 
-/// Finds the task's block, and returns the blocks that the thread has just made.
+/// Finds the task's block, and returns the blocks that the thread has just
+/// made.
 Span CellEmitter::locateTask(const Index &task) {
   // Each thread turns within its own share, whose weights are in its cache.
   Index threads = b.countThreads();
@@ -154,10 +157,12 @@ Values CellEmitter::multiplyBlock(const Index &source, bool looksAhead) {
       [&](const Index &round, ValueRange current) {
         Values next(current);
         for (int64_t unit : llvm::seq(kUnrolledUnits))
-          multiplyUnit(source * blockUnits + round * kUnrolledUnits + unit, next);
+          multiplyUnit(source * blockUnits + round * kUnrolledUnits + unit,
+                       next);
         return next;
       });
-  for (auto [gate, sum] : llvm::enumerate(llvm::drop_begin(sums, cell.numGates)))
+  for (auto [gate, sum] :
+       llvm::enumerate(llvm::drop_begin(sums, cell.numGates)))
     b.store(sum, outputs.back(), locateSums(source, gate));
   sums.truncate(cell.numGates);
   return sums;
@@ -220,9 +225,10 @@ void CellEmitter::emit() {
       [&](const Index &task) { emitTask(task); },
       [&] {
         firstTask = b.allocate(b.getI64Type(), 1);
-        kernel.keepStage(kernel.body.stages.front(),
-                         b.allocate(b.getF32Type(), cell.numGates * cell.numUnits),
-                         /*firstTile=*/0);
+        kernel.keepStage(
+            kernel.body.stages.front(),
+            b.allocate(b.getF32Type(), cell.numGates * cell.numUnits),
+            /*firstTile=*/0);
       });
 }
 

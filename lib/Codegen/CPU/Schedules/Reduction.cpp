@@ -4,6 +4,9 @@
 // result, or the terms of one element. They span several registers, which are
 // independent accumulators.
 //
+// If there are few results, each thread joins a part of the terms instead, and
+// the caller then joins the parts. Their bounds depend on the sizes alone.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Schedules.h"
@@ -21,6 +24,8 @@ static constexpr int64_t kAccumulators = 4;
 static constexpr int64_t kTermsPerPartialSum = 512;
 /// Joining the lanes of a vector does not pay for fewer terms than this.
 static constexpr int64_t kMinLaneTerms = 8;
+/// The results of the parts wait on the caller's stack.
+static constexpr int64_t kMaxParts = 16, kMaxPartialBytes = 8 << 10;
 
 namespace {
 
@@ -29,11 +34,18 @@ public:
   ReductionEmitter(Kernel &kernel, OpResult reduced, int64_t resultLanes,
                    int64_t termLanes);
   void emit();
+  void emitParts(int64_t maxParts);
   Value reduce(ArrayRef<Index> indices);
+
+  /// Returns about how many instructions the results in the lanes take.
+  Index getCost();
+  /// Returns how many parts are each worth a task.
+  Index countParts(int64_t maxParts);
 
   function_ref<void(const Indices &)> visitIteration;
 
 private:
+  Value reduceFrom(ValueRange initial);
   Values reduceLoops(ArrayRef<unsigned> remaining, ValueRange accumulators);
   Value reduceAcrossLanes(Value initial);
 
@@ -47,7 +59,9 @@ private:
   SmallVector<unsigned> depth;
   /// The lanes of the result's inner axis, and of the innermost reduction loop.
   int64_t resultLanes, termLanes;
-  /// The iteration being emitted.
+  /// The part of the outermost of those loops, and the iteration, being
+  /// emitted.
+  std::optional<Span> part;
   Indices loops;
 };
 
@@ -72,6 +86,8 @@ ReductionEmitter::ReductionEmitter(Kernel &kernel, OpResult reduced,
     llvm::erase(depth, *loop);
     depth.push_back(*loop);
   }
+  while (depth.size() > 1 && loopSizes[depth.front()] == 1)
+    depth.erase(depth.begin());
 }
 
 /// Returns the op that adds each term, if `op` sums floats or complex numbers.
@@ -97,18 +113,19 @@ Values ReductionEmitter::reduceLoops(ArrayRef<unsigned> remaining,
     return next;
   }
   unsigned loop = remaining.consume_front();
+  Span range = part && loop == depth.front() ? *part : Span{0, loopSizes[loop]};
   int64_t lanes = remaining.empty() ? termLanes : 1;
   auto reduceRange = [&](const Index &start, const Index &count,
                          ValueRange initial) {
     auto body = [&](const Index &index, ValueRange current) {
-      loops[loop] = start + index;
+      loops[loop] = range.start + start + index;
       return reduceLoops(remaining, current);
     };
     return lanes > 1 ? b.repeatVectors(count, lanes, initial, body)
                      : b.repeat(count, initial, body);
   };
 
-  const Index &size = loopSizes[loop];
+  const Index &size = range.count;
   int64_t innerTerms = std::clamp<int64_t>(
       b.getBounds(b.product(pick(loopSizes, remaining))).max, 1,
       kTermsPerPartialSum);
@@ -134,27 +151,111 @@ Value ReductionEmitter::reduceAcrossLanes(Value initial) {
   return join(initial, b.joinLanes(lanes, join));
 }
 
+Value ReductionEmitter::reduceFrom(ValueRange initial) {
+  return termLanes > 1 ? reduceAcrossLanes(initial.front())
+                       : reduceLoops(depth, initial)[reduced.getResultNumber()];
+}
+
 Value ReductionEmitter::reduce(ArrayRef<Index> indices) {
   loops = kernel.getIteration(reduced, indices);
   Values values;
   for (OpOperand &initial : op.getDpsInitsMutable())
     values.push_back(b.vary(kernel.read(initial, loops)));
-  return termLanes > 1 ? reduceAcrossLanes(values.front())
-                       : reduceLoops(depth, values)[reduced.getResultNumber()];
+  return reduceFrom(values);
+}
+
+Index ReductionEmitter::getCost() {
+  Index steps = b.ceilDiv(b.product(pick(loopSizes, depth)), termLanes);
+  int64_t registers = llvm::divideCeil(resultLanes * termLanes,
+                                       b.processor.getLanes(b.getF32Type()));
+  return (steps * 2 + kernel.getCost()) * registers;
 }
 
 void ReductionEmitter::emit() {
   const Indices &sizes = kernel.getSizes(reduced);
-  Index steps = b.ceilDiv(b.product(pick(loopSizes, depth)), termLanes);
-  int64_t registers = llvm::divideCeil(resultLanes * termLanes,
-                                       b.processor.getLanes(b.getF32Type()));
-  Index cost = (steps * 2 + kernel.getCost()) * registers;
-
-  forEachElement(b, kernel.layer.confine(sizes), resultLanes, cost,
+  forEachElement(b, kernel.layer.confine(sizes), resultLanes, getCost(),
                  [&](const Indices &confined) {
                    Indices indices = kernel.layer.locate(confined);
                    kernel.finish(reduced, reduce(indices), {indices, sizes});
                  });
+}
+
+Index ReductionEmitter::countParts(int64_t maxParts) {
+  Index vectors = b.ceilDiv(b.product(kernel.getSizes(reduced)), resultLanes);
+  Index tasks =
+      b.floorDiv(b.mul(getCost(), vectors), KernelBuilder::kMinTaskCost);
+  return b.max(b.min(b.min(tasks, loopSizes[depth.front()]), maxParts), 1);
+}
+
+void ReductionEmitter::emitParts(int64_t maxParts) {
+  const Indices &sizes = kernel.getSizes(reduced);
+  int64_t numResults = b.product(sizes).constant;
+  Type type = getElementTypeOrSelf(reduced);
+  Value partials = b.allocate(type.isInteger(1) ? b.getI8Type() : type,
+                              maxParts * numResults);
+  auto locate = [&](const Index &number, const Indices &indices) {
+    return number * numResults + b.linearize(indices, sizes);
+  };
+
+  // The parts are even, and hold whole vectors of terms.
+  Index numParts = countParts(maxParts), size = loopSizes[depth.front()];
+  int64_t lanes = depth.size() == 1 ? termLanes : 1;
+  auto getStart = [&](const Index &number) {
+    Index vectors = b.mul(number, b.ceilDiv(size, lanes));
+    return b.min(b.floorDiv(vectors, numParts) * lanes, size);
+  };
+  b.distribute(numParts, KernelBuilder::kMinTaskCost, [&](const Index &number) {
+    Index start = getStart(number);
+    part = {start, b.min(getStart(number + 1) - start,
+                         b.ceilDiv(b.ceilDiv(size, lanes), numParts) * lanes)};
+    forEachElement(b, sizes, resultLanes, getCost(),
+                   [&](const Indices &indices) {
+                     loops = kernel.getIteration(reduced, indices);
+                     b.store(reduceFrom(b.getNeutral(combiner)), partials,
+                             locate(number, indices));
+                   });
+  });
+
+  forEachElement(
+      b, sizes, resultLanes, /*cost=*/1, [&](const Indices &indices) {
+        Value initial = b.vary(kernel.read(
+            *op.getDpsInitOperand(0), kernel.getIteration(reduced, indices)));
+        Values total = b.repeat(
+            numParts, initial, [&](const Index &number, ValueRange current) {
+              Value partial =
+                  b.vary(b.load(partials, locate(number, indices), type));
+              return Values{b.combine(combiner, current.front(), partial)};
+            });
+        kernel.finish(reduced, total.front(), {indices, sizes});
+      });
+}
+
+/// Returns into how many parts the terms of the kernel's layer may be cut.
+static int64_t getMaxParts(Kernel &kernel) {
+  OpResult reduced = kernel.layer.anchor;
+  auto type = cast<ShapedType>(reduced.getType());
+  if (!getCombiner(cast<linalg::GenericOp>(reduced.getOwner())) ||
+      !kernel.layer.row.empty() || !type.hasStaticShape() ||
+      type.getNumElements() == 0 || !type.getElementType().isIntOrFloat())
+    return 1;
+  int64_t bytes = llvm::divideCeil(type.getElementTypeBitWidth(), 8);
+  return std::max<int64_t>(kMaxPartialBytes / bytes / type.getNumElements(), 1);
+}
+
+/// Tells whether the terms of each result lie all over the memory of the input,
+/// so that threads would each read what the others have just written.
+static bool reducesOuterAxis(linalg::GenericOp op) {
+  if (op.getNumDpsInputs() == 0)
+    return false;
+  OpOperand *input = op.getDpsInputOperand(0);
+  for (auto [size, expr] : llvm::zip_equal(
+           op.getShape(input), op.getMatchingIndexingMap(input).getResults())) {
+    auto loop = dyn_cast<AffineDimExpr>(expr);
+    if (size != 1)
+      return loop && op.getIteratorTypesArray()[loop.getPosition()] ==
+                         utils::IteratorType::reduction;
+  }
+  return false;
 }
 
 Value cpu::reduceRow(Kernel &kernel, OpResult reduced, ArrayRef<Index> indices,
@@ -185,7 +286,15 @@ ReductionSchedule cpu::selectReduction(Kernel &kernel) {
       resultLanes > 1 && op.getNumDpsInputs() == 1 && rowSize.getConstant() &&
       rowSize.constant <= kernel.getMaxLanes(most))
     resultLanes = kernel.pickLanes(rowSize, most);
-  return ReductionSchedule::get(b.getContext(), resultLanes, termLanes);
+  int64_t parts = 1;
+  if (b.processor.hasThreads() && reducesOuterAxis(op)) {
+    ReductionEmitter emitter(kernel, kernel.layer.anchor, resultLanes,
+                             termLanes);
+    Index worthwhile =
+        emitter.countParts(std::min(getMaxParts(kernel), kMaxParts));
+    parts = llvm::bit_floor<uint64_t>(b.getBounds(worthwhile).max);
+  }
+  return ReductionSchedule::get(b.getContext(), resultLanes, termLanes, parts);
 }
 
 LogicalResult cpu::emitReduction(Kernel &kernel, ReductionSchedule schedule) {
@@ -197,8 +306,13 @@ LogicalResult cpu::emitReduction(Kernel &kernel, ReductionSchedule schedule) {
   if (failed(kernel.checkLanes(schedule.getResultLanes() *
                                schedule.getTermLanes())))
     return failure();
-  ReductionEmitter(kernel, kernel.layer.anchor, schedule.getResultLanes(),
-                   schedule.getTermLanes())
-      .emit();
+  if (int64_t most = getMaxParts(kernel); schedule.getParts() > most)
+    return kernel.body.refuseSchedule() << "'parts' can be at most " << most;
+  ReductionEmitter emitter(kernel, kernel.layer.anchor,
+                           schedule.getResultLanes(), schedule.getTermLanes());
+  if (schedule.getParts() > 1)
+    emitter.emitParts(schedule.getParts());
+  else
+    emitter.emit();
   return success();
 }

@@ -110,7 +110,10 @@ void Neighbours::vary(WindowSchedule schedule) {
 void Neighbours::vary(ReductionSchedule schedule) {
   int64_t results = schedule.getResultLanes(), terms = schedule.getTermLanes();
   for (int64_t lanes : doubleAndHalve(results * terms))
-    add<ReductionSchedule>(terms > 1 ? 1 : lanes, terms > 1 ? lanes : 1);
+    add<ReductionSchedule>(terms > 1 ? 1 : lanes, terms > 1 ? lanes : 1,
+                           schedule.getParts());
+  for (int64_t parts : doubleAndHalve(schedule.getParts()))
+    add<ReductionSchedule>(results, terms, parts);
 }
 
 void Neighbours::vary(WinogradSchedule schedule) {

@@ -176,9 +176,8 @@ static Option estimate(const Contraction &form, std::array<int64_t, 2> tile,
                                             : WinogradPlan::Separate;
   double directBytes = filter[0] * filter[1] * (isNarrow(form) ? 2 : 4);
   double bytes = isDirect ? directBytes : matrices * sizeof(float);
-  return {{form, tile, method},
-          cycles,
-          (bytes - directBytes) * inputs * outputs};
+  return {
+      {form, tile, method}, cycles, (bytes - directBytes) * inputs * outputs};
 }
 
 /// The runtime checks each value that a variable gets. The stored one tells

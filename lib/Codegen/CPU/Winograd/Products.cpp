@@ -110,8 +110,9 @@ ProductsEmitter::ProductsEmitter(Kernel &kernel, kernel::WinogradProductsOp op,
       counts(ArrayRef(kernel.getSizes(op)).take_front(3)),
       inputs(op.getFilter().getType().getDimSize(2)),
       outputs(op.getFilter().getType().getDimSize(3)), lanes(maxLanes),
-      groupTiles(countGroupTiles(b.processor, span[1],
-                                 b.product(counts).getConstant().value_or(INT32_MAX))),
+      groupTiles(
+          countGroupTiles(b.processor, span[1],
+                          b.product(counts).getConstant().value_or(INT32_MAX))),
       numSlabs(llvm::divideCeil(inputs, kSlabChannels)) {}
 
 /// The last group may repeat the last tile.
@@ -135,15 +136,18 @@ void ProductsEmitter::copyTiles() {
   b.repeat(groupTiles, [&](const Index &tile) {
     for (int64_t row : llvm::seq(span[0])) {
       for (int64_t column : llvm::seq(span[1])) {
-        b.repeatVectors(inputs, std::min(lanes, kSlabChannels), [&](const Index &input) {
-          Value element = arith::MulFOp::create(
-              b, b.vary(kernel.read(op.getTiles(), {locate(tile, row, column, input)})),
-              b.getF32(down.factors[row] * across.factors[column]));
-          Index slab = b.floorDiv(input, kSlabChannels);
-          b.store(element, copy,
-                  locateCopy(slab, row, tile + column * groupTiles,
-                             input - slab * kSlabChannels));
-        });
+        b.repeatVectors(
+            inputs, std::min(lanes, kSlabChannels), [&](const Index &input) {
+              Value element = arith::MulFOp::create(
+                  b,
+                  b.vary(kernel.read(op.getTiles(),
+                                     {locate(tile, row, column, input)})),
+                  b.getF32(down.factors[row] * across.factors[column]));
+              Index slab = b.floorDiv(input, kSlabChannels);
+              b.store(element, copy,
+                      locateCopy(slab, row, tile + column * groupTiles,
+                                 input - slab * kSlabChannels));
+            });
       }
     }
   });
@@ -158,10 +162,12 @@ void ProductsEmitter::prefetchFilter(int64_t row, const Index &input,
     return;
   int64_t width = packed.getPanelWidth(), size = taps[0] * taps[1] * width;
   int64_t share = llvm::divideCeil(size, span[0]);
-  Index next = (b.floorDiv(firstOutput, width) * inputs + first + kSlabChannels) * size;
+  Index next =
+      (b.floorDiv(firstOutput, width) * inputs + first + kSlabChannels) * size;
   int64_t line = b.processor.cacheLineBytes / sizeof(float);
   for (int64_t offset = 0; offset < share; offset += line)
-    b.prefetch(buffer, next + (input - first + row * kSlabChannels) * share + offset);
+    b.prefetch(buffer,
+               next + (input - first + row * kSlabChannels) * share + offset);
 }
 
 /// Returns one row of the transformed filter, but for the factors.
@@ -180,18 +186,20 @@ Values ProductsEmitter::transformFilter(int64_t row, const Index &input,
 void ProductsEmitter::emitRow(const Index &slab, int64_t row,
                               const Index &channel) {
   Index first = slab * kSlabChannels;
-  Values partial = b.repeat(
-      countChannels(slab), Values(countRowSums(), b.getF32(0)),
-      [&](const Index &inSlab, ValueRange current) {
-        prefetchFilter(row, first + inSlab, first);
-        Values weights = transformFilter(row, first + inSlab, channel);
-        return llvm::map_to_vector(
-            llvm::seq(countRowSums()), [&](int64_t sum) -> Value {
-              Value element = b.load(copy, locateCopy(slab, row, sum, inSlab),
-                                     b.getF32Type());
-              return multiplyAdd(b, element, weights[sum / groupTiles], current[sum]);
-            });
-      });
+  Values partial =
+      b.repeat(countChannels(slab), Values(countRowSums(), b.getF32(0)),
+               [&](const Index &inSlab, ValueRange current) {
+                 prefetchFilter(row, first + inSlab, first);
+                 Values weights = transformFilter(row, first + inSlab, channel);
+                 return llvm::map_to_vector(
+                     llvm::seq(countRowSums()), [&](int64_t sum) -> Value {
+                       Value element =
+                           b.load(copy, locateCopy(slab, row, sum, inSlab),
+                                  b.getF32Type());
+                       return multiplyAdd(b, element, weights[sum / groupTiles],
+                                          current[sum]);
+                     });
+               });
   for (auto [sum, value] : llvm::enumerate(partial)) {
     Index offset = locateSum(row, sum);
     b.store(b.add(b.load(sums, offset, b.getF32Type()), value), sums, offset);
@@ -210,8 +218,9 @@ void ProductsEmitter::emitTask(const Index &channel) {
     b.repeat(span[0], [&](const Index &row) {
       b.repeat(span[1], [&](const Index &column) {
         Index offset = locateSum(row, column * groupTiles + tile);
-        kernel.finish(op, b.load(sums, offset, b.getF32Type()),
-                      {locate(tile, row, column, channel), kernel.getSizes(op)});
+        kernel.finish(
+            op, b.load(sums, offset, b.getF32Type()),
+            {locate(tile, row, column, channel), kernel.getSizes(op)});
       });
     });
   });
@@ -225,7 +234,9 @@ void ProductsEmitter::emit() {
     firstTile = numbers[0] * groupTiles;
     firstOutput = numbers[1] * lanes;
     b.fillScratch(numbers[0], [&] { copyTiles(); });
-    Index count = outputs % lanes == 0 ? lanes : b.min(Index(outputs) - firstOutput, lanes);
+    Index count = outputs % lanes == 0
+                      ? lanes
+                      : b.min(Index(outputs) - firstOutput, lanes);
     b.repeatVectors(count, lanes,
                     [&](const Index &lane) { emitTask(firstOutput + lane); });
   };

@@ -25,7 +25,8 @@ namespace {
 
 class Rewriter {
 public:
-  Rewriter(const WinogradPlan &plan, const Processor &processor, RuntimeCaller &runtime);
+  Rewriter(const WinogradPlan &plan, const Processor &processor,
+           RuntimeCaller &runtime);
   Value build();
 
 private:
@@ -62,10 +63,11 @@ struct WinogradPass : tfimp::impl::WinogradPassBase<WinogradPass> {
 
 } // namespace
 
-Rewriter::Rewriter(const WinogradPlan &plan, const Processor &processor, RuntimeCaller &runtime)
-    : b(plan.form.op->getLoc(), plan.form.op), plan(plan), processor(processor), runtime(runtime),
-      image(plan.form.lhs->get()), filter(plan.form.rhs->get()),
-      initial(plan.form.op->getOperands().back()),
+Rewriter::Rewriter(const WinogradPlan &plan, const Processor &processor,
+                   RuntimeCaller &runtime)
+    : b(plan.form.op->getLoc(), plan.form.op), plan(plan), processor(processor),
+      runtime(runtime), image(plan.form.lhs->get()),
+      filter(plan.form.rhs->get()), initial(plan.form.op->getOperands().back()),
       filterShape(cast<ShapedType>(filter.getType()).getShape()),
       span{plan.tile[0] + filterShape[0] - 1,
            plan.tile[1] + filterShape[1] - 1} {
@@ -143,11 +145,11 @@ Value Rewriter::packFilter() {
                 /*columns=*/{3}};
   PanelFormat format = {processor.getLanes(b.getF32Type()), /*group=*/1};
   int64_t depth = layout.count(layout.depth);
-  Value panels =
-      plan.weights
-          ? arith::ConstantOp::create(b, layout.pack(getBytes(plan.weights),
-                                                     b.getF32Type(), format, depth))
-          : layout.pack(b, filter, format, depth);
+  Value panels = plan.weights
+                     ? arith::ConstantOp::create(
+                           b, layout.pack(getBytes(plan.weights),
+                                          b.getF32Type(), format, depth))
+                     : layout.pack(b, filter, format, depth);
   return kernel::UnpackOp::create(
       b, RankedTensorType::get(filterShape, b.getF32Type()), panels,
       /*pairs=*/Value(), layout.batch, layout.depth, layout.columns,

@@ -20,7 +20,7 @@ Value cpu::multiplyAdd(KernelBuilder &b, Value lhs, Value rhs, Value sum) {
 }
 
 Value cpu::dot(KernelBuilder &b, ArrayRef<double> coefficients,
-                 ValueRange values) {
+               ValueRange values) {
   auto fusable = arith::FastMathFlags::contract;
   Value sum;
   // Starting from a term that needs no product saves an instruction.
