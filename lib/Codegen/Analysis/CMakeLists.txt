@@ -3,12 +3,12 @@ tfimp_passes(Codegen/Analysis CodegenAnalysis)
 add_tfimp_library(TFImportCodegenAnalysis
   Attention.cpp
   Bands.cpp
-  Cell.cpp
   DecodedTensors.cpp
   KernelBody.cpp
   LinalgForms.cpp
   LinalgStage.cpp
   ReadOnlyTensors.cpp
+  RecurrentCell.cpp
   Rows.cpp
   Weights.cpp
 

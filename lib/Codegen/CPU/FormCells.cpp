@@ -1,8 +1,8 @@
 //===- FormCells.cpp - Finds the cells of recurrent layers ----------------===//
 
 #include "Processor.h"
-#include "TFImport/Codegen/Analysis/Cell.h"
 #include "TFImport/Codegen/Analysis/ReadOnlyTensors.h"
+#include "TFImport/Codegen/Analysis/RecurrentCell.h"
 #include "TFImport/Codegen/Analysis/Weights.h"
 #include "TFImport/Codegen/CPU/Passes.h"
 
@@ -66,18 +66,18 @@ namespace {
 /// A cell, and what making it an op would change.
 class Candidate {
 public:
-  static std::optional<Candidate> of(Cell cell);
+  static std::optional<Candidate> of(RecurrentCell cell);
   void rewrite(int64_t blockUnits);
 
 private:
-  explicit Candidate(Cell cell)
+  explicit Candidate(RecurrentCell cell)
       : cell(std::move(cell)), body(this->cell.product.op->getBlock()) {}
 
   Value getSums() { return cell.product.op->getResult(0); }
   bool isInCell(OpOperand &use) const;
   bool findEarlyReaders();
 
-  Cell cell;
+  RecurrentCell cell;
   Block *body;
   /// The tensors that other ops read. The first is the next step's operand.
   SetVector<Value> states;
@@ -112,7 +112,7 @@ bool Candidate::findEarlyReaders() {
   return llvm::all_of(earlyReaders, isMemoryEffectFree);
 }
 
-std::optional<Candidate> Candidate::of(Cell cell) {
+std::optional<Candidate> Candidate::of(RecurrentCell cell) {
   Value state = cell.product.lhs->get(), next = findNextValue(state);
   if (!next || state.getParentBlock() != cell.product.op->getBlock() ||
       !cell.follow(cell.product.op->getResult(0), next))
@@ -176,16 +176,16 @@ void FormCellsPass::runOnOperation() {
   std::optional<ReadOnlyTensors> readOnly;
   if (variables)
     readOnly.emplace(getOperation());
-  SmallVector<Cell, 0> cells;
+  SmallVector<RecurrentCell, 0> cells;
   getOperation().walk([&](linalg::GenericOp op) {
-    std::optional<Cell> cell = Cell::matchProduct(op);
+    std::optional<RecurrentCell> cell = RecurrentCell::matchProduct(op);
     Value weights = cell ? cell->product.rhs->get() : nullptr;
     if (cell && cell->numGates <= kBlockVectors && !findCellOf(op) &&
         (findWeights(weights) || (readOnly && readOnly->isCompact(weights))))
       cells.push_back(*cell);
   });
 
-  for (const Cell &cell : cells) {
+  for (const RecurrentCell &cell : cells) {
     int64_t blockUnits =
         kVectorBytes / sizeof(float) *
         llvm::bit_floor<uint64_t>(kBlockVectors / cell.numGates);

@@ -12,8 +12,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fusion.h"
-#include "TFImport/Codegen/Analysis/Cell.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/RecurrentCell.h"
 #include "TFImport/Codegen/Fusion/Passes.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Support/Annotations.h"

@@ -9,9 +9,9 @@
 #include "Fusion.h"
 
 #include "TFImport/Codegen/Analysis/Attention.h"
-#include "TFImport/Codegen/Analysis/Cell.h"
 #include "TFImport/Codegen/Analysis/DecodedTensors.h"
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
+#include "TFImport/Codegen/Analysis/RecurrentCell.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 #include "TFImport/Target/Machine/Machine.h"
 
@@ -264,7 +264,7 @@ void Planner::noteIfCell(Operation *op) {
   auto last = dyn_cast<kernel::CellOp>(op);
   if (!last)
     return;
-  if (std::optional<Cell> cell = Cell::match(last))
+  if (std::optional<RecurrentCell> cell = RecurrentCell::match(last))
     inCell.insert_range(cell->tensors);
   // Its first result stands for them all, and is never fused.
   usedByHost.insert(op->getResult(0));

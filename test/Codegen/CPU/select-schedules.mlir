@@ -41,6 +41,21 @@ func.func @reduction(%x: tensor<90x90xf32>, %init: tensor<90xf32>) -> (tensor<90
 
 // -----
 
+// Threads share the terms if those are outermost, many, and free to join in any order.
+// CHECK-LABEL: func.func @entry.parts
+// CHECK: #kernel.cpu.reduction<result_lanes = 32, term_lanes = 1, parts = 16>
+// CHECK: #kernel.cpu.reduction<result_lanes = 1, term_lanes = 32>
+// CHECK: #kernel.cpu.reduction<result_lanes = 32, term_lanes = 1>
+func.func @parts(%tall: tensor<90000x32xf32>, %wide: tensor<32x90000xf32>, %init: tensor<32xf32>)
+    -> (tensor<32xf32>, tensor<32xf32>, tensor<32xf32>) {
+  %0 = linalg.reduce { arith.addf } ins(%tall : tensor<90000x32xf32>) outs(%init : tensor<32xf32>) dimensions = [0]
+  %1 = linalg.reduce { arith.addf } ins(%wide : tensor<32x90000xf32>) outs(%init : tensor<32xf32>) dimensions = [1]
+  %2 = linalg.reduce { arith.subf } ins(%tall : tensor<90000x32xf32>) outs(%init : tensor<32xf32>) dimensions = [0]
+  return %0, %1, %2 : tensor<32xf32>, tensor<32xf32>, tensor<32xf32>
+}
+
+// -----
+
 // Fourteen pixels make two even groups.
 // CHECK-LABEL: func.func @entry.window
 // CHECK: #kernel.cpu.window<pixels = 7, lanes = 8>

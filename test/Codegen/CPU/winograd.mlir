@@ -1,6 +1,8 @@
 // RUN: %python %S/Inputs/fill_weights.py %s > %t
 // RUN: %opt %t --tfimp-set-target="triple=x86_64-linux-gnu cpu=x86-64-v3" --tfimp-cpu-winograd \
 // RUN:   | FileCheck %s
+// RUN: %opt %t --tfimp-set-target="triple=x86_64-linux-gnu cpu=x86-64-v4" --tfimp-cpu-winograd \
+// RUN:   | FileCheck %s --check-prefix=WIDE
 
 #convolution = {
   indexing_maps = [affine_map<(n, y, x, k, i, j, c) -> (n, y + i, x + j, c)>,
@@ -59,6 +61,24 @@ func.func @small(%x: tensor<1x5x5x64xf32>, %init: tensor<1x3x3x64xf32>) -> tenso
     linalg.yield %s : f32
   } -> tensor<1x3x3x64xf32>
   return %0 : tensor<1x3x3x64xf32>
+}
+
+// With wide vectors, a few tiles take the filter as it is. Both its readers share one copy.
+// CHECK-LABEL: func.func @few_tiles(
+//   CHECK-NOT:   kernel.winograd_products
+//  WIDE-LABEL: func.func @few_tiles(
+//        WIDE:   %[[FILTER:.*]] = kernel.unpack {{.*}} depth [2, 0, 1] columns [3] : tensor<1x4x576x16xf32>
+//        WIDE:   kernel.winograd_products ins(%{{.*}}, %[[FILTER]] : tensor<1x2x2x6x6x64xf32>,
+//        WIDE:   kernel.winograd_output tile [4, 4] {{.*}} fallback(%arg0, %[[FILTER]] :
+func.func @few_tiles(%x: tensor<1x10x10x64xf32>, %init: tensor<1x8x8x64xf32>) -> tensor<1x8x8x64xf32> {
+  %w = arith.constant dense_resource<filter> : tensor<3x3x64x64xf32>
+  %0 = linalg.generic #convolution ins(%x, %w : tensor<1x10x10x64xf32>, tensor<3x3x64x64xf32>) outs(%init : tensor<1x8x8x64xf32>) {
+  ^bb0(%a: f32, %b: f32, %sum: f32):
+    %p = arith.mulf %a, %b : f32
+    %s = arith.addf %sum, %p : f32
+    linalg.yield %s : f32
+  } -> tensor<1x8x8x64xf32>
+  return %0 : tensor<1x8x8x64xf32>
 }
 
 // Sums of integers are exact, and must stay so.

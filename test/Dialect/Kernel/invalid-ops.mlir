@@ -73,3 +73,48 @@ func.func @uneven_runs(%x: tensor<1x1x2x32xi8>) {
   %0 = kernel.unpack %x batch [] depth [0] columns [1] {group = 4, run = 3} : tensor<1x1x2x32xi8> to tensor<5x8xi8>
   return
 }
+
+// -----
+
+func.func @filter_too_small(%tiles: tensor<1x2x2x6x6x8xf32>, %filter: tensor<1x3x8x8xf32>) {
+  // expected-error @+1 {{expects a tile to span 4 to 9 pixels, and the filter between 2 and that many}}
+  %0 = kernel.winograd_products ins(%tiles, %filter : tensor<1x2x2x6x6x8xf32>, tensor<1x3x8x8xf32>)
+      outs(%tiles : tensor<1x2x2x6x6x8xf32>)
+  return
+}
+
+// -----
+
+func.func @other_channels(%tiles: tensor<1x2x2x6x6x8xf32>, %filter: tensor<3x3x4x8xf32>) {
+  // expected-error @+1 {{expects its tiles to be 'tensor<1x2x2x6x6x4xf32>'}}
+  %0 = kernel.winograd_products ins(%tiles, %filter : tensor<1x2x2x6x6x8xf32>, tensor<3x3x4x8xf32>)
+      outs(%tiles : tensor<1x2x2x6x6x8xf32>)
+  return
+}
+
+// -----
+
+func.func @integer_state(%sums: tensor<64xf32>, %state: tensor<64xi32>, %ahead: tensor<2x80xf32>) {
+  // expected-error @+1 {{expects a first state of f32}}
+  %0:2 = kernel.cell block 32 sums(%sums : tensor<64xf32>) states(%state : tensor<64xi32>)
+      ahead(%ahead : tensor<2x80xf32>)
+  return
+}
+
+// -----
+
+func.func @partial_block(%sums: tensor<48xf32>, %ahead: tensor<2x64xf32>) {
+  // expected-error @+1 {{expects a state of whole blocks}}
+  %0:2 = kernel.cell block 32 sums(%sums : tensor<48xf32>) states(%sums : tensor<48xf32>)
+      ahead(%ahead : tensor<2x64xf32>)
+  return
+}
+
+// -----
+
+func.func @no_room_ahead(%sums: tensor<64xf32>, %ahead: tensor<2x64xf32>) {
+  // expected-error @+1 {{expects its sums ahead to be 'tensor<2x80xf32>'}}
+  %0:2 = kernel.cell block 32 sums(%sums : tensor<64xf32>) states(%sums : tensor<64xf32>)
+      ahead(%ahead : tensor<2x64xf32>)
+  return
+}

@@ -231,6 +231,32 @@ def test_reductions(graph, cpu, tmp_path):
     graph.check(tmp_path, cpu)
 
 
+def test_reductions_whose_terms_threads_share(graph, cpu, tmp_path):
+    """The sums of small integers are exact, so a term that is lost or repeated shows."""
+    for shape, axes in [
+        ((300_007,), (0,)),
+        ((1, 61, 59, 40), (1, 2)),
+        ((3, 7, 20_011), (0, 2)),
+        ((2, 9001, 33), (0, 1)),
+        ((5, 40), (0,)),
+        ((0, 40), (0,)),
+    ]:
+        values = graph.rng.integers(-9, 10, shape)
+        kept = [axis for axis in range(len(shape)) if axis not in axes]
+        for dtype in [np.float32, np.int32]:
+            x = graph.input(values.astype(dtype), static_axes=kept)
+            total = graph.add("Sum", [x, graph.constant(axes)], x.value.sum(axes))
+            graph.expect(graph.runs_as(total, "reduction") if values.size else total)
+
+    x = graph.random(40_001, 5)
+    x[-1, 0], x[20_000, 1], x[0, 2] = 2, np.nan, 3
+    x = graph.input(x, static_axes=[1])
+    graph.expect(graph.add("Max", [x, graph.constant(0)], x.value.max(0)))
+    flags = graph.input(x.value > 1, static_axes=[1])
+    graph.expect(graph.add("Any", [flags, graph.constant(0)], flags.value.any(0), T=None))
+    graph.check(tmp_path, cpu)
+
+
 def test_long_complex_sum(graph, tmp_path):
     x = graph.input(np.full(1_000_003, 0.1 + 0.1j, np.complex64))
     y = graph.add("Sum", [x, graph.constant(0)], x.value.sum(dtype=complex))

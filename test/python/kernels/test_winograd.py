@@ -124,6 +124,22 @@ def test_the_tile_fits_the_image(image, window, tile, tmp_path):
         check(model, hard, w)
 
 
+@pytest.mark.skipif("x86-64-v3" not in PROCESSORS, reason="it is chosen only with AVX-512")
+@pytest.mark.parametrize("cpu", ["native", "x86-64-v3,diamondrapids"])
+@pytest.mark.parametrize("image", [(7, 7, 256), (8, 8, 75), (4, 11, 160)], ids=str)
+def test_a_small_image_takes_the_filter_as_it_is(image, cpu, tmp_path):
+    w = normal(3, 3, image[2], OUTPUTS, seed=3) / 16
+    model, _ = build(tmp_path, image, w, cpu)
+    flags = [f"--cpu={cpu}", "--input=Placeholder_0=1x{}x{}x{}".format(*image), "--emit=schedules"]
+    text = subprocess.check_output([COMPILER, tmp_path / "graph.pbtxt", *flags], text=True)
+    assert "kernel.winograd_products" in text
+    for hard in list_hard_images(normal(1, 14, 14, image[2])):
+        check(model, hard[:, 5 : 5 + image[0], 3 : 3 + image[1]], w)
+    x = normal(1, *image)
+    direct = model(x * np.float32(2**-60)) * 2**60
+    assert np.mean(np.any(model(x) != direct, -1)) > 0.97
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize("image", [(30, 33, 64), (50, 49, 64)], ids=["whole", "staged"])
 def test_bf16_adds_no_error_to_that_of_rounding(image, dynamic, tmp_path):

@@ -107,11 +107,15 @@ def compile_layer(weights, image_shape):
     return tfimp.compile(function, keep_variables="*")
 
 
-@pytest.mark.parametrize("filter_shape", [(3, 3, 32, 32), (1, 1, 192, 256)], ids=str)
-def test_fast_methods_check_each_new_value(filter_shape):
+@pytest.mark.parametrize(
+    "size, filter_shape",
+    [(24, (3, 3, 32, 32)), (8, (3, 3, 128, 40)), (24, (1, 1, 192, 256))],
+    ids=str,
+)
+def test_fast_methods_check_each_new_value(size, filter_shape):
     """These are Winograd's convolution and, where the processor gains by it, his inner product."""
     rng = np.random.default_rng(0)
-    x = rng.standard_normal((1, 24, 24, filter_shape[2]), np.float32)
+    x = rng.standard_normal((1, size, size, filter_shape[2]), np.float32)
     dense = [rng.standard_normal(filter_shape, np.float32) for _ in range(2)]
     model = compile_layer(dense[0], x.shape)
     constant = tfimp.compile(

@@ -1,7 +1,7 @@
 //===- RegisterTile.cpp - The cost model of contractions ------------------===//
 
 #include "RegisterTile.h"
-#include "TFImport/Codegen/Analysis/Cell.h"
+#include "TFImport/Codegen/Analysis/RecurrentCell.h"
 
 #include <set>
 

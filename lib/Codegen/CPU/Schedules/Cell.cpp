@@ -13,8 +13,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TFImport/Codegen/Analysis/Cell.h"
 #include "Schedules.h"
+#include "TFImport/Codegen/Analysis/RecurrentCell.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -29,7 +29,7 @@ namespace {
 
 class CellEmitter {
 public:
-  CellEmitter(Kernel &kernel, const Cell &cell);
+  CellEmitter(Kernel &kernel, const RecurrentCell &cell);
   void emit();
 
 private:
@@ -63,7 +63,7 @@ private:
 
   Kernel &kernel;
   KernelBuilder &b;
-  const Cell &cell;
+  const RecurrentCell &cell;
   kernel::CellOp op;
   int64_t blockUnits, numBlocks, rowSize;
   /// The buffers of the op's results.
@@ -77,7 +77,7 @@ private:
 
 } // namespace
 
-CellEmitter::CellEmitter(Kernel &kernel, const Cell &cell)
+CellEmitter::CellEmitter(Kernel &kernel, const RecurrentCell &cell)
     : kernel(kernel), b(kernel.b), cell(cell), op(kernel.body.cell),
       blockUnits(op.getBlock()), numBlocks(cell.numUnits / blockUnits),
       rowSize(op.getAhead().getType().getDimSize(1)) {
@@ -236,7 +236,7 @@ LogicalResult cpu::emitCell(Kernel &kernel) {
   const KernelBody &body = kernel.body;
   if (!body.cell)
     return body.refuseSchedule() << "the kernel is not a cell";
-  std::optional<Cell> cell = Cell::match(body.cell);
+  std::optional<RecurrentCell> cell = RecurrentCell::match(body.cell);
   kernel::CellOp op = body.cell;
   if (!cell || body.stages.size() != 1 || body.anchor ||
       !kernel.getBuffer(op.getAhead()))

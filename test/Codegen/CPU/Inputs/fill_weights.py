@@ -1,4 +1,4 @@
-"""Prints a file with a 3x3x64x64 filter in place of each `@kind@`."""
+"""Prints a file with weights in place of each `@kind@`: mostly a 3x3x64x64 filter."""
 
 import sys
 from pathlib import Path
@@ -12,6 +12,7 @@ for kind, weights in {
     "normal": normal,
     "integers": integers,
     "halves": normal.astype("f2"),
+    "recurrent": np.resize(normal, (128, 384)),
 }.items():
     text = text.replace(f"@{kind}@", "0x04000000" + weights.astype("<f4").tobytes().hex())
 bfloats = (normal.view("<u4") >> 16).astype("<u2")

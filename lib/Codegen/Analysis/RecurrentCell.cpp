@@ -1,6 +1,6 @@
-//===- Cell.cpp - One step of a recurrent layer ---------------------------===//
+//===- RecurrentCell.cpp - One step of a recurrent layer ------------------===//
 
-#include "TFImport/Codegen/Analysis/Cell.h"
+#include "TFImport/Codegen/Analysis/RecurrentCell.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -16,7 +16,7 @@ static int64_t getRowLength(Value value) {
   return isRow ? type.getNumElements() : 0;
 }
 
-std::optional<Cell> Cell::matchProduct(Operation *op) {
+std::optional<RecurrentCell> RecurrentCell::matchProduct(Operation *op) {
   std::optional<Contraction> form = Contraction::match(op);
   if (!form || form->depth.size() != 1 || form->columns.empty())
     return std::nullopt;
@@ -28,12 +28,12 @@ std::optional<Cell> Cell::matchProduct(Operation *op) {
       form->op.getMatchingIndexingMap(form->lhs).getResults().back() !=
           getAffineDimExpr(form->depth.front(), op->getContext()))
     return std::nullopt;
-  return Cell{*form, units, columns / units};
+  return RecurrentCell{*form, units, columns / units};
 }
 
-std::optional<Cell> Cell::match(kernel::CellOp op) {
+std::optional<RecurrentCell> RecurrentCell::match(kernel::CellOp op) {
   auto stage = op.getSums().getDefiningOp<kernel::StageOp>();
-  std::optional<Cell> cell =
+  std::optional<RecurrentCell> cell =
       stage ? matchProduct(stage.getSource().getDefiningOp()) : std::nullopt;
   if (!cell || !llvm::all_of(op.getStates(), [&](Value state) {
         return cell->follow(stage, state);
@@ -70,7 +70,7 @@ static bool keepsUnits(OpOperand &use, int64_t numUnits) {
   return isReshape(op) && use.getOperandNumber() == 0;
 }
 
-bool Cell::follow(Value sums, Value state) {
+bool RecurrentCell::follow(Value sums, Value state) {
   Block *block = sums.getParentBlock();
   SetVector<Value> dependents;
   dependents.insert(sums);

@@ -1,4 +1,4 @@
-//===- Cell.h - One step of a recurrent layer -------------------*- C++ -*-===//
+//===- RecurrentCell.h - One step of a recurrent layer ----------*- C++ -*-===//
 //
 // A cell multiplies its state by weights. The sums are a few gates side by
 // side, each with an element for each unit of the state. A unit of the next
@@ -6,19 +6,19 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TFIMPORT_CODEGEN_ANALYSIS_CELL_H
-#define TFIMPORT_CODEGEN_ANALYSIS_CELL_H
+#ifndef TFIMPORT_CODEGEN_ANALYSIS_RECURRENTCELL_H
+#define TFIMPORT_CODEGEN_ANALYSIS_RECURRENTCELL_H
 
 #include "TFImport/Codegen/Analysis/LinalgForms.h"
 #include "TFImport/Dialect/Kernel/KernelOps.h"
 
 namespace mlir::tfimp {
 
-struct Cell {
+struct RecurrentCell {
   /// Matches a product of one row of `f32`, with any number of gates.
-  static std::optional<Cell> matchProduct(Operation *op);
+  static std::optional<RecurrentCell> matchProduct(Operation *op);
   /// Matches the product of `op`, and follows each of its states.
-  static std::optional<Cell> match(kernel::CellOp op);
+  static std::optional<RecurrentCell> match(kernel::CellOp op);
 
   /// Adds the tensors between `sums` and `state` to `tensors`. Tells whether
   /// each unit of the state needs only its own sums.
@@ -34,4 +34,4 @@ kernel::CellOp findCellOf(Operation *product);
 
 } // namespace mlir::tfimp
 
-#endif // TFIMPORT_CODEGEN_ANALYSIS_CELL_H
+#endif // TFIMPORT_CODEGEN_ANALYSIS_RECURRENTCELL_H
