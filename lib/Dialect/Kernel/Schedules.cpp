@@ -72,8 +72,9 @@ LogicalResult CPUReductionScheduleAttr::verify(ErrorEmitter emitError,
 
 LogicalResult CPUWindowScheduleAttr::verify(ErrorEmitter emitError,
                                             int64_t pixels, int64_t lanes,
-                                            StringRef) {
+                                            StringRef, int64_t channels) {
   return success(
+      succeeded(verifyRange(emitError, "channels", channels, 0, INT32_MAX)) &&
       succeeded(verifyRange(emitError, "pixels", pixels, 1, kMaxUnrolled)) &&
       succeeded(verifyPowerOfTwo(emitError, "lanes", lanes)));
 }

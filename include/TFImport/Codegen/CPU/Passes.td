@@ -16,7 +16,8 @@ def WinogradPass : Pass<"tfimp-cpu-winograd", "::mlir::ModuleOp"> {
     `tfimp.rounded`, a convolution of `bf16` may be widened for this.
 
     A transformed filter is larger. The weights that a call reads grow by at most
-    a quarter, or by 4 MiB if that is more. The old filter stays too.
+    a quarter, or by 4 MiB if that is more. The old filter stays too. For a small
+    image, `kernel.winograd_products` reads that one, and nothing grows.
 
     ```mlir
     // What a convolution by a 3x3 filter becomes.

@@ -29,8 +29,8 @@ def SplitConcatsPass : Pass<"tfimp-split-concats", "::mlir::ModuleOp"> {
 def FormKernelsPass : Pass<"tfimp-form-kernels", "::mlir::ModuleOp"> {
   let summary = "Moves linalg ops, pads and concats into fused kernels";
   let description = [{
-    Each kernel stores one tensor, and computes the others that it holds where
-    they are read. It has at most one reduction, whose result it only uses
+    Each kernel stores one tensor, or the results of a `kernel.cell`, and computes
+    the others that it holds where they are read. It has at most one reduction, whose result it only uses
     elementwise. Views and tensors made from indices are copied into every
     kernel that reads them; other work is never repeated. Equal kernels are
     merged. A long sum of static shape takes in each term as it is computed.

@@ -74,7 +74,9 @@ def Kernel_CPUWindow : Kernel_ScheduleWithParameters<"CPUWindow", "cpu.window"> 
   }];
   let parameters = (ins Kernel_Count<"the pixels of a row that share loads">:$pixels,
                         Kernel_Lanes:$lanes,
-      StringRefParameter<"what multiplies groups of rows", "\"\"">:$microkernel);
+      StringRefParameter<"what multiplies groups of rows", "\"\"">:$microkernel,
+      DefaultValuedParameter<"int64_t", "0",
+          "the channels of a task, which then has several rows; 0 for all">:$channels);
 }
 
 def Kernel_CPUContraction

@@ -74,6 +74,7 @@ public:
 private:
   void allocate();
   bool isBatchInRows();
+  Span getBlockRows(const Index &number);
   Index orderTasks(const Index &task, ArrayRef<Index> counts);
   void emitTask(const Index &group, const Span &rows);
   void emitSlab(const Span &rows);
@@ -195,6 +196,18 @@ Index ContractionEmitter::orderTasks(const Index &task,
                     b.getBounds(task));
 }
 
+/// If the last block would be short, the blocks share the strips evenly, so
+/// that their threads finish together.
+Span ContractionEmitter::getBlockRows(const Index &number) {
+  int64_t strips = llvm::divideCeil(numRows.constant, tile.rows);
+  int64_t blocks = llvm::divideCeil(strips, blockStrips);
+  if (!numRows.getConstant() || blocks * blockStrips - strips < 2)
+    return getSpan(number, blockStrips * tile.rows, numRows);
+  Index start = b.floorDiv(number * strips, blocks) * tile.rows;
+  Index end = b.floorDiv((number + 1) * strips, blocks) * tile.rows;
+  return {start, b.min(b.min(end, numRows) - start, blockStrips * tile.rows)};
+}
+
 void ContractionEmitter::emit() {
   Index numStrips = b.ceilDiv(numRows, tile.rows);
   // Two strips might not agree on whether a row is safe to pair.
@@ -219,7 +232,7 @@ void ContractionEmitter::emit() {
         place(numbers, order,
               b.delinearize(orderTasks(task, counts), pick(counts, order)));
         batch = numbers[0];
-        Span rows = getSpan(numbers[1], blockRows, numRows);
+        Span rows = getBlockRows(numbers[1]);
         if (paired) {
           paired->setBlock(rows);
           b.fillScratch(b.mul(numbers[1], counts[0]) + batch,

@@ -8,11 +8,14 @@
 // them are shuffled into groups. One dot product then does the work of several
 // taps.
 //
+// A task makes a row. If the rows under a window do not fit the first level of
+// cache, it makes some of the channels of a band of rows instead.
+//
 //===----------------------------------------------------------------------===//
 
 #include "../Microcontroller/Microcontroller.h"
 #include "../Microkernels/Microkernel.h"
-#include "Schedules.h"
+#include "ProductLoops.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -25,6 +28,9 @@ static constexpr int64_t kMaxUnrolledTaps = 32;
 static constexpr int64_t kMaxUnrolledRows = 7;
 /// For an unknown width: enough sums to hide the latency of two pipelines.
 static constexpr int64_t kMaxPixels = 8;
+/// A task that takes some of the channels has so many rows, and reads at least
+/// so many neighbouring bytes.
+static constexpr int64_t kMaxBandRows = 8, kMinRunBytes = 192;
 
 namespace {
 
@@ -42,6 +48,8 @@ public:
   void emit(WindowSchedule schedule, const Microkernel *chosen);
 
 private:
+  int64_t chooseChannels(int64_t numLanes);
+  void emitRow(Indices indices, int64_t count);
   void emitPixels(Indices indices, int64_t count);
   Values reduceWindowRow(const Indices &first, unsigned axis, Values pixels);
   Values splitOnColumns(tensor::PadOp pad, const Indices &first,
@@ -65,6 +73,8 @@ private:
   /// Axes of the result.
   unsigned pixelAxis = 0, channelAxis = 0;
   int64_t lanes = 1;
+  /// Those of the task being emitted.
+  Span channels;
   const Microkernel *microkernel = nullptr;
   /// The operand that the window slides over, and its axis along the pixels.
   OpOperand *image = nullptr;
@@ -264,11 +274,10 @@ Values WindowEmitter::reduceWindow(const Indices &first, const Values &pixels) {
       isInside, [&] { return b.assume(tests, accumulate); }, accumulate);
 }
 
-/// Emits all the channels of `count` pixels, starting at `indices`.
+/// Emits the task's channels of `count` pixels, starting at `indices`.
 void WindowEmitter::emitPixels(Indices indices, int64_t count) {
-  const Index &channels = sizes[channelAxis];
-  b.repeatVectors(channels, lanes, [&](const Index &channel) {
-    indices[channelAxis] = channel;
+  b.repeatVectors(channels.count, lanes, [&](const Index &channel) {
+    indices[channelAxis] = channels.start + channel;
     auto getPixel = [&](int64_t number) {
       Indices pixel = indices;
       pixel[pixelAxis] = pixel[pixelAxis] + number;
@@ -307,13 +316,32 @@ SmallVector<const Microkernel *> WindowEmitter::listMicrokernels() {
       });
 }
 
+/// Returns as many channels as keep the rows under a window in the first level
+/// of cache, or 0 for all.
+int64_t WindowEmitter::chooseChannels(int64_t numLanes) {
+  Type type = getElementTypeOrSelf(image->get());
+  Index rows = b.product(pick(loopSizes, rowLoops));
+  Index pixels =
+      b.mul(rows, kernel.getSizes(image->get())[imageAxis]) + sizes[pixelAxis];
+  if (!kernel.layer.row.empty() || !type.isIntOrFloat() || rows == 1 ||
+      pixels.getConstant() < 1 || !sizes[channelAxis].getConstant())
+    return 0;
+  int64_t bytes = llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+  int64_t most = b.processor.getNearBytes() / bytes / pixels.constant;
+  if (most >= sizes[channelAxis].constant || most * bytes < kMinRunBytes ||
+      most < numLanes)
+    return 0;
+  return numLanes *
+         splitEvenly(b.ceilDiv(sizes[channelAxis], numLanes), most / numLanes);
+}
+
 WindowSchedule WindowEmitter::select() {
   if (b.processor.isMicrocontroller())
     return WindowSchedule::get(
         b.getContext(),
         chooseSmallWindow(sizes[pixelAxis].constant, b.processor),
         kernel.fitLanes(kernel.getNarrowLanes(), sizes[channelAxis]),
-        /*microkernel=*/"");
+        /*microkernel=*/"", /*channels=*/0);
 
   // Shuffles pay only for an instruction, and for more than one row.
   const Microkernel *best = nullptr;
@@ -331,53 +359,70 @@ WindowSchedule WindowEmitter::select() {
     count = kMaxPixels;
   if (best)
     return WindowSchedule::get(b.getContext(), count,
-                               best->getLanes(b.processor), best->getName());
+                               best->getLanes(b.processor), best->getName(),
+                               chooseChannels(best->getLanes(b.processor)));
   // A narrow image leaves registers for more channels.
   int64_t numLanes = kernel.getNarrowLanes();
   if (numLanes > 1 && 4 * count <= b.processor.numVectorRegisters &&
       width.getConstant() &&
       sizes[channelAxis].getDivisor() % (2 * numLanes) == 0)
     numLanes *= 2;
-  return WindowSchedule::get(b.getContext(), count,
-                             kernel.fitLanes(numLanes, sizes[channelAxis]),
-                             /*microkernel=*/"");
+  numLanes = kernel.fitLanes(numLanes, sizes[channelAxis]);
+  return WindowSchedule::get(b.getContext(), count, numLanes,
+                             /*microkernel=*/"", chooseChannels(numLanes));
+}
+
+/// Emits a row in groups of `count` pixels.
+void WindowEmitter::emitRow(Indices indices, int64_t count) {
+  const Index &width = sizes[pixelAxis];
+  indices.resize(sizes.size());
+  Index groups = b.floorDiv(width, count);
+  b.repeat(groups, [&](const Index &group) {
+    indices[pixelAxis] = group * count;
+    emitPixels(indices, count);
+  });
+  // The pixels that an unknown width leaves over go in half groups, of which
+  // the last moves back to be whole.
+  Index done = groups * count;
+  if (!width.getConstant() && count > 1) {
+    int64_t half = count / 2;
+    Index isWide = b.min(b.floorDiv(width, half), 1);
+    Index halves = b.mul(b.ceilDiv(width - done, half), isWide);
+    b.repeat(halves, [&](const Index &group) {
+      indices[pixelAxis] = b.min(done + group * half, width - half);
+      emitPixels(indices, half);
+    });
+    done = b.mul(width, isWide);
+  }
+  b.repeat(width - done, [&](const Index &pixel) {
+    indices[pixelAxis] = done + pixel;
+    emitPixels(indices, 1);
+  });
 }
 
 void WindowEmitter::emit(WindowSchedule schedule, const Microkernel *chosen) {
   microkernel = chosen;
-  const Index &width = sizes[pixelAxis];
-  int64_t count = schedule.getPixels();
   lanes = schedule.getLanes();
   Indices outer = kernel.layer.confine(sizes);
   outer.truncate(pixelAxis);
-  Index vectors = b.ceilDiv(sizes[channelAxis], lanes);
+  Index numRows = b.product(outer), numChannels = sizes[channelAxis];
+  bool isCut = schedule.getChannels() > 0;
+  int64_t bandRows = isCut ? splitEvenly(numRows, kMaxBandRows) : 1;
+  Index part = isCut ? schedule.getChannels() : numChannels;
+  Indices counts = {b.ceilDiv(numRows, bandRows),
+                    isCut ? b.ceilDiv(numChannels, part) : 1};
   Index taps = b.mul(b.product(pick(loopSizes, rowLoops)), loopSizes[tapLoop]);
-  Index cost = b.product({width, vectors, taps + kernel.getCost()});
-  b.distribute(b.product(outer), cost, [&](const Index &row) {
-    Indices indices = kernel.layer.locate(b.delinearize(row, outer));
-    indices.resize(sizes.size());
-    Index groups = b.floorDiv(width, count);
-    b.repeat(groups, [&](const Index &group) {
-      indices[pixelAxis] = group * count;
-      emitPixels(indices, count);
-    });
-    // The pixels that an unknown width leaves over go in half groups, of which
-    // the last moves back to be whole.
-    Index done = groups * count;
-    if (!width.getConstant() && count > 1) {
-      int64_t half = count / 2;
-      Index isWide = b.min(b.floorDiv(width, half), 1);
-      Index halves = b.mul(b.ceilDiv(width - done, half), isWide);
-      b.repeat(halves, [&](const Index &group) {
-        indices[pixelAxis] = b.min(done + group * half, width - half);
-        emitPixels(indices, half);
-      });
-      done = b.mul(width, isWide);
-    }
-    b.repeat(width - done, [&](const Index &pixel) {
-      indices[pixelAxis] = done + pixel;
-      emitPixels(indices, 1);
-    });
+  Index cost = b.product({bandRows, sizes[pixelAxis], b.ceilDiv(part, lanes),
+                          taps + kernel.getCost()});
+  b.distribute(b.product(counts), cost, [&](const Index &task) {
+    Indices numbers = b.delinearize(task, counts);
+    Index start = b.mul(numbers[1], part), firstRow = numbers[0] * bandRows;
+    channels = {start, b.min(numChannels - start, part)};
+    b.repeat(
+        isCut ? b.min(numRows - firstRow, bandRows) : 1, [&](const Index &row) {
+          emitRow(kernel.layer.locate(b.delinearize(firstRow + row, outer)),
+                  schedule.getPixels());
+        });
   });
 }
 

@@ -100,11 +100,13 @@ void Neighbours::vary(AttentionSchedule schedule) {
 
 void Neighbours::vary(WindowSchedule schedule) {
   int64_t pixels = schedule.getPixels(), lanes = schedule.getLanes();
+  int64_t channels = schedule.getChannels();
   for (int64_t count : doubleAndHalve(pixels))
-    add<WindowSchedule>(count, lanes, schedule.getMicrokernel());
+    add<WindowSchedule>(count, lanes, schedule.getMicrokernel(), channels);
   for (int64_t count : doubleAndHalve(lanes))
-    add<WindowSchedule>(pixels, count, StringRef());
-  add<WindowSchedule>(pixels, lanes, StringRef());
+    add<WindowSchedule>(pixels, count, StringRef(), channels);
+  add<WindowSchedule>(pixels, lanes, StringRef(), channels);
+  add<WindowSchedule>(pixels, lanes, schedule.getMicrokernel(), int64_t(0));
 }
 
 void Neighbours::vary(ReductionSchedule schedule) {
