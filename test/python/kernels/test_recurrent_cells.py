@@ -57,6 +57,7 @@ def build(make):
     return lambda x: model(x)
 
 
+@pytest.mark.filterwarnings("ignore:.*Downstream layers will not see the mask")
 @pytest.mark.parametrize("name", LAYERS)
 def test_keras_layers(name, tmp_path):
     check(build(LAYERS[name]), tmp_path, cells=True)

@@ -22,8 +22,8 @@ using namespace mlir;
 using namespace mlir::tfimp;
 using namespace mlir::tfimp::cpu;
 
-/// The units in one iteration of the inner loop.
-static constexpr int64_t kUnrolledUnits = 2;
+/// Reading so many vectors of weights outweighs handing a task to a thread.
+static constexpr int64_t kMinTaskVectors = 6000;
 
 namespace {
 
@@ -42,8 +42,12 @@ private:
     NumSources,
   };
 
-  Span locateTask(const Index &task);
-  void emitTask(const Index &task);
+  /// Each block has a turn, and each task a run of turns.
+  Index getFirstTurn(const Index &task) {
+    return b.floorDiv(task * numBlocks, numTasks);
+  }
+  Span locateTurn(const Index &task, const Index &turn);
+  void emitBlock(const Span &made);
   Values multiplyBlock(const Index &source, bool looksAhead);
   void storeStates();
 
@@ -65,14 +69,14 @@ private:
   KernelBuilder &b;
   const RecurrentCell &cell;
   kernel::CellOp op;
-  int64_t blockUnits, numBlocks, rowSize;
+  int64_t blockUnits, numBlocks, rowSize, numTasks = 1;
   /// The buffers of the op's results.
   Values outputs;
 
   /// The block of the next state that is being made.
   Index block;
-  /// Holds the first of the consecutive tasks that the thread has just done.
-  Value firstTask;
+  /// Holds the first of the consecutive turns that the thread has just had.
+  Value firstTurn;
 };
 
 } // namespace
@@ -105,32 +109,32 @@ void CellEmitter::storeField(const Index &value, Field field) {
           locateField(block, field));
 }
 
-/// Finds the task's block, and returns the blocks that the thread has just
-/// made.
-Span CellEmitter::locateTask(const Index &task) {
-  // Each thread turns within its own share, whose weights are in its cache.
+/// Finds the block that has `turn` in `task`, and returns the blocks that the
+/// thread has just made.
+Span CellEmitter::locateTurn(const Index &task, const Index &turn) {
+  // Each thread goes back within its own share, whose weights are in its cache.
   Index threads = b.countThreads();
-  Index share = b.floorDiv(b.mul(task, threads), numBlocks);
-  Index begin = b.ceilDiv(share * numBlocks, threads);
-  Index end = b.ceilDiv((share + 1) * numBlocks, threads);
+  Index share = b.floorDiv(b.mul(task, threads), numTasks);
+  Index begin = getFirstTurn(b.ceilDiv(share * numTasks, threads));
+  Index end = getFirstTurn(b.ceilDiv((share + 1) * numTasks, threads));
 
   auto select = [&](Value condition, const Index &yes, const Index &no) {
     Value chosen = arith::SelectOp::create(b, condition, b.materialize(yes),
                                            b.materialize(no));
     return b.getIndex(chosen, {0, numBlocks});
   };
-  Value follows = b.isInRange(task - 1 - b.getScratchNumber(), 1);
-  Index earlier = b.getIndex(b.load(firstTask, 0, b.getI64Type()), kAnySize);
-  Index first = select(b.isInRange(task - begin, 1), task,
-                       select(follows, earlier, task));
+  Value follows = b.isInRange(turn - 1 - b.getScratchNumber(), 1);
+  Index earlier = b.getIndex(b.load(firstTurn, 0, b.getI64Type()), kAnySize);
+  Index first = select(b.isInRange(turn - begin, 1), turn,
+                       select(follows, earlier, turn));
   b.store(arith::IndexCastOp::create(b, b.getI64Type(), b.materialize(first)),
-          firstTask, 0);
-  b.setScratchNumber(task);
+          firstTurn, 0);
+  b.setScratchNumber(turn);
 
-  Value isForwards = b.isInRange(loadField(task, IsBackwards), 1);
-  block = select(isForwards, task, begin + end - 1 - task);
+  Value isForwards = b.isInRange(loadField(turn, IsBackwards), 1);
+  block = select(isForwards, turn, begin + end - 1 - turn);
   storeField(select(isForwards, 1, 0), IsBackwards);
-  return {select(isForwards, first, block + 1), task - first};
+  return {select(isForwards, first, block + 1), turn - first};
 }
 
 /// Returns the sums of each gate, from the block `source` of the state.
@@ -151,14 +155,15 @@ Values CellEmitter::multiplyBlock(const Index &source, bool looksAhead) {
       }
     }
   };
+  // One gate is one stream of weights, whose prefetcher needs a short stride.
+  int64_t unrolled = cell.numGates > 1 ? 2 : 1;
   Values sums = b.repeat(
-      blockUnits / kUnrolledUnits,
+      blockUnits / unrolled,
       Values(cell.numGates * (looksAhead ? 2 : 1), b.getF32(0)),
       [&](const Index &round, ValueRange current) {
         Values next(current);
-        for (int64_t unit : llvm::seq(kUnrolledUnits))
-          multiplyUnit(source * blockUnits + round * kUnrolledUnits + unit,
-                       next);
+        for (int64_t unit : llvm::seq(unrolled))
+          multiplyUnit(source * blockUnits + round * unrolled + unit, next);
         return next;
       });
   for (auto [gate, sum] :
@@ -181,8 +186,8 @@ void CellEmitter::storeStates() {
   });
 }
 
-void CellEmitter::emitTask(const Index &task) {
-  Span made = locateTask(task);
+/// The thread has `made` some other blocks of the next state.
+void CellEmitter::emitBlock(const Span &made) {
   storeField(made.start, FirstSource);
   storeField(made.count, NumSources);
   Span known = {loadField(block, FirstSource), loadField(block, NumSources)};
@@ -218,18 +223,22 @@ void CellEmitter::emitTask(const Index &task) {
 }
 
 void CellEmitter::emit() {
-  int64_t vectors = llvm::divideCeil(cell.numGates * blockUnits,
-                                     b.processor.getLanes(b.getF32Type()));
-  b.distribute(
-      numBlocks, cell.numUnits * vectors,
-      [&](const Index &task) { emitTask(task); },
-      [&] {
-        firstTask = b.allocate(b.getI64Type(), 1);
-        kernel.keepStage(
-            kernel.body.stages.front(),
-            b.allocate(b.getF32Type(), cell.numGates * cell.numUnits),
-            /*firstTile=*/0);
-      });
+  int64_t numSums = cell.numGates * cell.numUnits;
+  int64_t vectors =
+      cell.numUnits * numSums / b.processor.getLanes(b.getF32Type());
+  numTasks = llvm::bit_floor<uint64_t>(
+      std::clamp<int64_t>(vectors / kMinTaskVectors, 1, numBlocks));
+  auto emitTask = [&](const Index &task) {
+    Index first = getFirstTurn(task);
+    b.repeat(getFirstTurn(task + 1) - first, [&](const Index &number) {
+      emitBlock(locateTurn(task, first + number));
+    });
+  };
+  b.distribute(numTasks, KernelBuilder::kMinTaskCost, emitTask, [&] {
+    firstTurn = b.allocate(b.getI64Type(), 1);
+    kernel.keepStage(kernel.body.stages.front(),
+                     b.allocate(b.getF32Type(), numSums), /*firstTile=*/0);
+  });
 }
 
 LogicalResult cpu::emitCell(Kernel &kernel) {
