@@ -56,6 +56,17 @@ func.func @parts(%tall: tensor<90000x32xf32>, %wide: tensor<32x90000xf32>, %init
 
 // -----
 
+// Three rows of all these channels would not fit the first level of cache.
+// CHECK-LABEL: func.func @entry.wide_window
+// CHECK: #kernel.cpu.window<pixels = 7, lanes = 8, channels = 96>
+func.func @wide_window(%x: tensor<1x16x16x576xf32>, %w: tensor<3x3x576xf32>, %y: tensor<1x14x14x576xf32>) -> tensor<1x14x14x576xf32> {
+  %0 = linalg.depthwise_conv_2d_nhwc_hwc ins(%x, %w : tensor<1x16x16x576xf32>, tensor<3x3x576xf32>)
+      outs(%y : tensor<1x14x14x576xf32>) -> tensor<1x14x14x576xf32>
+  return %0 : tensor<1x14x14x576xf32>
+}
+
+// -----
+
 // Fourteen pixels make two even groups.
 // CHECK-LABEL: func.func @entry.window
 // CHECK: #kernel.cpu.window<pixels = 7, lanes = 8>

@@ -3,6 +3,8 @@
 // RUN:   | FileCheck %s
 // RUN: %opt %t --tfimp-set-target="triple=x86_64-linux-gnu cpu=x86-64-v4" --tfimp-cpu-winograd \
 // RUN:   | FileCheck %s --check-prefix=WIDE
+// RUN: %opt %t --tfimp-set-target="triple=x86_64-linux-gnu cpu=x86-64-v4,x86-64-v3" --tfimp-cpu-winograd \
+// RUN:   | not grep winograd_products
 
 #convolution = {
   indexing_maps = [affine_map<(n, y, x, k, i, j, c) -> (n, y + i, x + j, c)>,

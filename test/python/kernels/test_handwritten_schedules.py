@@ -55,6 +55,7 @@ def test_tiles_and_blocks(seed, graph, tmp_path):
     [
         ("native", "cpu.window<pixels = 1, lanes = 1>"),
         ("native", "cpu.window<pixels = 11, lanes = 32>"),
+        ("native", "cpu.window<pixels = 3, lanes = 4, channels = 7>"),
         ("native", "cpu.reduction<result_lanes = 4, term_lanes = 1>"),
     ],
 )

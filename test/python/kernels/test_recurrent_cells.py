@@ -89,7 +89,15 @@ def read_before_the_end(sums):
         return early * tf.sigmoid(sums[:, 256:]), term
 
 
+def pass_through_other_types(sums):
+    number = tf.complex(sums[:, :256], sums[:, 256:])
+    is_large = tf.abs(number) > 1e6
+    state = tf.where(is_large, 0.0, tf.tanh(tf.math.real(number * number) / 16))
+    return state, tf.math.imag(tf.reverse(number, [1])) / 64 + tf.cast(is_large[:, ::-1], "float32")
+
+
 STEPS = {
+    "states of other types": (pass_through_other_types, True),
     "a gate is read elsewhere": (read_before_the_end, True),
     "units are mixed": (lambda sums: (tf.reverse(gate(sums), [1]), 0.0), False),
     "gates overlap": (lambda sums: (tf.tanh(sums[:, :256] * sums[:, 32:288] / 8), 0.0), False),
@@ -103,6 +111,16 @@ WEIGHTS = normal(256, 512, seed=1) / 32
 def test_a_unit_must_need_only_its_own_gates(name, tmp_path):
     step, is_cell = STEPS[name]
     check(lambda x: run_loop(x, lambda _: WEIGHTS, step), tmp_path, is_cell)
+
+
+def test_a_gradient_through_the_loop(tmp_path):
+    def differentiate(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            state, _ = run_loop(x, lambda _: WEIGHTS, lambda sums: (gate(sums), 0.0))
+        return tape.gradient(state, x) / 64
+
+    check(differentiate, tmp_path, cells=True)
 
 
 def test_weights_that_change_in_the_loop(tmp_path):

@@ -169,6 +169,8 @@ def test_windows(graph, cpu, tmp_path):
         ((1, 10, 23, 16), (2, 9), 1, "VALID"),
         ((1, 5, 40, 1), (2, 3), 2, "SAME"),
         ((1, 4, 7, 9), (3, 3), 1, "SAME"),
+        # A task takes some of the channels of a band of rows, and the last of each is short.
+        ((1, 11, 9, 333), (3, 3), 1, "SAME"),
     ]:
         x = graph.input(graph.random(*image), static_axes=[3])
         w = graph.constant(graph.random(*window, image[3], 1))

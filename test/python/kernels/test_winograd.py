@@ -125,12 +125,11 @@ def test_the_tile_fits_the_image(image, window, tile, tmp_path):
 
 
 @pytest.mark.skipif("x86-64-v3" not in PROCESSORS, reason="it is chosen only with AVX-512")
-@pytest.mark.parametrize("cpu", ["native", "x86-64-v3,diamondrapids"])
 @pytest.mark.parametrize("image", [(7, 7, 256), (8, 8, 75), (4, 11, 160)], ids=str)
-def test_a_small_image_takes_the_filter_as_it_is(image, cpu, tmp_path):
+def test_a_small_image_takes_the_filter_as_it_is(image, tmp_path):
     w = normal(3, 3, image[2], OUTPUTS, seed=3) / 16
-    model, _ = build(tmp_path, image, w, cpu)
-    flags = [f"--cpu={cpu}", "--input=Placeholder_0=1x{}x{}x{}".format(*image), "--emit=schedules"]
+    model, _ = build(tmp_path, image, w)
+    flags = ["--input=Placeholder_0=1x{}x{}x{}".format(*image), "--emit=schedules"]
     text = subprocess.check_output([COMPILER, tmp_path / "graph.pbtxt", *flags], text=True)
     assert "kernel.winograd_products" in text
     for hard in list_hard_images(normal(1, 14, 14, image[2])):

@@ -35,10 +35,10 @@ static constexpr int64_t kMinOddCore = 512;
 static constexpr double kMinStagedTiles = 128;
 /// A block of tiles is to stay in cache, and may hold two dozen.
 static constexpr double kMaxStagedTileBytes = 40 << 10;
-/// A filter is transformed in each call only with vectors so wide, which is
-/// where that has been timed, and if a few tiles of all its channels stay in
-/// cache. The direct method for a refused tile needs some outputs to be quick.
-static constexpr int64_t kMinKeptLanes = 16, kMaxKeptChannels = 1024,
+/// A filter is transformed in each call only with vectors so wide, and if a few
+/// tiles of all its channels stay in cache. The direct method for a refused
+/// tile then needs some outputs to be quick.
+static constexpr int64_t kMinKeptVectorBytes = 64, kMaxKeptChannels = 1024,
                          kMinKeptOutputs = 8;
 /// Networks halve an image as they double its channels, so an unknown height or
 /// width is guessed from this product of the two.
@@ -118,11 +118,18 @@ static bool hasDotProduct(const Contraction &form, const Processor &processor) {
                       });
 }
 
-static bool canKeepFilter(ArrayRef<int64_t> taps, std::array<int64_t, 2> tile,
-                          const Processor &processor) {
-  return processor.vectorBytes >= kMinKeptLanes * int64_t(sizeof(float)) &&
-         taps[0] > 1 && taps[1] > 1 && taps[2] <= kMaxKeptChannels &&
+static bool canKeepFilter(ArrayRef<int64_t> taps, std::array<int64_t, 2> tile) {
+  return taps[0] > 1 && taps[1] > 1 && taps[2] <= kMaxKeptChannels &&
          tile[0] * tile[1] >= kMinKeptOutputs;
+}
+
+/// With 16 registers, a transform of the filter would serve only one tile.
+static bool hasWideVectors(ModuleOp module) {
+  auto processors = Processor::listVariants(module);
+  return succeeded(processors) &&
+         llvm::all_of(*processors, [](const Processor &processor) {
+           return processor.vectorBytes >= kMinKeptVectorBytes;
+         });
 }
 
 /// Returns the cycles that `kernel.winograd_products` takes for each vector of
@@ -199,7 +206,7 @@ static std::optional<winograd::Guard> predictGuard(Value filter,
 /// Returns the direct method, and then the tiles that are safe and clearly
 /// faster.
 static Options listOptions(const Contraction &form, const Processor &processor,
-                           SymbolTable &symbols) {
+                           bool isWide, SymbolTable &symbols) {
   ArrayRef<int64_t> taps = linalg::GenericOp(form.op).getShape(form.rhs);
   Options options = {estimate(form, {1, 1}, /*keepsFilter=*/false, processor)};
   double minSaving = isNarrow(form) ? kMinNarrowSaving : kMinSaving;
@@ -219,7 +226,7 @@ static Options listOptions(const Contraction &form, const Processor &processor,
               kMaxError)
         continue;
       for (bool keepsFilter : {false, true}) {
-        if (keepsFilter && !canKeepFilter(taps, tile, processor))
+        if (keepsFilter && !(isWide && canKeepFilter(taps, tile)))
           continue;
         Option option = estimate(form, tile, keepsFilter, processor);
         if (option.cycles < (1 - minSaving) * options.front().cycles)
@@ -260,6 +267,7 @@ SmallVector<WinogradPlan, 0> cpu::planWinograd(ModuleOp module,
   DenseSet<Attribute> weights;
   double bytes = 0;
   bool isRounded = module->hasAttr(kRoundedAttr);
+  bool isWide = hasWideVectors(module);
   module.walk([&](Operation *op) {
     ElementsAttr constant;
     if (auto global = dyn_cast<ml_program::GlobalOp>(op); global && readOnly)
@@ -269,7 +277,7 @@ SmallVector<WinogradPlan, 0> cpu::planWinograd(ModuleOp module,
       bytes += getBytes(constant).size();
     if (std::optional<Contraction> form = Contraction::match(op);
         form && isCandidate(*form, isRounded) && hasKnownFilter(*form))
-      convolutions.push_back(listOptions(*form, processor, symbols));
+      convolutions.push_back(listOptions(*form, processor, isWide, symbols));
   });
 
   // The price of a byte, in cycles, rises until the best options are
