@@ -39,6 +39,15 @@ struct SharedTile {
   Index locate(KernelBuilder &b, const Index &line, const Index &at) const;
   /// Returns the buffer of a slot, with the tile's type or with `element`.
   Value view(KernelBuilder &b, const Index &slot, Type element = {}) const;
+  /// Returns the type as one of NVVM's enums for tensor cores names it.
+  template <typename Enum>
+  Enum getFactorType() const {
+    if (type.isInteger())
+      return isUnsigned ? Enum::u8 : Enum::s8;
+    if (type.isF32())
+      return Enum::tf32;
+    return type.isF16() ? Enum::f16 : Enum::bf16;
+  }
 
   Type type;
   int64_t lines, depth;

@@ -226,15 +226,6 @@ Values TensorProduct::prepare(const Strip &strip, Values registers) {
   return registers;
 }
 
-static NVVM::MMATypes getFactorType(const SharedTile &tile) {
-  using enum NVVM::MMATypes;
-  if (tile.type.isInteger())
-    return tile.isUnsigned ? u8 : s8;
-  if (tile.type.isF32())
-    return tf32;
-  return tile.type.isF16() ? f16 : bf16;
-}
-
 /// Emits one `mma.sync`, which the whole warp runs together.
 Values TensorProduct::multiplyAdd(ValueRange lhs, ValueRange rhs,
                                   ValueRange sums) {
@@ -247,7 +238,8 @@ Values TensorProduct::multiplyAdd(ValueRange lhs, ValueRange rhs,
                                        llvm::to_vector(sums.getTypes())),
       lhs, rhs, sums, ArrayRef<int64_t>{kFragmentLines, kHalf, getPartDepth()},
       /*b1Op=*/std::nullopt, overflow,
-      std::array{getFactorType(left.tile), getFactorType(right.tile)},
+      std::array{left.tile.getFactorType<NVVM::MMATypes>(),
+                 right.tile.getFactorType<NVVM::MMATypes>()},
       std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
   return llvm::map_to_vector(
       llvm::seq<int64_t>(sums.size()), [&](int64_t number) -> Value {

@@ -62,15 +62,6 @@ Value WarpgroupProduct::describe(const SharedTile &tile, const Index &slot,
   return arith::OrIOp::create(b, b.add(ring, vectors), getWord(fields));
 }
 
-static NVVM::WGMMATypes getFactorType(const SharedTile &tile) {
-  using enum NVVM::WGMMATypes;
-  if (tile.type.isInteger())
-    return tile.isUnsigned ? u8 : s8;
-  if (tile.type.isF32())
-    return tf32;
-  return tile.type.isF16() ? f16 : bf16;
-}
-
 Values WarpgroupProduct::start(const Index &slot, ValueRange registers) {
   using namespace NVVM;
   auto type = LLVM::LLVMStructType::getLiteral(
@@ -87,7 +78,8 @@ Values WarpgroupProduct::start(const Index &slot, ValueRange registers) {
     sums = WgmmaMmaAsyncOp::create(
         b, type, sums, left, right,
         b.getAttr<MMAShapeAttr>(kWarpgroupRows, rhs.lines, depth),
-        getFactorType(lhs), getFactorType(rhs),
+        lhs.getFactorType<NVVM::WGMMATypes>(),
+        rhs.getFactorType<NVVM::WGMMATypes>(),
         lhs.type.isInteger() ? WGMMATypes::s32 : WGMMATypes::f32,
         WGMMAScaleOut::one, WGMMAScaleIn::one, WGMMAScaleIn::one,
         lhs.isDepthInner ? MMALayout::row : MMALayout::col,
